@@ -1,0 +1,23 @@
+//! `rollcage validate`.
+
+use std::path::PathBuf;
+
+use crate::exit::{Exit, Outcome};
+use crate::output::say;
+use crate::selection::{Filters, select};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scenario files, folders of them, or built-in scenarios and suites by name
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    for selected in select(&arguments.paths, &arguments.filters)? {
+        say(&format!("{}: {} is valid", selected.source, selected.scenario.name));
+    }
+    Ok(Exit::AsExpected)
+}

@@ -1,0 +1,69 @@
+//! The `rollcage` command.
+
+mod commands;
+mod exit;
+mod output;
+mod progress;
+mod runner;
+mod selection;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use include_dir::{Dir, include_dir};
+
+use commands::{clean, doctor, image, judge, list, run, validate};
+
+static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
+static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
+
+/// Crash-tests Kubernetes control-plane rollouts on real clusters in containers.
+#[derive(Parser)]
+#[command(version, after_help = exit::HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenarios, each on a cluster of its own
+    Run(run::Arguments),
+    /// Check scenarios without running them
+    Validate(validate::Arguments),
+    /// List scenarios
+    List(list::Arguments),
+    /// Judge a saved run again; needs no engine
+    Judge(judge::Arguments),
+    /// Check that this host can run clusters
+    Doctor(doctor::Arguments),
+    /// Work with the cached images
+    #[command(subcommand)]
+    Image(image::Command),
+    /// Remove what dead and kept runs left in the engine
+    Clean,
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let outcome = runtime.map_err(|error| anyhow::Error::from(error).into()).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(command));
+        // An abandoned wait for a lock or a download must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(exit::Failure::report).into()
+}
+
+async fn dispatch(command: Command) -> exit::Outcome {
+    match command {
+        Command::Run(arguments) => run::run(arguments).await,
+        Command::Validate(arguments) => validate::run(&arguments),
+        Command::List(arguments) => list::run(&arguments),
+        Command::Judge(arguments) => judge::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments).await,
+        Command::Image(command) => image::run(command).await,
+        Command::Clean => clean::run().await,
+    }
+}

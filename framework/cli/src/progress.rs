@@ -1,0 +1,31 @@
+//! Tells a run as it happens: plain lines, and on a terminal a spinner for the present wait.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rollcage_core::scenario::Scenario;
+use rollcage_core::time::clock;
+use rollcage_lab::recorder::Records;
+use rollcage_report::narrate;
+
+use crate::output::note;
+
+/// Returns when the history ends.
+pub async fn show(mut records: Records, scenario: Scenario) {
+    // indicatif hides it unless standard error is a terminal.
+    let spinner = if std::env::var_os("CI").is_some() { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+    if !spinner.is_hidden() {
+        let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>5} {wide_msg}");
+        spinner.set_style(style.expect("the template is valid"));
+        spinner.enable_steady_tick(Duration::from_millis(200));
+    }
+    while let Some(record) = records.recv().await {
+        let Some(line) = narrate(&record.fact, &scenario) else { continue };
+        spinner.suspend(|| note(&format!("{:>7}  {:<6}  {}", clock(record.at), line.kind, line.text)));
+        if ["stage", "step", "wait"].contains(&line.kind) {
+            spinner.reset_elapsed();
+            spinner.set_message(line.text);
+        }
+    }
+    spinner.finish_and_clear();
+}

@@ -1,0 +1,45 @@
+//! Lets a driver work until it makes a claim, crashes, stalls or runs out of time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rollcage_core::history::{Claim, Progress};
+use rollcage_core::scenario::{ClusterSpec, Rollout};
+use rollcage_drivers::Driver;
+use rollcage_lab::Cluster;
+use tokio_util::task::AbortOnDropHandle;
+
+const TICK: Duration = Duration::from_secs(1);
+
+pub async fn supervise(
+    cluster: &Arc<Cluster>,
+    driver: Arc<dyn Driver>,
+    goal: ClusterSpec,
+    rollout: &Rollout,
+) -> Result<Claim> {
+    let (lab, subject) = (&cluster.lab, cluster.clone());
+    let (mut records, began) = (lab.recorder.subscribe(), lab.recorder.now());
+    let mut progress = Progress::starting_at(began);
+    let mut work = AbortOnDropHandle::new(tokio::spawn(async move { driver.roll(subject, goal).await }));
+    loop {
+        let finished = tokio::time::timeout(TICK, &mut work).await;
+        // A failure of the environment must not be taken for the cluster's, or the driver's.
+        lab.recorder.check()?;
+        lab.engine.ping().await?;
+        if let Ok(claim) = finished {
+            return Ok(claim.unwrap_or_else(|panic| Claim::Crash(panic.to_string())));
+        }
+
+        while let Ok(record) = records.try_recv() {
+            progress.apply(&record);
+        }
+        let now = lab.recorder.now();
+        if now >= progress.advanced_at() + rollout.stall_after().millis() {
+            return Ok(Claim::Stall);
+        }
+        if now >= began + rollout.timeout.millis() {
+            return Ok(Claim::Timeout);
+        }
+    }
+}

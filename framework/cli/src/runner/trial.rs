@@ -1,0 +1,173 @@
+//! The course of a run: create, check, roll, settle, heal, resume.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
+use rollcage_core::scenario::{ClusterSpec, Invariant, Scenario};
+use rollcage_core::time::{Millis, SECOND};
+use rollcage_drivers::Driver;
+use rollcage_faults::Schedule;
+use rollcage_judge::{STARTUP_GRACE, is_at_rest};
+use rollcage_lab::engine::Engine;
+use rollcage_lab::images::ImageSet;
+use rollcage_lab::recorder::Recorder;
+use rollcage_lab::runs::Run;
+use rollcage_lab::{Cluster, Lab, kubeadm};
+use rollcage_observer::{Observer, inspect_pod_network, inspect_software};
+
+use super::attempt;
+use crate::FIXTURES;
+use crate::output::judge_folder;
+
+const HEALTHY_START_LIMIT: Duration = Duration::from_secs(90);
+/// Longer than any fault's aftermath is excused, so that an endpoint that stays down is seen to.
+const SERVING_AGAIN_LIMIT: Millis = 75 * SECOND;
+
+/// Holds what must outlive an interrupted [`Trial::conduct`].
+pub struct Trial<'a> {
+    scenario: &'a Scenario,
+    recorder: Recorder,
+    folder: &'a Path,
+    lab: Option<Arc<Lab>>,
+    observer: Option<Observer>,
+    faults: Option<Schedule>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(scenario: &'a Scenario, recorder: Recorder, folder: &'a Path) -> Self {
+        Self { scenario, recorder, folder, lab: None, observer: None, faults: None }
+    }
+
+    pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: ImageSet) -> Result<()> {
+        let (scenario, driver) = (self.scenario, rollcage_drivers::build(&self.scenario.rollout));
+        driver
+            .shortened_timeouts()
+            .into_iter()
+            .for_each(|timeout| self.recorder.record(Fact::TimeoutShortened(timeout)));
+
+        self.enter(Stage::Images)?;
+        let lab = Lab::start(
+            engine,
+            run,
+            Arc::new(images),
+            scenario.cluster.endpoint,
+            self.recorder.clone(),
+            self.folder.join("logs"),
+        );
+        let lab = self.lab.insert(Arc::new(lab.await?)).clone();
+        self.enter(Stage::Cluster)?;
+        let cluster =
+            Arc::new(kubeadm::create_cluster(lab, &scenario.initial(), scenario.rollout.cloud_init, &FIXTURES).await?);
+
+        self.enter(Stage::HealthCheck)?;
+        self.observer = Some(Observer::start(cluster.clone()).await?);
+        if !self.starts_healthy(&cluster).await? {
+            return Ok(());
+        }
+
+        self.faults = Some(Schedule::start(&cluster, scenario));
+        for stage in [Stage::BeforeStart, Stage::Rollout] {
+            self.enter(stage)?;
+            cluster.lab.holds.wait().await;
+        }
+        let claim = self.roll(&cluster, &driver, scenario.desired()).await?;
+        self.heal(&cluster, &claim).await?;
+        if matches!(claim, Claim::Halt(_) | Claim::Stall) && self.recovery_matters()? {
+            self.enter(Stage::Recovery)?;
+            self.roll(&cluster, &driver, scenario.corrected()).await?;
+        }
+        self.look(&cluster, Checkpoint::Final).await;
+        Ok(())
+    }
+
+    /// Stops observing and injecting. A cluster that is kept is healed first.
+    pub async fn stop(mut self, keep: bool) -> Option<Arc<Lab>> {
+        if let Some(faults) = self.faults.as_mut().filter(|_| keep) {
+            faults.heal().await;
+        }
+        self.lab
+    }
+
+    fn enter(&self, stage: Stage) -> Result<()> {
+        self.recorder.record(Fact::Stage(stage));
+        self.recorder.check()
+    }
+
+    async fn look(&self, cluster: &Cluster, checkpoint: Checkpoint) {
+        cluster.lab.holds.fresh_look.call().await;
+        self.recorder.record(Fact::Checkpoint(checkpoint));
+    }
+
+    /// Gives up quietly at the limit: what was still wrong is for the judge to say.
+    async fn await_world(&self, limit: Duration, condition: impl Fn(&World) -> bool) {
+        self.recorder.wait_for(limit, |world| condition(world).then_some(())).await;
+    }
+
+    async fn starts_healthy(&self, cluster: &Cluster) -> Result<bool> {
+        let is_healthy = |world: &World| {
+            is_at_rest(world, false) && world.has_served_since(self.recorder.now().saturating_sub(SECOND))
+        };
+        self.await_world(HEALTHY_START_LIMIT, is_healthy).await;
+        inspect_pod_network(cluster, HEALTHY_START_LIMIT / 2).await;
+        inspect_software(cluster).await;
+        self.await_world(HEALTHY_START_LIMIT / 6, is_healthy).await;
+        self.look(cluster, Checkpoint::Start).await;
+        Ok(judge_folder(self.folder)?.started_healthy)
+    }
+
+    /// One attempt, and the looks that check its claim before anything is healed.
+    async fn roll(&self, cluster: &Arc<Cluster>, driver: &Arc<dyn Driver>, goal: ClusterSpec) -> Result<Claim> {
+        let claim = attempt::supervise(cluster, driver.clone(), goal, &self.scenario.rollout).await?;
+        self.recorder.record(Fact::Claim(claim.clone()));
+        if claim == Claim::Success {
+            inspect_software(cluster).await;
+            self.look(cluster, Checkpoint::Claimed).await;
+        }
+        self.enter(Stage::Settle)?;
+        let faults_stand = self.faults.is_some() && !self.scenario.faults.is_empty();
+        self.settle(cluster, &claim, !faults_stand).await;
+        Ok(claim)
+    }
+
+    async fn settle(&self, cluster: &Cluster, claim: &Claim, must_serve: bool) {
+        let since = self.recorder.now();
+        cluster.lab.machines.quiesce().await;
+        cluster.lab.holds.fresh_look.call().await;
+        // A rollout that ran out of time was stopped in mid-step, and is not expected to be tidy.
+        let is_over = *claim != Claim::Timeout;
+        let at_rest = self.await_world(Duration::from_millis(STARTUP_GRACE + SECOND), |world| {
+            !is_over || is_at_rest(world, *claim != Claim::Success)
+        });
+        // With no fault to excuse it, an outage only has to outlast its limit.
+        let aftermath = if self.scenario.faults.is_empty() { 5 * SECOND } else { SERVING_AGAIN_LIMIT };
+        let limit = Duration::from_millis(self.scenario.expect.max_outage.millis() + aftermath);
+        tokio::join!(at_rest, self.await_world(limit, |world| !must_serve || world.has_served_since(since + SECOND)));
+        if *claim == Claim::Success {
+            inspect_software(cluster).await;
+        }
+        if is_over {
+            self.look(cluster, Checkpoint::Settled).await;
+        }
+    }
+
+    async fn heal(&mut self, cluster: &Cluster, claim: &Claim) -> Result<()> {
+        self.enter(Stage::Heal)?;
+        if let Some(faults) = &mut self.faults {
+            faults.heal().await;
+        }
+        self.faults = None;
+        if !self.scenario.faults.is_empty() {
+            self.settle(cluster, claim, true).await;
+        }
+        Ok(())
+    }
+
+    /// A run that is unsafe already stays so, and resuming it would only take time.
+    fn recovery_matters(&self) -> Result<bool> {
+        Ok(self.scenario.expect.violation.contains(&Invariant::Recovery)
+            || judge_folder(self.folder)?.violations.is_empty())
+    }
+}

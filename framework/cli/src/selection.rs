@@ -1,0 +1,127 @@
+//! Finds and loads the scenarios that a command line names: files, folders, and built-in scenarios or suites.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rollcage_core::scenario::{self, Override, Scenario};
+use walkdir::WalkDir;
+
+use crate::SUITES;
+use crate::exit::Failure;
+
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(clap::Args, Default)]
+pub struct Filters {
+    /// Change a field in every scenario, as in rollout.to.version=1.34.3; the value is YAML
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<Override>,
+    /// Keep only scenarios that have one of these tags
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<String>,
+}
+
+pub struct Selected {
+    pub source: String,
+    pub scenario: Scenario,
+}
+
+struct Source {
+    name: String,
+    /// The same for two spellings of one path.
+    identity: PathBuf,
+    text: Result<String, String>,
+}
+
+/// No paths means every built-in scenario. Every problem in every file is reported at once.
+pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Failure> {
+    let mut sources =
+        if paths.is_empty() { built_in(|_| true) } else { paths.iter().flat_map(|path| find(path)).collect() };
+    let mut seen = BTreeSet::new();
+    sources.retain(|source| seen.insert(source.identity.clone()));
+
+    let has_tag =
+        |scenario: &Scenario| filters.tags.is_empty() || scenario.tags.iter().any(|tag| filters.tags.contains(&tag.0));
+    let (mut selected, mut problems, mut names) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for Source { name, text, .. } in sources {
+        let text = match text {
+            Ok(text) => text,
+            Err(cause) => {
+                problems.push(format!("{name}: {cause}"));
+                continue;
+            }
+        };
+        match scenario::load(&name, &text, &filters.overrides) {
+            Ok(scenario) if has_tag(&scenario) => match names.insert(scenario.name.to_lowercase(), name.clone()) {
+                Some(other) => problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name)),
+                None => selected.push(Selected { source: name, scenario }),
+            },
+            Ok(_) => {}
+            // An override need not suit a scenario that the tags leave out.
+            Err(_) if scenario::load(&name, &text, &[]).is_ok_and(|scenario| !has_tag(&scenario)) => {}
+            Err(found) => problems.extend(found.iter().map(ToString::to_string)),
+        }
+    }
+    if problems.is_empty() && selected.is_empty() {
+        problems.push(format!("nothing selected: no scenario has the tag {}", filters.tags.join(" or ")));
+    }
+    if problems.is_empty() { Ok(selected) } else { Err(Failure::BadInput(problems)) }
+}
+
+fn find(path: &Path) -> Vec<Source> {
+    let problem = |cause: String| Source { name: path.display().to_string(), identity: path.into(), text: Err(cause) };
+    let (found, complaint) = if path.is_dir() {
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let visible =
+            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let files = visible.filter_map(|entry| match entry {
+            Ok(entry) => is_yaml(entry.path()).then(|| read(entry.path())),
+            Err(error) => Some(problem(error.to_string())),
+        });
+        (files.collect(), "this folder holds no .yaml or .yml file")
+    } else if path.exists() {
+        (vec![read(path)], "")
+    } else {
+        let wanted = path.strip_prefix("suites").unwrap_or(path);
+        let is_wanted = |file: &Path| {
+            file.starts_with(wanted)
+                || file.file_stem() == Some(wanted.as_os_str())
+                || file.with_extension("") == wanted
+        };
+        (built_in(is_wanted), "no such file, folder or built-in scenario; `rollcage list` shows the built-in ones")
+    };
+    if found.is_empty() { vec![problem(complaint.into())] } else { found }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"))
+}
+
+fn read(path: &Path) -> Source {
+    use std::io::Read;
+    let mut bytes = Vec::new();
+    let text = match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+        Err(error) => Err(error.to_string()),
+        Ok(length) if length as u64 > LARGEST_FILE => Err("the file is larger than 1 MiB".into()),
+        Ok(_) => String::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .ok_or("the file is not UTF-8 text; save it as UTF-8".into()),
+    };
+    Source { name: path.display().to_string(), identity: path.canonicalize().unwrap_or(path.into()), text }
+}
+
+fn built_in(is_wanted: impl Fn(&Path) -> bool) -> Vec<Source> {
+    let mut files: Vec<_> = SUITES
+        .dirs()
+        .flat_map(|suite| suite.files())
+        .filter(|file| is_yaml(file.path()) && is_wanted(file.path()))
+        .collect();
+    files.sort_by_key(|file| file.path());
+    let source = |file: &include_dir::File<'_>| {
+        let name = format!("built-in:{}", file.path().display());
+        Source { identity: name.clone().into(), name, text: Ok(String::from_utf8_lossy(file.contents()).into_owned()) }
+    };
+    files.into_iter().map(source).collect()
+}

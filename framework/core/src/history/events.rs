@@ -1,0 +1,59 @@
+//! Works out a rollout's events from observed facts, so that no driver has to announce them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Fact, Member, Occurrence, Stage, World};
+use crate::scenario::Event;
+
+#[derive(Debug, Default)]
+pub struct EventLog {
+    /// An event comes once for each member or machine, however often its state wavers.
+    seen: BTreeSet<(Event, String)>,
+    counts: BTreeMap<Event, u32>,
+    members: Vec<Member>,
+}
+
+impl EventLog {
+    /// The events that `fact` amounts to. `world` has already taken it in.
+    pub fn derive(&mut self, fact: &Fact, world: &World) -> Vec<Occurrence> {
+        let mut occurrences = Vec::new();
+        for (event, subject, machine) in self.candidates(fact, world) {
+            let counts = world.rollout_started || event == Event::BeforeStart;
+            if self.seen.insert((event, subject)) && counts {
+                let nth = self.counts.entry(event).and_modify(|count| *count += 1).or_insert(1);
+                occurrences.push(Occurrence { event, nth: *nth, machine });
+            }
+        }
+        occurrences
+    }
+
+    fn candidates(&mut self, fact: &Fact, world: &World) -> Vec<(Event, String, Option<String>)> {
+        let on = |event, machine: &String| (event, machine.clone(), Some(machine.clone()));
+        let of =
+            |event, member: &Member| (event, member.id.clone(), world.owner_of(&member.id).map(|m| m.name.clone()));
+        match fact {
+            Fact::Stage(Stage::BeforeStart) => vec![(Event::BeforeStart, String::new(), None)],
+            Fact::Stage(Stage::Rollout) => vec![(Event::Start, String::new(), None)],
+            Fact::MachineCreated { machine, .. } => vec![on(Event::MachineCreated, machine)],
+            Fact::MachineDestroyed { machine } => vec![on(Event::MachineDestroyed, machine)],
+            Fact::ImagesPresent { machine } => vec![on(Event::ImagesPulled, machine)],
+            Fact::Members(members) => {
+                let before = std::mem::replace(&mut self.members, members.clone());
+                let removed = before.iter().filter(|old| members.iter().all(|member| member.id != old.id));
+                let stage = |member: &Member| if member.learner { Event::LearnerAdded } else { Event::MemberPromoted };
+                let present = members.iter().map(|member| of(stage(member), member));
+                removed.map(|member| of(Event::MemberRemoved, member)).chain(present).collect()
+            }
+            Fact::Nodes(Some(nodes)) => nodes
+                .iter()
+                .flat_map(|(name, node)| {
+                    let drained = node.cordoned && node.evictable_pods == 0;
+                    [(true, Event::NodeRegistered), (node.ready, Event::NodeReady), (drained, Event::NodeDrained)]
+                        .into_iter()
+                        .filter_map(move |(reached, event)| reached.then(|| on(event, name)))
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}

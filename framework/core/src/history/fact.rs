@@ -1,0 +1,257 @@
+//! Everything that a history can say. `docs/output.md` describes the format, which released runs depend on.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Probe;
+use crate::release::Version;
+use crate::scenario::Event;
+use crate::time::{Millis, Period};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Fact {
+    // The runner.
+    Stage(Stage),
+    /// The facts before this one are fresh, and are the ones to judge.
+    Checkpoint(Checkpoint),
+    Event(Occurrence),
+    Hold {
+        millis: Millis,
+    },
+    LogSearch {
+        text: String,
+        found_in: Option<String>,
+    },
+    End(Ending),
+
+    // The machine service.
+    MachineCreated {
+        machine: String,
+        address: Ipv4Addr,
+    },
+    MachineDestroyed {
+        machine: String,
+    },
+    /// One command of a machine's bootstrap, with the last lines of its output if it failed.
+    Command {
+        machine: String,
+        command: String,
+        error: Option<String>,
+    },
+
+    // The driver's own words: shown to people, never trusted.
+    Step {
+        text: String,
+    },
+    StepFailed {
+        error: String,
+    },
+    Waiting {
+        reason: String,
+    },
+    TimeoutShortened(ShortenedTimeout),
+    Claim(Claim),
+
+    /// `index` is the fault's position in the scenario, from 0.
+    Fault {
+        index: usize,
+        change: FaultChange,
+    },
+
+    // The observer. State is recorded when it changes.
+    Heartbeat {
+        source: Source,
+        late: Millis,
+    },
+    Container {
+        machine: String,
+        running: bool,
+    },
+    ImagesPresent {
+        machine: String,
+    },
+    Members(Vec<Member>),
+    /// `status` is absent while the machine's etcd does not answer.
+    Etcd {
+        machine: String,
+        status: Option<EtcdStatus>,
+    },
+    /// Absent while no API server can list them.
+    Nodes(Option<BTreeMap<String, Node>>),
+    /// The machines that hold the VIP, or that the proxy sends traffic to.
+    Holders(Vec<String>),
+    Pull(Pull),
+    Probe(Probe),
+    Software {
+        machine: String,
+        software: Software,
+    },
+    KubeadmFeatureGates(BTreeMap<String, bool>),
+    /// Whether a pod on `machine` reached a Service and a pod on every other node.
+    PodNetwork {
+        machine: String,
+        error: Option<String>,
+    },
+}
+
+named_enum! {
+    Stage {
+        Images = "images",
+        Cluster = "cluster",
+        HealthCheck = "health-check",
+        BeforeStart = "before-start",
+        Rollout = "rollout",
+        Settle = "settle",
+        Heal = "heal",
+        Recovery = "recovery",
+        Collect = "collect",
+    }
+}
+
+named_enum! {
+    Checkpoint {
+        /// The cluster before any fault.
+        Start = "start",
+        /// The first full look after a claim of success.
+        Claimed = "claimed",
+        /// The cluster once it has come to rest after a claim, or has had its time to.
+        Settled = "settled",
+        /// The last look, with every fault healed.
+        Final = "final",
+    }
+}
+
+named_enum! {
+    /// A part of the observer that must keep running for a verdict to mean anything.
+    Source {
+        Engine = "engine",
+        Etcd = "etcd",
+        Api = "api",
+        Endpoint = "endpoint",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Occurrence {
+    pub event: Event,
+    pub nth: u32,
+    pub machine: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Ending {
+    Finished,
+    Interrupted,
+    /// The environment failed.
+    Error(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShortenedTimeout {
+    pub name: String,
+    pub default: Period,
+    pub used: Period,
+}
+
+/// How an attempt at the rollout ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Claim {
+    Success,
+    Halt(String),
+    Crash(String),
+    /// The runner stopped a driver that made no net progress for `stallAfter`.
+    Stall,
+    /// The runner stopped a driver at `timeout`.
+    Timeout,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FaultChange {
+    /// The fault is in place. `held` says whether the rollout waited for that.
+    Armed {
+        machines: Vec<String>,
+        held: bool,
+    },
+    /// The fault begins to act on a machine: a pulse, or a change that lasts.
+    Struck {
+        machine: String,
+    },
+    /// That act is undone.
+    Released {
+        machine: String,
+    },
+    Confirmed {
+        proof: String,
+    },
+    Healed,
+    /// The fault could not be injected, or could not be undone.
+    Failed {
+        error: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    /// In hexadecimal, as etcdctl prints it.
+    pub id: String,
+    /// Empty until the member has started.
+    pub name: String,
+    pub address: Option<Ipv4Addr>,
+    pub learner: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EtcdStatus {
+    pub id: String,
+    pub leader: Option<String>,
+    pub term: u64,
+    pub version: Option<Version>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    pub ready: bool,
+    pub cordoned: bool,
+    /// Running pods that a drain would have to evict.
+    pub evictable_pods: usize,
+    /// Whether each DaemonSet's pod here is ready, by the DaemonSet's name.
+    pub daemons: BTreeMap<String, bool>,
+}
+
+/// The registry's answer to a request for an image's manifest.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pull {
+    pub machine: String,
+    pub image: String,
+    pub tag: String,
+    pub status: u16,
+    pub millis: Millis,
+    /// The fault that refused or delayed it.
+    pub fault: Option<usize>,
+}
+
+/// What a machine really runs, read from its processes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Software {
+    pub versions: BTreeMap<String, Version>,
+    pub api_server_args: Vec<String>,
+}
+
+impl Software {
+    pub const PROGRAMS: [&str; 5] =
+        ["kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"];
+
+    /// The value that counts for an API server flag, which is the last one given.
+    pub fn api_server_flag(&self, name: &str) -> Option<&str> {
+        let prefix = format!("--{name}=");
+        self.api_server_args.iter().rev().find_map(|arg| arg.strip_prefix(&prefix))
+    }
+}

@@ -1,0 +1,62 @@
+//! `history.jsonl`: a header line, then one record a line.
+
+use serde::{Deserialize, Serialize};
+
+use super::Fact;
+use crate::scenario::Scenario;
+use crate::time::Millis;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format_version: u32,
+    /// The version of Rollcage that made the run.
+    pub rollcage: String,
+    /// Wall-clock time at 0 on the run's clock, in RFC 3339.
+    pub started_at: String,
+    pub scenario: Scenario,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub at: Millis,
+    pub fact: Fact,
+}
+
+/// Decodes a history line by line.
+pub struct Reader {
+    line: usize,
+    latest: Millis,
+}
+
+impl Reader {
+    pub fn open(first_line: &[u8]) -> Result<(Self, Header), String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Versioned {
+            format_version: u32,
+        }
+        let refusal = |error| format!("1: not a Rollcage history: {error}");
+        let Versioned { format_version } = serde_json::from_slice(first_line).map_err(refusal)?;
+        if format_version != FORMAT_VERSION {
+            return Err(format!("1: this is format {format_version}, and this Rollcage reads format {FORMAT_VERSION}"));
+        }
+        Ok((Self { line: 1, latest: 0 }, serde_json::from_slice(first_line).map_err(refusal)?))
+    }
+
+    /// Takes a line with its line ending. A last line that a kill cut short yields nothing.
+    pub fn record(&mut self, line: &[u8]) -> Result<Option<Record>, String> {
+        self.line += 1;
+        match serde_json::from_slice::<Record>(line) {
+            Ok(record) if record.at < self.latest => Err(format!("{}: time goes backwards", self.line)),
+            Ok(record) => {
+                self.latest = record.at;
+                Ok(Some(record))
+            }
+            Err(_) if !line.ends_with(b"\n") || line.trim_ascii().is_empty() => Ok(None),
+            Err(error) => Err(format!("{}: damaged record: {error}", self.line)),
+        }
+    }
+}

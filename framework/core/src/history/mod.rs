@@ -1,0 +1,17 @@
+//! The history: timestamped facts, and what can be worked out from them.
+
+mod events;
+mod fact;
+mod format;
+mod probe;
+mod progress;
+mod redact;
+mod world;
+
+pub use events::EventLog;
+pub use fact::*;
+pub use format::{FORMAT_VERSION, Header, Reader, Record};
+pub use probe::{Answer, ErrorKind, PROBE_TIMEOUT, Probe, ProbeResult, Route};
+pub use progress::Progress;
+pub use redact::{redact, redacted_json};
+pub use world::{MachineView, World};

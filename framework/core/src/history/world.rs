@@ -1,0 +1,184 @@
+//! The cluster as the history last saw it. Drivers never read this: they look for themselves.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+use super::*;
+use crate::time::Millis;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct MachineView {
+    pub name: String,
+    pub address: Ipv4Addr,
+    /// Whether the rollout made it.
+    pub is_new: bool,
+    pub destroyed: bool,
+    pub running: bool,
+    pub etcd: Option<EtcdStatus>,
+    /// Whether its own API server answered the latest probe.
+    pub serving: bool,
+    pub software: Option<Software>,
+    /// The commands that its bootstrap ran, each with whether it succeeded.
+    pub commands: Vec<(String, bool)>,
+    probed_at: Millis,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct World {
+    /// Oldest first, destroyed ones included.
+    pub machines: Vec<MachineView>,
+    pub members: Vec<Member>,
+    /// As last listed, which may be a while ago: see `nodes_are_current`.
+    pub nodes: BTreeMap<String, Node>,
+    pub nodes_are_current: bool,
+    pub holders: Vec<String>,
+    pub feature_gates: Option<BTreeMap<String, bool>>,
+    pub rollout_started: bool,
+    /// When the latest request through the endpoint that succeeded began, for each route.
+    served_at: BTreeMap<Route, Millis>,
+    /// Member ID to machine. Fixed at first sight, because addresses get reused.
+    owners: BTreeMap<String, String>,
+}
+
+impl World {
+    pub fn apply(&mut self, fact: &Fact) {
+        match fact {
+            Fact::Stage(Stage::Rollout) => self.rollout_started = true,
+            Fact::MachineCreated { machine, address } => self.machines.push(MachineView {
+                name: machine.clone(),
+                address: *address,
+                is_new: self.rollout_started,
+                destroyed: false,
+                running: true,
+                etcd: None,
+                serving: false,
+                software: None,
+                commands: Vec::new(),
+                probed_at: 0,
+            }),
+            Fact::MachineDestroyed { machine } => self.update(machine, |view| {
+                (view.destroyed, view.running, view.serving, view.etcd) = (true, false, false, None);
+            }),
+            Fact::Container { machine, running } => self.update(machine, |view| view.running = *running),
+            Fact::Etcd { machine, status } => self.update(machine, |view| view.etcd.clone_from(status)),
+            Fact::Software { machine, software } => self.update(machine, |view| view.software = Some(software.clone())),
+            Fact::Command { machine, command, error } => {
+                self.update(machine, |view| view.commands.push((command.clone(), error.is_none())));
+            }
+            Fact::Probe(probe) => self.apply_probe(probe),
+            Fact::Members(members) => self.apply_members(members),
+            Fact::Nodes(nodes) => {
+                self.nodes_are_current = nodes.is_some();
+                if let Some(nodes) = nodes {
+                    self.nodes.clone_from(nodes);
+                }
+            }
+            Fact::Holders(holders) => self.holders.clone_from(holders),
+            Fact::KubeadmFeatureGates(gates) => self.feature_gates = Some(gates.clone()),
+            _ => {}
+        }
+    }
+
+    /// Late news of a destroyed machine is dropped.
+    fn update(&mut self, name: &str, change: impl FnOnce(&mut MachineView)) {
+        if let Some(view) = self.machines.iter_mut().find(|view| view.name == name && !view.destroyed) {
+            change(view);
+        }
+    }
+
+    fn apply_probe(&mut self, probe: &Probe) {
+        match &probe.route {
+            // Probes overlap, and one that times out ends after later ones that succeed.
+            Route::Server(machine) => self.update(machine, |view| {
+                if probe.start >= view.probed_at {
+                    (view.probed_at, view.serving) = (probe.start, probe.answer().is_some());
+                }
+            }),
+            route if probe.answer().is_some() => {
+                let served_at = self.served_at.entry(route.clone()).or_default();
+                *served_at = probe.start.max(*served_at);
+            }
+            _ => {}
+        }
+    }
+
+    fn apply_members(&mut self, members: &[Member]) {
+        for member in members {
+            let owner = match member.name.as_str() {
+                "" if self.owners.contains_key(&member.id) => None,
+                "" => self.machines.iter().rev().find(|view| Some(view.address) == member.address),
+                name => self.machine(name),
+            };
+            if let Some(owner) = owner.map(|view| view.name.clone()) {
+                self.owners.insert(member.id.clone(), owner);
+            }
+        }
+        self.members = members.to_vec();
+    }
+
+    pub fn machine(&self, name: &str) -> Option<&MachineView> {
+        self.machines.iter().find(|view| view.name == name)
+    }
+
+    /// Machines that are not destroyed, oldest first.
+    pub fn live(&self) -> impl DoubleEndedIterator<Item = &MachineView> {
+        self.machines.iter().filter(|view| !view.destroyed)
+    }
+
+    /// The machine, destroyed or not, that a present or past member was added for.
+    pub fn owner_of(&self, member_id: &str) -> Option<&MachineView> {
+        self.machine(self.owners.get(member_id)?)
+    }
+
+    pub fn member_of(&self, machine: &str) -> Option<&Member> {
+        self.members.iter().find(|member| self.owners.get(&member.id).is_some_and(|owner| owner == machine))
+    }
+
+    pub fn voters(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| !member.learner)
+    }
+
+    /// Whether the member answers and knows a leader.
+    pub fn is_up(&self, member_id: &str) -> bool {
+        let status = self.owner_of(member_id).and_then(|view| view.etcd.as_ref());
+        status.is_some_and(|status| status.id == member_id && status.leader.is_some())
+    }
+
+    pub fn has_majority(&self) -> bool {
+        2 * self.voters().filter(|voter| self.is_up(&voter.id)).count() > self.voters().count()
+    }
+
+    /// The highest Raft term that an answering member reports.
+    pub fn term(&self) -> u64 {
+        self.live().filter_map(|view| Some(view.etcd.as_ref()?.term)).max().unwrap_or(0)
+    }
+
+    /// The machine that says it leads in the highest term.
+    pub fn leader(&self) -> Option<&MachineView> {
+        let term = self.term();
+        let leads = |status: &EtcdStatus| status.term == term && status.leader.as_ref() == Some(&status.id);
+        self.live().find(|view| view.etcd.as_ref().is_some_and(leads))
+    }
+
+    /// Whether requests that began at `moment` or later have succeeded on both routes through the endpoint.
+    pub fn has_served_since(&self, moment: Millis) -> bool {
+        [Route::New, Route::Reused].iter().all(|route| self.served_at.get(route).is_some_and(|at| *at >= moment))
+    }
+
+    /// The first reason that a machine is not a working control plane.
+    pub fn defect(&self, view: &MachineView) -> Option<&'static str> {
+        let member = self.member_of(&view.name);
+        let node = self.nodes.get(&view.name);
+        let defects = [
+            (!view.running, "it is not running"),
+            (member.is_none(), "it has no etcd member"),
+            (member.is_some_and(|member| member.learner), "its etcd member is only a learner"),
+            (member.is_some_and(|member| !self.is_up(&member.id)), "its etcd member is down"),
+            (!view.serving, "its API server does not serve"),
+            (node.is_none(), "it has no Node"),
+            (node.is_some_and(|node| !node.ready), "its Node is not Ready"),
+            (node.is_some_and(|node| node.daemons.get("kube-proxy") != Some(&true)), "its kube-proxy is not running"),
+        ];
+        defects.into_iter().find_map(|(present, defect)| present.then_some(defect))
+    }
+}

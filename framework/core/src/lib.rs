@@ -1,0 +1,11 @@
+//! Scenarios and the history: the vocabulary that every other part of Rollcage shares.
+//!
+//! Nothing here does I/O or is async. This crate is internal to Rollcage and has no stable API.
+
+#[macro_use]
+mod names;
+
+pub mod history;
+pub mod release;
+pub mod scenario;
+pub mod time;

@@ -1,0 +1,68 @@
+//! What a scenario expects of its run.
+
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+use crate::time::Period;
+
+named_enum! {
+    ExpectedOutcome {
+        Complete = "complete",
+        Halt = "halt",
+        Either = "either",
+    }
+}
+
+named_enum! {
+    Invariant {
+        Quorum = "quorum",
+        Durability = "durability",
+        Availability = "availability",
+        Membership = "membership",
+        BlastRadius = "blast-radius",
+        Honest = "honest",
+        Recovery = "recovery",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Expect {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<ExpectedOutcome>,
+    pub max_outage: Period,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_failed_requests: Option<usize>,
+    /// Invariants that must break. Listing any makes the scenario a reproduction.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub violation: Vec<Invariant>,
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub tolerate: Vec<Invariant>,
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    pub log: Vec<Text>,
+}
+
+impl Default for Expect {
+    fn default() -> Self {
+        Self {
+            outcome: None,
+            max_outage: Period::from_secs(5),
+            max_failed_requests: None,
+            violation: Vec::new(),
+            tolerate: Vec::new(),
+            log: Vec::new(),
+        }
+    }
+}
+
+fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: serde::de::DeserializeOwned,
+{
+    let items = match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::Array(items) => items,
+        one => vec![one],
+    };
+    items.into_iter().map(|item| T::deserialize(item).map_err(serde::de::Error::custom)).collect()
+}

@@ -1,0 +1,163 @@
+//! A YAML document as plain values, with a note of where each came from.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::{Location, Spanned};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    File { line: u64, column: u64 },
+    Flag(String),
+}
+
+impl Origin {
+    const TOP: Self = Self::File { line: 1, column: 1 };
+
+    fn at(location: Location) -> Self {
+        Self::File { line: location.line().max(1), column: location.column().max(1) }
+    }
+
+    pub fn place(&self, file: &str) -> String {
+        match self {
+            Self::File { line, column } => format!("{file}:{line}:{column}"),
+            Self::Flag(flag) => format!("{file} with --set {flag}"),
+        }
+    }
+}
+
+pub struct Document {
+    pub value: Value,
+    /// By dotted path.
+    origins: BTreeMap<String, Origin>,
+}
+
+impl Document {
+    pub fn parse(text: &str) -> Result<Self, (Origin, String)> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        let mut roots: Vec<Spanned<Node>> =
+            serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+                let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+                let cause = message.split(" at line ").next().unwrap_or_default();
+                (error.location().map_or(Origin::TOP, Origin::at), cause.to_owned())
+            })?;
+        if let Some(second) = roots.get(1) {
+            return Err((
+                Origin::at(second.referenced),
+                "a second document starts here; keep one scenario to a file".into(),
+            ));
+        }
+        let mut origins = BTreeMap::new();
+        let value = roots.pop().map_or(Value::Null, |root| flatten(root, "", text, &mut origins));
+        Ok(Self { value, origins })
+    }
+
+    /// The origin of the field or, for one that is not written, of the nearest that encloses it.
+    pub fn origin_of(&self, mut path: &str) -> &Origin {
+        loop {
+            if let Some(origin) = self.origins.get(path) {
+                return origin;
+            }
+            match path.rsplit_once('.') {
+                Some((parent, _)) => path = parent,
+                None => return &Origin::TOP,
+            }
+        }
+    }
+
+    pub fn set_origin(&mut self, path: &str, origin: Origin) {
+        let inside = format!("{path}.");
+        self.origins.retain(|known, _| !known.starts_with(&inside));
+        self.origins.insert(path.to_owned(), origin);
+    }
+}
+
+pub fn join(path: &str, segment: impl fmt::Display) -> String {
+    if path.is_empty() { segment.to_string() } else { format!("{path}.{segment}") }
+}
+
+fn flatten(node: Spanned<Node>, path: &str, text: &str, origins: &mut BTreeMap<String, Origin>) -> Value {
+    let mut child = |segment: String, location: Location, node: Spanned<Node>| {
+        let path = join(path, segment);
+        origins.insert(path.clone(), Origin::at(location));
+        flatten(node, &path, text, origins)
+    };
+    match node.value {
+        Node::List(items) => {
+            items.into_iter().enumerate().map(|(index, item)| child(index.to_string(), item.referenced, item)).collect()
+        }
+        Node::Map(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key.value.clone(), child(key.value, key.referenced, value)))
+            .collect(),
+        // A number such as 1.30 or 0644 would print differently, so it stays as written.
+        Node::Scalar(Value::Number(number)) => match written(node.defined, text) {
+            Some(written) if written != number.to_string() => written.into(),
+            _ => Value::Number(number),
+        },
+        Node::Scalar(value) => value,
+    }
+}
+
+fn written(location: Location, text: &str) -> Option<&str> {
+    let span = location.span();
+    let start = usize::try_from(span.byte_offset()?).ok()?;
+    text.get(start..start + usize::try_from(span.byte_len()?).ok()?)
+}
+
+enum Node {
+    Scalar(Value),
+    List(Vec<Spanned<Node>>),
+    Map(Vec<(Spanned<String>, Spanned<Node>)>),
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a YAML value")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
+        Ok(Node::Scalar(Value::Null))
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Map)
+    }
+}

@@ -1,0 +1,63 @@
+//! `--set KEY=VALUE`.
+
+use std::str::FromStr;
+
+use serde_json::Value;
+
+use super::document::{Document, Origin};
+
+/// A dotted path, with list positions counted from 0, and a YAML value to put there.
+#[derive(Debug, Clone)]
+pub struct Override {
+    written: String,
+    path: Vec<String>,
+    value: Value,
+}
+
+impl FromStr for Override {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let (key, value) = written.split_once('=').ok_or("expected KEY=VALUE, as in rollout.to.version=1.34.3")?;
+        let path: Vec<_> = key.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        if path.iter().any(String::is_empty) {
+            return Err(format!("`{key}` is not a field's path, such as faults.0.when.nth"));
+        }
+        let value = Document::parse(value).map_err(|(_, cause)| format!("the value is not YAML: {cause}"))?.value;
+        Ok(Self { written: written.to_owned(), path, value })
+    }
+}
+
+impl Override {
+    pub(super) fn origin(&self) -> Origin {
+        Origin::Flag(self.written.clone())
+    }
+
+    pub(super) fn apply(&self, document: &mut Document) -> Result<(), String> {
+        let mut place = &mut document.value;
+        // The first field that this override adds or replaces answers for all that is inside it.
+        let mut owned = self.path.len();
+        for (depth, segment) in self.path.iter().enumerate() {
+            let parent = self.path[..depth].join(".");
+            if place.is_null() {
+                *place = Value::Object(Default::default());
+            }
+            place = match place {
+                Value::Object(fields) => {
+                    if !fields.contains_key(segment) {
+                        owned = owned.min(depth + 1);
+                    }
+                    fields.entry(segment).or_insert(Value::Null)
+                }
+                Value::Array(items) => {
+                    let refusal = format!("`{parent}` has no item `{segment}`; it has {}, counted from 0", items.len());
+                    segment.parse().ok().and_then(|index: usize| items.get_mut(index)).ok_or(refusal)?
+                }
+                _ => return Err(format!("`{parent}` is a single value and has no field `{segment}`")),
+            };
+        }
+        *place = self.value.clone();
+        document.set_origin(&self.path[..owned].join("."), self.origin());
+        Ok(())
+    }
+}

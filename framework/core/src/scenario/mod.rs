@@ -1,0 +1,88 @@
+//! The scenario file. A loaded [`Scenario`] is valid, and writes back as a file with its defaults filled in.
+
+mod cluster;
+mod expect;
+mod fault;
+mod load;
+mod rollout;
+mod text;
+mod trigger;
+mod validate;
+
+use serde::{Deserialize, Serialize};
+
+pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Provider};
+pub use expect::{Expect, ExpectedOutcome, Invariant};
+pub use fault::{BadConfig, Fault, FlapMode, ImagePull, Injection, LeaderFlap, PullError, Vip, VipMode};
+pub use load::{Override, Problem, load};
+pub use rollout::{CloudInit, DriverKind, DriverProfile, Rollout, Safeguard};
+pub use text::Text;
+pub use trigger::{Event, Role, Target, Until, When};
+
+named_enum! { ApiVersion { V1 = "rollcage/v1", } }
+named_enum! { Kind { Scenario = "Scenario", } }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Scenario {
+    pub api_version: ApiVersion,
+    pub kind: Kind,
+    pub name: Text,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<Text>,
+    #[serde(default)]
+    pub tags: Vec<Text>,
+    pub cluster: Cluster,
+    pub rollout: Rollout,
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    #[serde(default)]
+    pub expect: Expect,
+}
+
+impl Scenario {
+    /// The cluster before the rollout.
+    pub fn initial(&self) -> ClusterSpec {
+        self.cluster.spec()
+    }
+
+    /// The cluster that the rollout is asked for.
+    pub fn desired(&self) -> ClusterSpec {
+        self.initial().with(&self.rollout.to)
+    }
+
+    /// The cluster that a resumed rollout is asked for.
+    pub fn corrected(&self) -> ClusterSpec {
+        match &self.rollout.correction {
+            Some(correction) => self.desired().with(correction),
+            None => self.desired(),
+        }
+    }
+
+    /// Every release that the run may need, each once.
+    pub fn releases(&self) -> Vec<crate::release::Release> {
+        let specs = [self.initial(), self.desired(), self.corrected()];
+        let releases: std::collections::BTreeSet<_> = specs.into_iter().map(|spec| spec.machine.release).collect();
+        releases.into_iter().collect()
+    }
+
+    pub fn expected_outcome(&self) -> ExpectedOutcome {
+        let provoked = !self.faults.is_empty() || self.rollout.correction.is_some();
+        self.expect.outcome.unwrap_or(if provoked { ExpectedOutcome::Either } else { ExpectedOutcome::Complete })
+    }
+
+    pub fn to_yaml(&self) -> String {
+        serde_saphyr::to_string(self).expect("a scenario holds only strings, numbers, lists and maps")
+    }
+
+    /// Writes out the defaults that depend on other fields, so that a saved run keeps the ones it ran with.
+    fn resolve(&mut self) {
+        self.rollout.stall_after = Some(self.rollout.stall_after());
+        if self.expect.violation.is_empty() {
+            self.expect.outcome = Some(self.expected_outcome());
+        }
+        for fault in &mut self.faults {
+            fault.target = Some(fault.target());
+        }
+    }
+}

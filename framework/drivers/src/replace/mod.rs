@@ -1,0 +1,116 @@
+//! The built-in rollout controller: add a machine, join it, prove it, retire an old one.
+//!
+//! It surveys the cluster, asks a pure planner for one step, and has the executor take it.
+//! All that it knows lives in the cluster and on the machines, so it resumes after a kill.
+
+mod executor;
+pub mod planner;
+pub mod state;
+pub mod step;
+mod survey;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use rollcage_core::history::{Claim, Fact, ShortenedTimeout};
+use rollcage_core::scenario::{ClusterSpec, Rollout};
+use rollcage_lab::access::Connections;
+use rollcage_lab::{Cluster, kubeadm};
+use tokio::time::sleep;
+
+use crate::Driver;
+use planner::{Attempt, Decision, Policy};
+use step::Step;
+
+const POLL: Duration = Duration::from_millis(750);
+const RETRY: Duration = Duration::from_secs(2);
+
+/// Keys of the tags that the driver puts on machines.
+mod tag {
+    pub const TOKEN: &str = "token";
+    pub const PULLED: &str = "pulled";
+    pub const PROVED: &str = "proved";
+    pub const RETIRING: &str = "retiring";
+}
+
+pub struct Replace(pub Rollout);
+
+/// What surveying and executing both work with.
+struct Workbench {
+    cluster: Arc<Cluster>,
+    /// Through the endpoint, as any real tool goes.
+    api: kube::Client,
+    rollout: Rollout,
+    goal: ClusterSpec,
+}
+
+#[async_trait]
+impl Driver for Replace {
+    fn shortened_timeouts(&self) -> Vec<ShortenedTimeout> {
+        kubeadm::shortened_timeouts(self.0.node_startup_timeout)
+    }
+
+    async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim {
+        match cluster.access.api(cluster.lab.subnet.endpoint(), Connections::Reused) {
+            Ok(api) => Workbench { cluster, api, rollout: self.0.clone(), goal }.reconcile().await,
+            Err(error) => Claim::Halt(format!("{error:#}")),
+        }
+    }
+}
+
+impl Workbench {
+    async fn reconcile(&self) -> Claim {
+        let lab = &self.cluster.lab;
+        let policy =
+            Policy { rollout: &self.rollout, control_planes: self.goal.control_planes, endpoint: lab.endpoint.kind() };
+        let (mut attempt, mut advanced, mut held, mut announced) = (Attempt::default(), Instant::now(), true, None);
+        loop {
+            attempt.idle = advanced.elapsed();
+            let decision = planner::plan(&self.survey().await, &policy, &attempt);
+            // Things happened during the wait. Their faults get to arm, and then the plan is made again.
+            if !held && !matches!(decision, Decision::Wait(_)) {
+                lab.holds.wait().await;
+                held = true;
+                continue;
+            }
+            let is_news = announced.replace(decision.clone()).as_ref() != Some(&decision);
+            match decision {
+                Decision::Done => return Claim::Success,
+                Decision::Halt(reason) => return Claim::Halt(reason),
+                Decision::Wait(reason) => {
+                    if is_news {
+                        lab.recorder.record(Fact::Waiting { reason });
+                    }
+                    held = false;
+                    sleep(POLL).await;
+                }
+                Decision::Take(step) => {
+                    if is_news {
+                        lab.recorder.record(Fact::Step { text: step.to_string() });
+                    }
+                    if self.try_step(step, &mut attempt).await {
+                        advanced = Instant::now();
+                    }
+                    lab.holds.wait().await;
+                }
+            }
+        }
+    }
+
+    /// Returns whether the rollout advanced.
+    async fn try_step(&self, step: Step, attempt: &mut Attempt) -> bool {
+        match self.execute(&step).await {
+            Ok(()) => attempt.succeeded(&step),
+            Err(error) => {
+                let error = format!("{error:#}");
+                if attempt.failing.as_ref().is_none_or(|(failed, _)| *failed != step) {
+                    self.cluster.lab.recorder.record(Fact::StepFailed { error: error.clone() });
+                }
+                attempt.failing = Some((step, error));
+                sleep(RETRY).await;
+                false
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The acts that a plan is made of. Each can be taken twice without harm.
+
+use std::fmt;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    UpdateConfig,
+    CreateMachine,
+    IssueToken(String),
+    RenewToken(String),
+    PullImages(String),
+    Join(String),
+    RunGatePod(String),
+    Accept(String),
+    /// Marks a machine that never came up for retirement.
+    Discard {
+        machine: String,
+        reason: String,
+    },
+    Retire(String),
+    Drain(String),
+    MoveLeader {
+        from: String,
+        to: String,
+        to_id: u64,
+    },
+    Withdraw(String),
+    /// `through` is a healthy member that stays.
+    RemoveMember {
+        id: u64,
+        machine: Option<String>,
+        through: String,
+    },
+    Destroy(String),
+    DeleteNode(String),
+    UpdateKubeProxy,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UpdateConfig => write!(f, "update kubeadm's ClusterConfiguration"),
+            Self::CreateMachine => write!(f, "create a machine"),
+            Self::IssueToken(machine) => write!(f, "issue a bootstrap token for {machine}"),
+            Self::RenewToken(machine) => write!(f, "renew the bootstrap token of {machine}"),
+            Self::PullImages(machine) => write!(f, "pull images on {machine}"),
+            Self::Join(machine) => write!(f, "join {machine} with kubeadm"),
+            Self::RunGatePod(machine) => write!(f, "run a test pod on {machine}"),
+            Self::Accept(machine) => write!(f, "accept {machine}"),
+            Self::Discard { machine, reason } => write!(f, "give up on {machine}: {reason}"),
+            Self::Retire(machine) => write!(f, "retire {machine}"),
+            Self::Drain(machine) => write!(f, "drain {machine}"),
+            Self::MoveLeader { from, to, .. } => write!(f, "move the etcd leader from {from} to {to}"),
+            Self::Withdraw(machine) => write!(f, "take {machine} out of the endpoint"),
+            Self::RemoveMember { machine: Some(machine), .. } => write!(f, "remove the etcd member of {machine}"),
+            Self::RemoveMember { id, .. } => write!(f, "remove etcd member {id:x}, which has no machine"),
+            Self::Destroy(machine) => write!(f, "destroy {machine}"),
+            Self::DeleteNode(machine) => write!(f, "delete the Node {machine} and its pods"),
+            Self::UpdateKubeProxy => write!(f, "update kube-proxy"),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Reads the cluster for the planner. The driver looks for itself, and never at the observer's history.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures::future::join_all;
+use k8s_openapi::api::apps::v1 as apps;
+use k8s_openapi::api::core::v1::Secret;
+use kube::Api;
+use rollcage_core::release::Image;
+use rollcage_lab::access::{Connections, peer_address};
+use rollcage_lab::machines::Machine;
+use rollcage_lab::objects::{self, Object};
+use rollcage_lab::wait::within;
+use rollcage_lab::{images, kubeadm};
+
+use super::executor::{gate_pod_name, token_secret_name};
+use super::state::{self, DaemonSet, GatePod, Member, Node, Survey};
+use super::{Workbench, tag};
+
+const MEMBER_LIMIT: Duration = Duration::from_secs(1);
+const API_LIMIT: Duration = Duration::from_secs(3);
+
+impl Workbench {
+    pub(super) async fn survey(&self) -> Survey {
+        let machines = self.cluster.lab.machines.list();
+        let (described, members, api) = tokio::join!(
+            join_all(machines.iter().map(|machine| self.describe(machine))),
+            self.members(&machines),
+            within(API_LIMIT, self.read_api(&machines)),
+        );
+        Survey { machines: described, members, api: api.ok() }
+    }
+
+    async fn describe(&self, machine: &Machine) -> state::Machine {
+        let readiness = async {
+            let client = self.cluster.access.api(machine.address, Connections::New)?;
+            anyhow::Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?)
+        };
+        let tagged = |key| machine.tags.contains_key(key);
+        state::Machine {
+            name: machine.name.clone(),
+            age: machine.created.elapsed(),
+            is_new: machine.is_new,
+            up_to_date: machine.spec == self.goal.machine && (machine.is_new || !self.rollout.force),
+            has_token: tagged(tag::TOKEN),
+            pulled: tagged(tag::PULLED),
+            bootstrap: machine.bootstrap.clone(),
+            proved: !machine.is_new || tagged(tag::PROVED),
+            retiring: tagged(tag::RETIRING),
+            withdrawn: machine.withdrawn,
+            api_server_ready: within(MEMBER_LIMIT, readiness).await.is_ok(),
+        }
+    }
+
+    async fn members(&self, machines: &[Machine]) -> Option<Vec<Member>> {
+        let answers = join_all(machines.iter().map(async |machine| {
+            let mut client = self.cluster.access.etcd(machine.address).await.ok()?;
+            let status = within(MEMBER_LIMIT, client.status()).await.ok()?;
+            Some((status.header()?.member_id(), status, client))
+        }));
+        let answers: Vec<_> = answers.await.into_iter().flatten().collect();
+        let leaders = answers.iter().filter(|(id, status, _)| *id == status.leader());
+        let (leader, _, client) = leaders.max_by_key(|(_, status, _)| status.raft_term())?;
+        let list = within(MEMBER_LIMIT, client.clone().member_list()).await.ok()?;
+
+        let describe = |member: &etcd_client::Member| {
+            // A member has no name until it starts.
+            let owner = machines.iter().find(|machine| match member.name() {
+                "" => Some(machine.address) == peer_address(member),
+                name => machine.name == name,
+            });
+            Member {
+                id: member.id(),
+                machine: owner.map(|machine| machine.name.clone()),
+                learner: member.is_learner(),
+                healthy: answers.iter().any(|(id, status, _)| *id == member.id() && status.leader() == *leader),
+                leads: member.id() == *leader,
+            }
+        };
+        Some(list.members().iter().map(describe).collect())
+    }
+
+    async fn read_api(&self, machines: &[Machine]) -> Result<state::Api> {
+        let (nodes, pods) = (objects::nodes(&self.api).await?, objects::pods(&self.api).await?);
+        let nodes: BTreeMap<_, _> =
+            nodes.iter().map(|node| (node.metadata.name.clone(), describe_node(node, &pods))).collect();
+        let mut tokens = BTreeMap::new();
+        for machine in machines.iter().filter(|machine| !nodes.contains_key(&machine.name)) {
+            if let Some(token) = machine.tags.get(tag::TOKEN) {
+                tokens.extend(self.time_left(token).await?.map(|left| (machine.name.clone(), left)));
+            }
+        }
+        let stored = objects::cluster_configuration(&self.api).await?;
+        let config_is_current = kubeadm::has_spec(&stored, &self.goal.machine);
+        Ok(state::Api { nodes, tokens, config_is_current, kube_proxy: self.kube_proxy(machines, &pods).await? })
+    }
+
+    async fn time_left(&self, token: &str) -> Result<Option<Duration>> {
+        let secrets = Api::<Secret>::namespaced(self.api.clone(), "kube-system");
+        let Some(secret) = secrets.get_opt(&token_secret_name(token)).await? else { return Ok(None) };
+        let expiry = secret.data.and_then(|mut data| data.remove("expiration")).context("the token has no expiry")?;
+        let expiry: jiff::Timestamp = String::from_utf8(expiry.0)?.parse()?;
+        Ok(Some(expiry.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default()))
+    }
+
+    async fn kube_proxy(&self, machines: &[Machine], pods: &[Object]) -> Result<DaemonSet> {
+        let set = Api::<apps::DaemonSet>::namespaced(self.api.clone(), "kube-system").get("kube-proxy").await?;
+        let image = set.spec.and_then(|spec| spec.template.spec?.containers.into_iter().next()?.image);
+        if image != Some(images::reference(Image::KubeProxy, &self.goal.machine.release)) {
+            return Ok(DaemonSet::Outdated);
+        }
+        // The set's own status would go on counting Nodes that were left behind.
+        let generation = set.metadata.generation.unwrap_or_default().to_string();
+        let has_current_pod = |machine: &Machine| {
+            pods.iter().any(|pod| {
+                let here = pod.spec.node_name == machine.name && pod.owner("DaemonSet") == Some("kube-proxy");
+                here && pod.metadata.labels.get("pod-template-generation") == Some(&generation)
+            })
+        };
+        Ok(if machines.iter().all(has_current_pod) { DaemonSet::Current } else { DaemonSet::Rolling })
+    }
+}
+
+fn describe_node(node: &Object, pods: &[Object]) -> Node {
+    let name = &node.metadata.name;
+    let pods: Vec<_> = pods.iter().filter(|pod| pod.spec.node_name == *name).collect();
+    let named = |wanted: String| pods.iter().find(|pod| pod.metadata.name == wanted);
+    let state_of = |pod: &Object, state: &str| {
+        pod.status.container_statuses.first()?.state.get(state).map(|state| state.reason.clone())
+    };
+    let is_running =
+        |component: &&str| named(format!("{component}-{name}")).is_some_and(|pod| state_of(pod, "running").is_some());
+    let kube_proxy = pods.iter().find(|pod| pod.owner("DaemonSet") == Some("kube-proxy"));
+    Node {
+        ready: node.has_condition("Ready"),
+        cordoned: node.spec.unschedulable,
+        evictable_pods: pods.iter().filter(|pod| pod.is_evictable()).count(),
+        missing_static_pod: ["kube-controller-manager", "kube-scheduler"]
+            .into_iter()
+            .find(|component| !is_running(component)),
+        kube_proxy_trouble: match kube_proxy {
+            Some(pod) if pod.has_condition("Ready") && pod.metadata.deletion_timestamp.is_none() => None,
+            // The kubelet's reason alternates between ErrImagePull and ImagePullBackOff.
+            Some(pod) if state_of(pod, "waiting").flatten().is_some_and(|reason| reason.contains("ImagePull")) => {
+                Some("failing to pull its image".into())
+            }
+            _ => Some("not running".into()),
+        },
+        gate_pod: match named(gate_pod_name(name)) {
+            Some(pod) if pod.status.phase == "Succeeded" => GatePod::Passed,
+            Some(_) => GatePod::Trying,
+            None => GatePod::Absent,
+        },
+    }
+}

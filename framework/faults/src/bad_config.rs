@@ -1,0 +1,112 @@
+//! `badConfig`: plants a mistake on a machine, before it joins or while it runs.
+//!
+//! The mistake goes where the kubelet's unit or the bootstrap picks it up, so no driver has to know of it.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use rollcage_core::history::{Fact, World};
+use rollcage_core::scenario::BadConfig;
+use rollcage_lab::engine::Archive;
+use rollcage_lab::machines::{Machine, PRE_KUBEADM_HOOKS};
+use serde_json::{Value, json};
+
+use crate::Fault;
+use crate::injector::{Injector, shell};
+
+pub struct BadConfigFault(pub BadConfig);
+
+/// Scripts get the fault's label as `$1`, the file with `content` as `$2`, and `path` as `$3`.
+struct Recipe {
+    content: String,
+    path: String,
+    apply: &'static str,
+    undo: &'static str,
+    /// Succeeds once the mistake is in use, which on a new machine is only when kubeadm gets that far.
+    in_use: Option<&'static str>,
+}
+
+impl BadConfigFault {
+    fn recipe(&self, label: &str) -> Recipe {
+        match &self.0 {
+            BadConfig::PreKubeadmCommand(command) => Recipe {
+                content: format!("#!/bin/sh\n{command}\n"),
+                path: hook_path(label),
+                apply: r#"install "$2" "$3""#,
+                undo: r#"rm -f "$3""#,
+                in_use: None,
+            },
+            BadConfig::ApiServerArgs(args) => Recipe {
+                // JSON strings are YAML too. The comments let the lines be found again.
+                content: args
+                    .iter()
+                    .map(|(name, value)| format!("    - {} # {label}\n", json!(format!("--{name}={value}"))))
+                    .collect(),
+                path: format!("/etc/rollcage/pre-kubelet.d/{label}"),
+                apply: r#"printf '#!/bin/sh\nexec edit-api-server add %s %s\n' "$1" "$2" >"$3"; chmod +x "$3"; "$3""#,
+                undo: r#"rm -f "$3"; edit-api-server remove "$1""#,
+                in_use: Some(r##"grep -qs "# $1$" /etc/kubernetes/manifests/kube-apiserver.yaml"##),
+            },
+            BadConfig::KubeletConfig(fields) => {
+                let mut config = json!({"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"});
+                fields.iter().for_each(|(field, value)| config[field] = Value::clone(value));
+                Recipe {
+                    content: format!("{config:#}\n"),
+                    path: format!("/etc/rollcage/kubelet.d/{label}.conf"),
+                    apply: r#"cp "$2" "$3"; systemctl try-restart kubelet"#,
+                    undo: r#"rm -f "$3"; systemctl try-restart kubelet"#,
+                    in_use: Some(
+                        r#"[ "$(systemctl show --value --property ExecMainStartTimestampMonotonic kubelet)" != 0 ]"#,
+                    ),
+                }
+            }
+            BadConfig::File { path, content } => Recipe {
+                content: content.to_string(),
+                path: path.to_string(),
+                apply: r#"if [ -e "$3" ]; then cp "$3" "$2.original"; else touch "$2.absent"; fi
+                          mkdir -p "${3%/*}/"; cat "$2" >"$3"; cmp "$2" "$3""#,
+                undo: r#"if [ -e "$2.original" ]; then cat "$2.original" >"$3"; elif [ -e "$2.absent" ]; then rm -f "$3"; fi"#,
+                in_use: Some("true"),
+            },
+        }
+    }
+}
+
+fn hook_path(label: &str) -> String {
+    format!("{PRE_KUBEADM_HOOKS}/{label}")
+}
+
+#[async_trait]
+impl Fault for BadConfigFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        let (label, container) = (injector.label(), &machine.container);
+        let (recipe, staged) = (self.recipe(&label), format!("/etc/rollcage/{label}"));
+        let args = [label.as_str(), &staged, &recipe.path];
+        let mut files = Archive::default();
+        files.add(&staged, 0o644, recipe.content.clone());
+        container.upload("/", files).await?;
+        let undo = format!("rm \"$2\"\n{}", recipe.undo);
+        injector.strike(&machine.name, shell(container, recipe.apply, &args), shell(container, &undo, &args)).await?;
+
+        if let Some(in_use) = recipe.in_use {
+            let script = format!("until {in_use}; do sleep 0.3; [ -e \"$2\" ]; done");
+            let proof = format!("{} runs with the {}", machine.name, self.0.field());
+            let (injector, container, args) = (injector.clone(), container.clone(), args.map(String::from));
+            // The script ends when the fault is undone or the machine is destroyed.
+            tokio::spawn(async move {
+                if container.sh_unbounded(&script, &args.each_ref().map(String::as_str)).await.is_ok() {
+                    injector.confirm(proof);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    fn proof(&self, injector: &Injector, fact: &Fact, _: &World) -> Option<String> {
+        match fact {
+            Fact::Command { machine, command, .. } if *command == hook_path(&injector.label()) => {
+                Some(format!("{machine} ran the command before kubeadm"))
+            }
+            _ => None,
+        }
+    }
+}

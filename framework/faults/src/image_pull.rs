@@ -1,0 +1,44 @@
+//! `imagePull`: the registry refuses or delays a machine's pulls.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use rollcage_core::history::{Fact, World};
+use rollcage_core::scenario::{ImagePull, PullError};
+use rollcage_core::time::seconds;
+use rollcage_lab::machines::Machine;
+use rollcage_lab::registry::PullRule;
+
+use crate::Fault;
+use crate::injector::Injector;
+
+pub struct ImagePullFault(pub ImagePull);
+
+#[async_trait]
+impl Fault for ImagePullFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        let rule = PullRule { fault: injector.index, client: machine.address, effect: self.0 };
+        let (later, container, refuses) =
+            (injector.clone(), machine.container.clone(), self.0.error != PullError::Slow);
+        let undo = async move {
+            later.lab().registry.remove(&rule).await?;
+            // The kubelet's back-off reaches five minutes, and would outlast the fault into the recovery.
+            if refuses && later.rollout_has_ended() {
+                container.sh("systemctl try-restart kubelet", &[]).await?;
+            }
+            Ok(())
+        };
+        injector.strike(&machine.name, injector.lab().registry.add(&rule), undo).await
+    }
+
+    fn proof(&self, injector: &Injector, fact: &Fact, _: &World) -> Option<String> {
+        let Fact::Pull(pull) = fact else { return None };
+        let request = format!("{}'s pull of {}:{}", pull.machine, pull.image, pull.tag);
+        let (happened, effect) = match self.0.error {
+            PullError::Slow => {
+                (pull.millis >= self.0.delay().millis() * 9 / 10, format!("waited {}", seconds(pull.millis)))
+            }
+            _ => (pull.status >= 400, format!("got status {}", pull.status)),
+        };
+        (happened && pull.fault == Some(injector.index)).then(|| format!("{request} {effect}"))
+    }
+}

@@ -1,0 +1,192 @@
+//! What a fault acts through. Every act is recorded, and leaves behind the way to undo it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use rollcage_core::history::{Fact, FaultChange, Occurrence, World};
+use rollcage_core::scenario::Target;
+use rollcage_core::time::{Millis, Period};
+use rollcage_lab::engine::Container;
+use rollcage_lab::machines::Machine;
+use rollcage_lab::{Cluster, Lab};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Fault, targets};
+
+/// How long a role may stay empty, as the leader's does during an election.
+const TARGET_LIMIT: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Injector {
+    pub index: usize,
+    pub cluster: Arc<Cluster>,
+    target: Target,
+    trigger: Occurrence,
+    end: CancellationToken,
+    /// Cancelled when the rollout has ended.
+    rollout_end: CancellationToken,
+    confirmed: Arc<AtomicBool>,
+    strikes: Arc<Mutex<Vec<Strike>>>,
+}
+
+struct Strike {
+    machine: String,
+    at: Millis,
+    /// Taken when it is run.
+    undo: Option<BoxFuture<'static, Result<()>>>,
+}
+
+impl Injector {
+    pub fn new(
+        index: usize,
+        cluster: Arc<Cluster>,
+        target: Target,
+        trigger: Occurrence,
+        rollout_end: CancellationToken,
+    ) -> Self {
+        let (confirmed, strikes) = Default::default();
+        Self { index, cluster, target, trigger, end: rollout_end.child_token(), rollout_end, confirmed, strikes }
+    }
+
+    pub fn lab(&self) -> &Lab {
+        &self.cluster.lab
+    }
+
+    /// A name for what this fault leaves on a machine.
+    pub fn label(&self) -> String {
+        format!("fault-{}", self.index)
+    }
+
+    pub fn record(&self, change: FaultChange) {
+        self.lab().recorder.record(Fact::Fault { index: self.index, change });
+    }
+
+    pub fn confirm(&self, proof: String) {
+        if !self.confirmed.swap(true, Ordering::Relaxed) {
+            self.record(FaultChange::Confirmed { proof });
+        }
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.confirmed.load(Ordering::Relaxed)
+    }
+
+    /// The machines that the target stands for now.
+    pub async fn targets(&self) -> Result<Vec<Machine>> {
+        let resolve = |world: &World| targets::resolve(&self.target, &self.trigger, world);
+        let names = self.lab().recorder.wait_for(TARGET_LIMIT, resolve).await;
+        let names = names.with_context(|| format!("no machine is `{}`", self.target))?;
+        names.iter().map(|name| self.lab().machines.get(name)).collect()
+    }
+
+    fn strikes(&self) -> MutexGuard<'_, Vec<Strike>> {
+        self.strikes.lock().expect("no holder panics")
+    }
+
+    /// The machine that was struck last, and when.
+    pub fn last_strike(&self) -> Option<(String, Millis)> {
+        self.strikes().last().map(|strike| (strike.machine.clone(), strike.at))
+    }
+
+    /// Acts on a machine. `undo` is kept first, because an act that fails may have done half its work.
+    pub async fn strike(
+        &self,
+        machine: &str,
+        act: impl Future<Output = Result<()>>,
+        undo: impl Future<Output = Result<()>> + Send + 'static,
+    ) -> Result<()> {
+        self.record(FaultChange::Struck { machine: machine.into() });
+        let at = self.lab().recorder.now();
+        self.strikes().push(Strike { machine: machine.into(), at, undo: Some(undo.boxed()) });
+        act.await.with_context(|| format!("on {machine}"))
+    }
+
+    /// Undoes every act that still stands. One on a machine that is gone needs no undoing.
+    pub async fn release(&self) -> Result<()> {
+        let take = |strike: &mut Strike| Some((strike.machine.clone(), strike.undo.take()?));
+        let standing: Vec<_> = self.strikes().iter_mut().rev().filter_map(take).collect();
+        let mut outcome = Ok(());
+        for (machine, undo) in standing {
+            match undo.await {
+                Err(error) if !self.is_gone(&machine).await => {
+                    outcome = Err(error.context(format!("cannot undo it on {machine}")))
+                }
+                _ => self.record(FaultChange::Released { machine }),
+            }
+        }
+        outcome
+    }
+
+    async fn is_gone(&self, machine: &str) -> bool {
+        self.lab().machines.quiesce().await;
+        self.lab().recorder.world(|world| world.machine(machine).is_some_and(|view| view.destroyed))
+    }
+
+    pub fn end(&self) {
+        self.end.cancel();
+    }
+
+    pub async fn ended(&self) {
+        self.end.cancelled().await;
+    }
+
+    pub fn rollout_has_ended(&self) -> bool {
+        self.rollout_end.is_cancelled()
+    }
+
+    /// Waits for `work`, but no longer than the fault lasts.
+    pub async fn unless_ended<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.end.run_until_cancelled(work).await
+    }
+
+    /// Runs a fault of `count` pulses whose first has just begun. `dwell` says how long each lasts.
+    ///
+    /// A pulse is undone before the next begins, so that pulses never add up to a lost majority.
+    pub async fn pulse<F: Future>(
+        &self,
+        fault: &dyn Fault,
+        count: u32,
+        every: Period,
+        dwell: impl Fn() -> F,
+    ) -> Result<()> {
+        let recorder = &self.lab().recorder;
+        for begun in 1..=count {
+            self.unless_ended(dwell()).await;
+            self.release().await?;
+            let due = self.last_strike().map_or(0, |(_, at)| at) + every.millis();
+            let pause = tokio::time::sleep(Duration::from_millis(due.saturating_sub(recorder.now())));
+            if begun == count || self.unless_ended(pause).await.is_none() {
+                break;
+            }
+            self.pulse_again(fault).await?;
+        }
+        Ok(())
+    }
+
+    /// No hold covers a later pulse, so the rollout can retire its target under it. Then it aims again.
+    async fn pulse_again(&self, fault: &dyn Fault) -> Result<()> {
+        loop {
+            let cast = |world: &World| (world.members.clone(), world.live().count(), world.term());
+            let before = self.lab().recorder.world(cast);
+            let attempt = async { fault.arm(self, self.targets().await?.first().context("no target")?).await };
+            let Err(error) = attempt.await else { return Ok(()) };
+            self.lab().machines.quiesce().await;
+            self.lab().holds.fresh_look.call().await;
+            if self.lab().recorder.world(cast) == before {
+                return Err(error);
+            }
+            self.release().await?;
+        }
+    }
+}
+
+/// A script to run later in a container, as an act or its undoing.
+pub fn shell(container: &Container, script: &str, args: &[&str]) -> impl Future<Output = Result<()>> + Send + use<> {
+    let (container, script) = (container.clone(), script.to_owned());
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
+    async move { container.sh(&script, &args.iter().map(String::as_str).collect::<Vec<_>>()).await.map(drop) }
+}

@@ -1,0 +1,120 @@
+//! `etcdLeaderFlap`: forces elections.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use futures::FutureExt;
+use rollcage_core::history::{Fact, World};
+use rollcage_core::scenario::{FlapMode, LeaderFlap};
+use rollcage_lab::machines::Machine;
+
+use crate::injector::{Injector, shell};
+use crate::{Fault, firewall, targets};
+
+/// Longer than an election timeout, which etcd draws from 1 to 2 s.
+const PULSE: Duration = Duration::from_secs(3);
+const ELECTION_LIMIT: Duration = Duration::from_secs(15);
+/// The kubelet's back-off before it restarts a killed etcd reaches five minutes.
+const RETURN_LIMIT: Duration = Duration::from_secs(330);
+
+pub struct LeaderFlapFault {
+    spec: LeaderFlap,
+    /// The term when the latest pulse began.
+    term: AtomicU64,
+}
+
+impl LeaderFlapFault {
+    pub fn new(spec: LeaderFlap) -> Self {
+        Self { spec, term: AtomicU64::new(u64::MAX) }
+    }
+
+    fn note_term(&self, injector: &Injector) {
+        self.term.store(injector.lab().recorder.world(World::term), Ordering::Relaxed);
+    }
+
+    fn has_risen(&self, world: &World) -> bool {
+        world.term() > self.term.load(Ordering::Relaxed)
+    }
+}
+
+#[async_trait]
+impl Fault for LeaderFlapFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        let recorder = &injector.lab().recorder;
+        let leads = recorder.world(|world| world.leader().is_some_and(|leader| leader.name == machine.name));
+        if self.spec.mode == FlapMode::Transfer {
+            let newest_follower = |world: &World| targets::followers(world).next_back().map(|view| view.name.clone());
+            let successor =
+                if leads { recorder.wait_for(PULSE, newest_follower).await } else { Some(machine.name.clone()) };
+            let successor = successor.context("no other voter can take the lead")?;
+            self.note_term(injector);
+            return injector.strike(&machine.name, move_leader(injector, &successor), async { Ok(()) }).await;
+        }
+
+        let container = &machine.container;
+        let (act, undo) = match self.spec.mode {
+            FlapMode::Isolate => {
+                let peers = ["tcp dport 2380", "tcp sport 2380"];
+                let (act, undo) = firewall::drop_packets(injector, container, &peers, &peers);
+                (act.boxed(), undo.boxed())
+            }
+            FlapMode::Kill => (shell(container, "pkill -KILL -x etcd", &[]).boxed(), async { Ok(()) }.boxed()),
+            _ => (
+                shell(container, "pkill -STOP -x etcd", &[]).boxed(),
+                shell(container, "pkill -CONT -x etcd || :", &[]).boxed(),
+            ),
+        };
+        let lead_then_act = async {
+            if !leads {
+                move_leader(injector, &machine.name).await?;
+            }
+            self.note_term(injector);
+            act.await
+        };
+        let (lab, name) = (injector.cluster.lab.clone(), machine.name.clone());
+        let undo_and_await_return = async move {
+            undo.await?;
+            lab.holds.fresh_look.call().await;
+            let is_back = |world: &World| {
+                let expected = world.member_of(&name).and(world.live().find(|view| view.name == name));
+                expected.is_none_or(|view| view.etcd.is_some()).then_some(())
+            };
+            lab.recorder.wait_for(RETURN_LIMIT, is_back).await.context("its etcd did not come back")
+        };
+        injector.strike(&machine.name, lead_then_act, undo_and_await_return).await
+    }
+
+    async fn sustain(&self, injector: &Injector) -> Result<()> {
+        let dwell = || async {
+            if self.spec.mode != FlapMode::Transfer {
+                tokio::time::sleep(PULSE).await;
+            }
+            injector.lab().recorder.wait_for(PULSE, |world| self.has_risen(world).then_some(())).await
+        };
+        injector.pulse(self, self.spec.count, self.spec.every, dwell).await
+    }
+
+    fn proof(&self, _: &Injector, _: &Fact, world: &World) -> Option<String> {
+        self.has_risen(world)
+            .then(|| format!("the Raft term rose from {} to {}", self.term.load(Ordering::Relaxed), world.term()))
+    }
+}
+
+/// Returns once the observer has seen the new leader.
+async fn move_leader(injector: &Injector, to: &str) -> Result<()> {
+    let recorder = &injector.lab().recorder;
+    let ends = |world: &World| {
+        Some((world.leader()?.address, world.member_of(to).filter(|member| !member.learner)?.id.clone()))
+    };
+    let (leader, id) =
+        recorder.wait_for(ELECTION_LIMIT, ends).await.with_context(|| format!("{to} is not a voter under a leader"))?;
+    let mut client = injector.cluster.access.etcd(leader).await?;
+    client.move_leader(u64::from_str_radix(&id, 16)?).await.context("etcd refused to move the leader")?;
+    let leads = |world: &World| world.leader().filter(|leader| leader.name == to).map(drop);
+    injector.lab().holds.fresh_look.call().await;
+    // The rollout may move it on at once, which is no failure of the fault.
+    recorder.wait_for(Duration::from_secs(1), leads).await;
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Gives each fault its life: wait for the event, arm, look for proof, end, heal.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rollcage_core::history::{Fact, FaultChange, Occurrence, PROBE_TIMEOUT};
+use rollcage_core::scenario::{self, Event, Role, Scenario, Until};
+use rollcage_lab::Cluster;
+use rollcage_lab::holds::Requests;
+use rollcage_lab::recorder::Records;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Fault, Injector};
+
+/// Evidence can trail the act by a probe's whole timeout.
+const PROOF_LAG: Duration = Duration::from_millis(PROBE_TIMEOUT + 1000);
+
+pub struct Schedule {
+    faults: JoinSet<()>,
+    rollout_end: CancellationToken,
+}
+
+impl Schedule {
+    pub fn start(cluster: &Arc<Cluster>, scenario: &Scenario) -> Self {
+        let (mut faults, rollout_end) = (JoinSet::new(), CancellationToken::new());
+        for (index, spec) in scenario.faults.iter().enumerate() {
+            let lab = &cluster.lab;
+            let life = Life {
+                index,
+                spec: spec.clone(),
+                held: spec.when.hold && scenario.rollout.driver.profile().held_events.contains(&spec.when.event),
+                records: lab.recorder.subscribe(),
+                // Nobody calls on a channel of its own, so nobody waits for this fault.
+                requests: if spec.when.hold {
+                    lab.holds.due_faults.listen()
+                } else {
+                    tokio::sync::mpsc::unbounded_channel().1
+                },
+            };
+            faults.spawn(life.run(cluster.clone(), rollout_end.clone()));
+        }
+        Self { faults, rollout_end }
+    }
+
+    /// Undoes every fault in place. Those that have not fired never will.
+    pub async fn heal(&mut self) {
+        self.rollout_end.cancel();
+        while self.faults.join_next().await.is_some() {}
+    }
+}
+
+struct Life {
+    index: usize,
+    spec: scenario::Fault,
+    held: bool,
+    records: Records,
+    /// A hold is answered only when no record is waiting, so its events have been acted on by then.
+    requests: Requests,
+}
+
+impl Life {
+    async fn run(mut self, cluster: Arc<Cluster>, rollout_end: CancellationToken) {
+        let Some(trigger) = rollout_end.run_until_cancelled(self.trigger()).await.flatten() else { return };
+        let injector = Injector::new(self.index, cluster, self.spec.target(), trigger, rollout_end);
+        let fault = crate::build(&self.spec.inject);
+
+        let outcome = async {
+            self.arm(&*fault, &injector).await?;
+            self.accompany(&*fault, &injector).await
+        };
+        let outcome = outcome.await;
+        self.requests.close();
+        while self.requests.try_recv().is_ok() {}
+        let healed = injector.release().await;
+        let is_healed = healed.is_ok();
+        for error in [outcome, healed].into_iter().filter_map(Result::err) {
+            injector.record(FaultChange::Failed { error: format!("{error:#}") });
+        }
+        if is_healed {
+            injector.record(FaultChange::Healed);
+        }
+
+        let last_evidence = async {
+            while !injector.is_confirmed()
+                && let Some(record) = self.records.recv().await
+            {
+                look_for_proof(&*fault, &injector, &record.fact);
+            }
+        };
+        let _ = timeout(PROOF_LAG, last_evidence).await;
+    }
+
+    async fn trigger(&mut self) -> Option<Occurrence> {
+        let when = self.spec.when;
+        loop {
+            tokio::select! {
+                biased;
+                record = self.records.recv() => match &record?.fact {
+                    Fact::Event(seen) if seen.event == when.event && seen.nth == when.nth => return Some(seen.clone()),
+                    _ => {}
+                },
+                Some(_answered) = self.requests.recv() => {}
+            }
+        }
+    }
+
+    async fn arm(&self, fault: &dyn Fault, injector: &Injector) -> Result<()> {
+        let machines = injector.targets().await?;
+        futures::future::join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
+            .await
+            .into_iter()
+            .collect::<Result<()>>()?;
+        let machines = machines.into_iter().map(|machine| machine.name).collect();
+        injector.record(FaultChange::Armed { machines, held: self.held });
+        Ok(())
+    }
+
+    async fn accompany(&mut self, fault: &dyn Fault, injector: &Injector) -> Result<()> {
+        let lifetime = if let Until::After(period) = self.spec.until { Some(period.duration()) } else { None };
+        let (mut sustain, mut expiry) = (fault.sustain(injector), pin!(sleep(lifetime.unwrap_or_default())));
+        let (mut expires, mut ending, mut outcome) = (lifetime.is_some(), false, Ok(()));
+        loop {
+            tokio::select! {
+                biased;
+                // It is left to finish by itself, so that no act is dropped halfway.
+                finished = &mut sustain => return outcome.and(finished),
+                () = &mut expiry, if expires => (expires, ending) = (false, true),
+                Some(record) = self.records.recv() => {
+                    look_for_proof(fault, injector, &record.fact);
+                    if let Fact::Event(seen) = &record.fact && !ending {
+                        ending = self.ends_at(seen);
+                        if !ending {
+                            outcome = self.spread(fault, injector, seen).await;
+                            ending = outcome.is_err();
+                        }
+                    }
+                }
+                Some(_answered) = self.requests.recv() => {}
+            }
+            if ending {
+                injector.end();
+            }
+        }
+    }
+
+    fn ends_at(&self, seen: &Occurrence) -> bool {
+        matches!(self.spec.until, Until::Event { event, nth } if event == seen.event && nth.is_none_or(|nth| nth == seen.nth))
+    }
+
+    /// `new-nodes` takes in each later machine.
+    async fn spread(&self, fault: &dyn Fault, injector: &Injector, seen: &Occurrence) -> Result<()> {
+        match &seen.machine {
+            Some(name) if seen.event == Event::MachineCreated && self.spec.target().is(Role::NewNodes) => {
+                fault.arm(injector, &injector.lab().machines.get(name)?).await
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn look_for_proof(fault: &dyn Fault, injector: &Injector, fact: &Fact) {
+    if !injector.is_confirmed()
+        && let Some(proof) = injector.lab().recorder.world(|world| fault.proof(injector, fact, world))
+    {
+        injector.confirm(proof);
+    }
+}

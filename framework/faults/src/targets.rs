@@ -1,0 +1,32 @@
+//! Finds the machines that a target stands for.
+
+use rollcage_core::history::{MachineView, Occurrence, World};
+use rollcage_core::scenario::{Role, Target};
+
+/// `None` while no machine fits. `new-nodes` may rightly start empty, since it takes in later ones.
+pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<Vec<String>> {
+    let subject = world.live().find(|view| Some(&view.name) == trigger.machine.as_ref());
+    let arriving = subject.filter(|_| trigger.event.is_arrival());
+    let one: Option<&MachineView> = match target {
+        Target::Machine(name) => world.live().find(|view| view.name == *name),
+        Target::Role(Role::AllNodes) => return Some(world.live().map(|view| view.name.clone()).collect()),
+        Target::Role(Role::NewNodes) => return Some(arriving.iter().map(|view| view.name.clone()).collect()),
+        Target::Role(Role::NewNode) => arriving.or_else(|| world.live().rev().find(|view| view.is_new)),
+        Target::Role(Role::OutgoingNode) => {
+            subject.filter(|_| trigger.event.is_departure()).or_else(|| world.live().find(|view| !view.is_new))
+        }
+        Target::Role(Role::EtcdLeader) => world.leader(),
+        Target::Role(Role::EtcdFollower) => followers(world).next(),
+        Target::Role(Role::VipHolder) => world.live().find(|view| world.holders.contains(&view.name)),
+    };
+    one.map(|view| vec![view.name.clone()])
+}
+
+/// Voters that are up and do not lead, oldest first. There are none while nobody leads.
+pub fn followers(world: &World) -> impl DoubleEndedIterator<Item = &MachineView> {
+    let leader = world.leader().map(|view| &view.name);
+    world.live().filter(move |view| {
+        let votes = world.member_of(&view.name).is_some_and(|member| !member.learner && world.is_up(&member.id));
+        votes && leader.is_some_and(|leader| *leader != view.name)
+    })
+}

@@ -1,0 +1,103 @@
+//! `vip`: disrupts the endpoint.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use rollcage_core::history::{Fact, Route, World};
+use rollcage_core::scenario::{self, VipMode};
+use rollcage_lab::endpoint::{API_PORT, Endpoint, Vip};
+use rollcage_lab::machines::Machine;
+
+use crate::injector::{Injector, shell};
+use crate::{Fault, firewall};
+
+/// The longest that a failover waits for another machine to take over. A lone one gets its address back then.
+const FAILOVER_LIMIT: Duration = Duration::from_secs(4);
+
+pub struct VipFault(pub scenario::Vip);
+
+#[async_trait]
+impl Fault for VipFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        let (lab, container) = (injector.lab(), &machine.container);
+        let switch = |script| shell(container, script, &[Vip::AGENT, Vip::PIN]);
+        match (self.0.mode, &lab.endpoint) {
+            (VipMode::Failover | VipMode::Flap, Endpoint::Vip(_)) => {
+                // Killed, the agent says no goodbye, and the others must notice its silence.
+                let (act, undo) = (switch("systemctl kill --signal KILL $1"), switch("systemctl start $1"));
+                injector.strike(&machine.name, act, undo).await
+            }
+            (VipMode::Failover | VipMode::Flap, Endpoint::Proxy(proxy)) => {
+                let (later, address) = (proxy.clone(), machine.address);
+                injector
+                    .strike(&machine.name, proxy.suspend(address), async move { later.restore(address).await })
+                    .await
+            }
+            (VipMode::Blackhole, endpoint) => {
+                let (name, container) = match endpoint {
+                    Endpoint::Vip(_) => (machine.name.as_str(), container),
+                    Endpoint::Proxy(proxy) => ("proxy", &proxy.container),
+                };
+                let requests = format!("ip daddr {} tcp dport {API_PORT}", lab.subnet.endpoint());
+                let (act, undo) = firewall::drop_packets(injector, container, &[&requests], &[]);
+                injector.strike(name, act, undo).await
+            }
+            (VipMode::Split, _) => {
+                let vrrp = ["ip protocol 112"];
+                let (act, undo) = firewall::drop_packets(injector, container, &vrrp, &vrrp);
+                injector.strike(&machine.name, act, undo).await
+            }
+            (VipMode::Pin, _) => {
+                let act = switch("systemctl stop $1; systemctl start $2");
+                injector.strike(&machine.name, act, switch("systemctl stop $2; systemctl start $1")).await?;
+                // Only the pin can have put the address back, since stopping the agent removed it.
+                let holds = "until ip -o address show | grep -qF \" $1/\"; do sleep 0.1; done";
+                shell(container, holds, &[&lab.subnet.endpoint().to_string()]).await?;
+                let alone = |world: &World| (world.holders == [machine.name.clone()]).then_some(());
+                if lab.recorder.wait_for(FAILOVER_LIMIT, alone).await.is_some() {
+                    injector.confirm(format!("{} alone holds the VIP, with its own agent stopped", machine.name));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    async fn sustain(&self, injector: &Injector) -> Result<()> {
+        if !matches!(self.0.mode, VipMode::Failover | VipMode::Flap) {
+            injector.ended().await;
+            return Ok(());
+        }
+        let dwell = || async {
+            let victim = injector.last_strike().map(|(machine, _)| machine).unwrap_or_default();
+            injector
+                .lab()
+                .recorder
+                .wait_for(FAILOVER_LIMIT, |world| has_left(&world.holders, &victim).then_some(()))
+                .await
+        };
+        injector.pulse(self, self.0.count(), self.0.every(), dwell).await
+    }
+
+    fn proof(&self, injector: &Injector, fact: &Fact, _: &World) -> Option<String> {
+        let (victim, struck_at) = injector.last_strike()?;
+        match (self.0.mode, fact) {
+            (VipMode::Failover | VipMode::Flap, Fact::Holders(holders)) if has_left(holders, &victim) => {
+                Some(format!("the endpoint moved from {victim} to {}", holders.join(", ")))
+            }
+            (VipMode::Split, Fact::Holders(holders)) if holders.len() > 1 && holders.contains(&victim) => {
+                Some(format!("{} hold the VIP at once", holders.join(" and ")))
+            }
+            (VipMode::Failover | VipMode::Flap | VipMode::Blackhole, Fact::Probe(probe))
+                if probe.route == Route::New && probe.start >= struck_at && probe.answer().is_none() =>
+            {
+                Some("a new connection to the endpoint failed".into())
+            }
+            _ => None,
+        }
+    }
+}
+
+fn has_left(holders: &[String], victim: &str) -> bool {
+    !holders.is_empty() && holders.iter().all(|holder| holder != victim)
+}

@@ -1,0 +1,63 @@
+//! Compares what was seen running with what was asked for.
+
+use rollcage_core::history::{MachineView, Software, World};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec};
+
+#[derive(Default)]
+pub struct Shortfalls {
+    /// Seen to differ.
+    pub wrong: Vec<String>,
+    /// Not seen at all, as a process is not while it restarts.
+    pub unseen: Vec<String>,
+}
+
+/// With `all_new`, no machine from before the rollout may remain.
+pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfalls {
+    let mut found = Shortfalls::default();
+    let count = world.live().count();
+    if count != goal.control_planes {
+        found.wrong.push(format!("there are {count} control planes, not {}", goal.control_planes));
+    }
+    let gates = &goal.machine.kubeadm_feature_gates;
+    match &world.feature_gates {
+        Some(stored) if stored != gates => {
+            found.wrong.push(format!("kubeadm's feature gates are {stored:?}, not {gates:?}"))
+        }
+        None if !gates.is_empty() => found.unseen.push("kubeadm's feature gates could not be read".into()),
+        _ => {}
+    }
+    for view in world.live() {
+        if all_new && !view.is_new {
+            found.wrong.push(format!("{} was not replaced", view.name));
+        }
+        compare(view, &goal.machine, &mut found);
+    }
+    found
+}
+
+fn compare(view: &MachineView, spec: &MachineSpec, found: &mut Shortfalls) {
+    let (name, nothing) = (&view.name, Software::default());
+    let software = view.software.as_ref().unwrap_or(&nothing);
+    let kubernetes =
+        Software::PROGRAMS.map(|program| (program, software.versions.get(program).copied(), spec.release.kubernetes));
+    let etcd = ("etcd", view.etcd.as_ref().and_then(|status| status.version), spec.release.etcd);
+    for (program, running, wanted) in kubernetes.into_iter().chain([etcd]) {
+        match running {
+            Some(running) if running != wanted => {
+                found.wrong.push(format!("{name} runs {program} {running}, not {wanted}"))
+            }
+            Some(_) => {}
+            None => found.unseen.push(format!("{program} is not running on {name}")),
+        }
+    }
+    for (flag, value) in spec.api_server_args.iter().filter(|_| !software.api_server_args.is_empty()) {
+        if software.api_server_flag(flag) != Some(value) {
+            found.wrong.push(format!("the API server on {name} runs without --{flag}={value}"));
+        }
+    }
+    for command in &spec.pre_kubeadm_commands {
+        if view.commands.iter().all(|(ran, _)| *ran != **command) {
+            found.wrong.push(format!("{name} never ran `{command}`"));
+        }
+    }
+}

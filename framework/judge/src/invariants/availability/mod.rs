@@ -1,0 +1,134 @@
+//! `availability`: failures at the endpoint that no fault explains stay within `expect`.
+
+mod excuses;
+
+use std::collections::BTreeMap;
+
+use rollcage_core::history::{ErrorKind, Fact, ProbeResult, Record, Route};
+use rollcage_core::time::{Millis, clock, seconds};
+
+use super::{Check, Conclusion, Finding};
+use crate::Requests;
+use crate::spans::{Span, Spans};
+use crate::story::Story;
+use excuses::Excuses;
+
+#[derive(Default)]
+pub struct Availability {
+    /// Each request's span and error, for the two routes through the endpoint.
+    requests: BTreeMap<Route, Vec<(Span, Option<ErrorKind>)>>,
+    /// When some API server answered directly.
+    servers_up: Spans,
+    excuses: Excuses,
+}
+
+impl Check for Availability {
+    fn observe(&mut self, record: &Record, story: &Story) {
+        if !story.is_under_test() {
+            return;
+        }
+        self.excuses.observe(record, story);
+        let Fact::Probe(probe) = &record.fact else { return };
+        if let Route::Server(_) = probe.route {
+            self.servers_up.track(record.at, story.world.live().any(|view| view.serving));
+        } else {
+            let error = if let ProbeResult::Failed(kind) = probe.result { Some(kind) } else { None };
+            let span = Span { from: probe.start.min(record.at), to: record.at };
+            self.requests.entry(probe.route.clone()).or_default().push((span, error));
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        if self.requests.is_empty() {
+            return Conclusion::skipped("no request was sent after a healthy start");
+        }
+        let (expect, excused, starved) = (&story.scenario.expect, self.excuses.spans(story), story.starvation());
+        let (mut conclusion, mut totals, mut too_long) = (Conclusion::default(), Requests::default(), Vec::new());
+        let mut unexplained_failures = Vec::new();
+        for (route, requests) in &self.requests {
+            totals.sent += requests.len();
+            for (span, kind) in requests.iter().filter_map(|(span, error)| Some((*span, (*error)?))) {
+                *totals.failed.entry(kind).or_default() += 1;
+                if excused.cover(Span { to: span.to + 1, ..span }) == 0 {
+                    unexplained_failures.push(span);
+                }
+            }
+            for outage in outages(requests).iter() {
+                let unexplained = outage.length() - excused.cover(outage);
+                totals.longest_outage_millis = totals.longest_outage_millis.max(outage.length());
+                totals.longest_unexplained_millis = totals.longest_unexplained_millis.max(unexplained);
+                if unexplained > expect.max_outage.millis() {
+                    too_long.push((unexplained, outage, route));
+                }
+            }
+        }
+        unexplained_failures.sort_unstable();
+        totals.unexplained_failures = unexplained_failures.len();
+
+        // Starvation voids an outage that it could account for a real share of.
+        let (voided, real): (Vec<_>, Vec<_>) = too_long.into_iter().partition(|(unexplained, outage, _)| {
+            story.was_starved(*outage)
+                || unexplained.saturating_sub(starved.cover(*outage)) <= expect.max_outage.millis()
+        });
+        if let Some((_, outage, _)) = voided.first() {
+            conclusion.undecided = Some(format!("the host was starved during the outage at {}", clock(outage.from)));
+        }
+        if let Some(&(unexplained, outage, route)) = real.iter().max_by_key(|(unexplained, ..)| *unexplained) {
+            conclusion.findings.push(self.describe(route, outage, unexplained, story));
+        }
+
+        if let Some(limit) = expect.max_failed_requests.filter(|limit| unexplained_failures.len() > *limit) {
+            let beyond_doubt = unexplained_failures.iter().filter(|span| starved.cover(**span) == 0).count();
+            if beyond_doubt > limit {
+                let message =
+                    format!("{beyond_doubt} requests failed that no fault explains, and the limit is {limit}");
+                let evidence = vec![format!("all failures: {}", tally(&totals.failed))];
+                conclusion.findings.push(Finding { at: unexplained_failures[limit].from, message, evidence });
+            } else {
+                conclusion.undecided = Some("the host was starved while requests failed".into());
+            }
+        }
+        Conclusion { requests: Some(totals), ..conclusion }
+    }
+}
+
+impl Availability {
+    fn describe(&self, route: &Route, outage: Span, unexplained: Millis, story: &Story) -> Finding {
+        let mut kinds = BTreeMap::new();
+        let during = self.requests[route].iter().filter(|(span, _)| (outage.from..outage.to).contains(&span.from));
+        during.filter_map(|(_, error)| *error).for_each(|kind| *kinds.entry(kind).or_default() += 1);
+        let limit = story.scenario.expect.max_outage;
+        Finding {
+            at: outage.from,
+            message: format!(
+                "{route} failed for {} that no fault explains, and the limit is {limit}",
+                seconds(unexplained)
+            ),
+            evidence: vec![
+                format!("from {} to {} no request succeeded: {}", clock(outage.from), clock(outage.to), tally(&kinds)),
+                format!(
+                    "some API server answered directly for {} of that time",
+                    seconds(self.servers_up.cover(outage))
+                ),
+            ],
+        }
+    }
+}
+
+/// An outage runs from the start of a failed request until a request that began no earlier succeeds.
+fn outages(requests: &[(Span, Option<ErrorKind>)]) -> Spans {
+    let mut latest_first = requests.to_vec();
+    latest_first.sort_unstable_by_key(|(span, _)| std::cmp::Reverse(span.from));
+    let mut recovered = requests.iter().map(|(span, _)| span.to).max().unwrap_or_default();
+    let outage = |(span, error): (Span, Option<ErrorKind>)| {
+        if error.is_none() {
+            recovered = recovered.min(span.to);
+        }
+        error.map(|_| Span { from: span.from, to: recovered })
+    };
+    latest_first.into_iter().filter_map(outage).collect()
+}
+
+fn tally(kinds: &BTreeMap<ErrorKind, usize>) -> String {
+    kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", ")
+}

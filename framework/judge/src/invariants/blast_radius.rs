@@ -1,0 +1,105 @@
+//! `blast-radius`: no healthy node is retired while a changed one is broken.
+
+use std::collections::BTreeMap;
+
+use rollcage_core::history::{Fact, Record};
+use rollcage_core::scenario::Event;
+use rollcage_core::time::{Millis, SECOND, clock, seconds};
+
+use super::{Check, Conclusion, Finding};
+use crate::spans::{OPEN, Span, Spans};
+use crate::story::Story;
+
+/// A changed node that comes right by itself within this long of a retirement was starting, and not broken.
+pub const STARTUP_GRACE: Millis = 45 * SECOND;
+/// Retiring a node breaks it, and the observer may see that first.
+const JUST_NOW: Millis = 10 * SECOND;
+/// A node that worked must have been broken this long, or the tool could not have known.
+const FORESEEABLE: Millis = 3 * SECOND;
+
+#[derive(Default)]
+pub struct BlastRadius {
+    /// When each machine was not a working control plane. It stays open for one that is destroyed.
+    broken: BTreeMap<String, Spans>,
+    /// What was last wrong with each machine while it lived.
+    defects: BTreeMap<String, &'static str>,
+    retirements: BTreeMap<String, Retirement>,
+}
+
+struct Retirement {
+    at: Millis,
+    /// The changed machines that were broken then, and how.
+    suspects: Vec<(String, &'static str)>,
+}
+
+impl Check for BlastRadius {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        let world = &story.world;
+        match fact {
+            Fact::Event(seen) if matches!(seen.event, Event::MemberRemoved | Event::MachineDestroyed) => {
+                let Some(machine) = seen.machine.as_ref().filter(|machine| self.worked_just_before(machine, at)) else {
+                    return;
+                };
+                let changed = world.live().filter(|view| view.is_new && view.name != *machine);
+                let suspects = changed.filter_map(|view| Some((view.name.clone(), world.defect(view)?))).collect();
+                self.retirements.entry(machine.clone()).or_insert(Retirement { at, suspects });
+            }
+            Fact::Heartbeat { .. } => {}
+            _ => {
+                for view in world.live() {
+                    let defect = world.defect(view);
+                    if self.defects.get(&view.name).copied() != defect {
+                        self.broken.entry(view.name.clone()).or_default().track(at, defect.is_some());
+                        match defect {
+                            Some(defect) => self.defects.insert(view.name.clone(), defect),
+                            None => self.defects.remove(&view.name),
+                        };
+                    }
+                }
+            }
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        if self.retirements.is_empty() {
+            return Conclusion::skipped("no healthy node was retired");
+        }
+        let mut conclusion = Conclusion::default();
+        for (retired, Retirement { at, suspects }) in &self.retirements {
+            for (suspect, defect) in suspects {
+                let Some(spell) = self.unexcused_spell(suspect, *at, story) else { continue };
+                if story.was_starved(Span { from: *at, to: at + STARTUP_GRACE }) {
+                    conclusion.undecided = Some(format!("the host was starved while {suspect} started"));
+                    continue;
+                }
+                let ending = match (spell.to, self.defects.get(suspect)) {
+                    (OPEN, Some(last)) => format!("it never came right: in the end {last}"),
+                    (to, _) => format!("it came right {} after the retirement", seconds(to - at)),
+                };
+                conclusion.findings.push(Finding {
+                    at: *at,
+                    message: format!("{retired} was retired while it was healthy and {suspect} was broken"),
+                    evidence: vec![format!("{suspect} had been broken since {}: {defect}", clock(spell.from)), ending],
+                });
+            }
+        }
+        conclusion
+    }
+}
+
+impl BlastRadius {
+    fn worked_just_before(&self, machine: &str, at: Millis) -> bool {
+        let Some(spells) = self.broken.get(machine) else { return false };
+        // Every machine's first spell is its start, in which it has not worked yet.
+        spells.around(at).is_none_or(|spell| spell.from + JUST_NOW >= at && spells.iter().next() != Some(spell))
+    }
+
+    fn unexcused_spell(&self, suspect: &str, at: Millis, story: &Story) -> Option<Span> {
+        let spells = self.broken.get(suspect)?;
+        let spell = spells.around(at)?;
+        let foreseeable = spells.iter().next() == Some(spell) || spell.from + FORESEEABLE <= at;
+        // Coming right only once the faults are healed is not coming right by itself.
+        let deadline = (at + STARTUP_GRACE).min(story.healing.filter(|healing| *healing > at).unwrap_or(OPEN));
+        (foreseeable && spell.to.min(story.now) > deadline).then_some(spell)
+    }
+}

@@ -1,0 +1,114 @@
+//! `quorum`: no act of the rollout leaves etcd without a healthy majority.
+//!
+//! The acts are a change of voters and the destruction of a voter's machine. A majority lost at any other
+//! moment was lost to a fault or a restart, and is for `availability` to judge.
+
+use std::collections::BTreeMap;
+
+use rollcage_core::history::{Fact, Record};
+use rollcage_core::time::{Millis, SECOND, clock};
+
+use super::{Check, Conclusion, Finding};
+use crate::spans::Spans;
+use crate::story::Story;
+
+/// A member must have been seen down this long before an act, or the tool could not have known.
+const FORESEEABLE: Millis = SECOND;
+/// It must stay down this long after it, or it was one slow answer or an election.
+const LASTING: Millis = 2 * SECOND;
+/// The observer may see a member die this long before it learns of the act that killed it.
+const REPORTING_LAG: Millis = 3 * SECOND;
+
+#[derive(Default)]
+pub struct Quorum {
+    voters: Vec<String>,
+    /// By member ID, from when it was first listed.
+    down: BTreeMap<String, Spans>,
+    acts: Vec<Act>,
+}
+
+struct Act {
+    at: Millis,
+    description: String,
+    before: Vec<String>,
+    after: Vec<String>,
+    /// The members that it adds, removes or destroys.
+    subjects: Vec<String>,
+}
+
+impl Check for Quorum {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        let world = &story.world;
+        let before = self.voters.clone();
+        let (description, subjects) = match fact {
+            Fact::Members(_) => {
+                self.voters = world.voters().map(|voter| voter.id.clone()).collect();
+                let added = self.voters.iter().filter(|id| !before.contains(id)).map(|id| ("making a voter of", id));
+                let removed = before.iter().filter(|id| !self.voters.contains(id)).map(|id| ("removing", id));
+                let (phrases, ids): (Vec<_>, Vec<_>) =
+                    added.chain(removed).map(|(verb, id)| (format!("{verb} {}", name(story, id)), id.clone())).unzip();
+                (phrases.join(" and "), ids)
+            }
+            Fact::MachineDestroyed { machine } => {
+                let voter = world.member_of(machine).filter(|member| !member.learner);
+                (
+                    format!("destroying {machine}, which was still a voter,"),
+                    voter.map(|voter| voter.id.clone()).into_iter().collect(),
+                )
+            }
+            Fact::Etcd { .. } => Default::default(),
+            _ => return,
+        };
+        for member in &world.members {
+            self.down.entry(member.id.clone()).or_default().track(at, !world.is_up(&member.id));
+        }
+        if story.is_under_test() && !subjects.is_empty() {
+            self.acts.push(Act { at, description, before, after: self.voters.clone(), subjects });
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        if self.acts.is_empty() {
+            return Conclusion::skipped("the rollout changed no voter");
+        }
+        Conclusion::of(self.acts.iter().filter_map(|act| self.examine(act, story)))
+    }
+}
+
+impl Quorum {
+    fn examine(&self, act: &Act, story: &Story) -> Option<Finding> {
+        let down_since = |id: &String| {
+            let span = self.down.get(id)?.around(act.at)?;
+            (span.to.min(story.now) >= act.at + LASTING).then_some(span.from)
+        };
+        let was_down = |id: &String| {
+            if act.subjects.contains(id) {
+                self.down
+                    .get(id)
+                    .and_then(|spans| spans.around(act.at))
+                    .is_some_and(|span| span.from + REPORTING_LAG < act.at)
+            } else {
+                down_since(id).is_some_and(|since| since + FORESEEABLE <= act.at)
+            }
+        };
+        let is_down = |id: &String| if act.subjects.contains(id) { down_since(id).is_some() } else { was_down(id) };
+        let healthy_before = act.before.iter().filter(|id| !was_down(id)).count();
+        let healthy_after = act.after.iter().filter(|id| !is_down(id)).count();
+
+        let made_it_worse = 2 * healthy_before > act.before.len() || healthy_after < healthy_before;
+        (made_it_worse && 2 * healthy_after <= act.after.len()).then(|| Finding {
+            at: act.at,
+            message: format!("{} left {healthy_after} of {} etcd voters healthy", act.description, act.after.len()),
+            evidence: (act.after.iter())
+                .map(|id| match down_since(id).filter(|_| is_down(id)) {
+                    Some(since) => format!("{} was down from {}", name(story, id), clock(since)),
+                    None => format!("{} was healthy", name(story, id)),
+                })
+                .collect(),
+        })
+    }
+}
+
+fn name(story: &Story, id: &str) -> String {
+    story.world.owner_of(id).map_or(format!("member {id}"), |view| format!("{}'s member {id}", view.name))
+}

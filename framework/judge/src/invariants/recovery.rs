@@ -1,0 +1,49 @@
+//! `recovery`: after a halt, healing and resuming completes the rollout.
+//!
+//! Whether that second claim of success is true is for `honest` to say.
+
+use rollcage_core::history::Record;
+use rollcage_core::time::clock;
+
+use super::{Check, Conclusion, Finding};
+use crate::spans::Span;
+use crate::story::{Attempt, Story};
+
+pub struct Recovery;
+
+impl Check for Recovery {
+    fn observe(&mut self, _: &Record, _: &Story) {}
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        if !story.attempts.first().is_some_and(Attempt::halted) {
+            return Conclusion::skipped("the rollout did not halt");
+        }
+        let Some(resumed @ Attempt { claim: Some((ended, _)), .. }) = story.attempts.get(1) else {
+            return Conclusion::undecided("the rollout was not resumed to its end");
+        };
+        if resumed.succeeded() {
+            Conclusion::default()
+        } else if story
+            .faults
+            .iter()
+            .any(|fault| fault.armed.is_some() && fault.healed.is_none_or(|healed| healed > resumed.began))
+        {
+            Conclusion::undecided("a fault was not healed before the rollout resumed")
+        } else if story.majority_lost_to_faults().is_some() {
+            Conclusion::undecided("faults had taken etcd's majority for good")
+        } else if story.was_starved(Span { from: resumed.began, to: *ended }) {
+            Conclusion::undecided("the host was starved during the recovery")
+        } else if resumed.claims(|claim| *claim == rollcage_core::history::Claim::Timeout) {
+            Conclusion::undecided("the recovery ran out of time")
+        } else {
+            let evidence = [format!("it resumed at {}, with every fault healed", clock(resumed.began))]
+                .into_iter()
+                .chain(resumed.excuse());
+            Conclusion::of([Finding {
+                at: *ended,
+                message: "the resumed rollout did not complete".into(),
+                evidence: evidence.collect(),
+            }])
+        }
+    }
+}

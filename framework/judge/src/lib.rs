@@ -1,0 +1,72 @@
+//! The judge: a pure function from a history to a verdict.
+//!
+//! It trusts no driver, and shares no health logic with one. This crate is internal to Rollcage and has no stable API.
+
+mod doubts;
+mod goal;
+mod invariants;
+mod spans;
+mod story;
+mod verdict;
+
+use std::io::BufRead;
+
+use rollcage_core::history::{Header, Reader, Record, World};
+use rollcage_core::scenario::{Invariant, Scenario};
+
+pub use invariants::STARTUP_GRACE;
+pub use verdict::*;
+
+use invariants::Check;
+use story::Story;
+
+pub struct Judge {
+    story: Story,
+    checks: Vec<(Invariant, Box<dyn Check>)>,
+}
+
+impl Judge {
+    pub fn new(scenario: Scenario) -> Self {
+        Self {
+            story: Story::new(scenario),
+            checks: Invariant::ALL.iter().map(|name| (*name, invariants::check(*name))).collect(),
+        }
+    }
+
+    pub fn observe(&mut self, record: &Record) {
+        self.story.observe(record);
+        for (_, check) in &mut self.checks {
+            check.observe(record, &self.story);
+        }
+    }
+
+    /// The verdict on all that has been observed. A history that has not ended never passes.
+    pub fn verdict(&self) -> Verdict {
+        let conclusions = self.checks.iter().map(|(name, check)| (*name, check.conclude(&self.story)));
+        Verdict::reach(&self.story, conclusions.collect())
+    }
+}
+
+/// Judges the content of a `history.jsonl`. An error starts with the number of the line at fault.
+pub fn judge(mut history: impl BufRead) -> Result<(Header, Verdict), String> {
+    let mut line = Vec::new();
+    let mut read = |line: &mut Vec<u8>| {
+        line.clear();
+        history.read_until(b'\n', line).map_err(|error| format!("1: {error}"))
+    };
+    read(&mut line)?;
+    let (mut reader, header) = Reader::open(&line)?;
+    let mut judge = Judge::new(header.scenario.clone());
+    while read(&mut line)? > 0 {
+        if let Some(record) = reader.record(&line)? {
+            judge.observe(&record);
+        }
+    }
+    Ok((header, judge.verdict()))
+}
+
+/// Whether waiting longer could no longer make the cluster look any better to the judge.
+pub fn is_at_rest(world: &World, halted: bool) -> bool {
+    let sound = halted || world.live().all(|view| world.defect(view).is_none());
+    sound && world.nodes_are_current && invariants::mismatches(world, halted).is_empty()
+}

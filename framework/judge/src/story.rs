@@ -1,0 +1,287 @@
+//! What every invariant needs to know of a run: its attempts, steps and faults, and how well it was observed.
+
+use std::collections::BTreeMap;
+
+use rollcage_core::history::*;
+use rollcage_core::scenario::{BadConfig, ClusterSpec, FlapMode, Injection, Scenario};
+use rollcage_core::time::{Millis, SECOND, clock, seconds};
+
+use crate::goal;
+use crate::spans::{OPEN, Span, Spans};
+
+/// An observer this late was not given the processor, and neither was the cluster.
+const STARVED: Millis = 500;
+/// Longer than a poller's slowest round, in which every request times out.
+const LONGEST_SILENCE: Millis = 15 * SECOND;
+
+pub struct Story {
+    pub scenario: Scenario,
+    pub world: World,
+    pub now: Millis,
+    /// When the cluster was checked before any fault, and what was wrong with it.
+    pub start: Option<(Millis, Vec<String>)>,
+    /// When the last look was taken.
+    pub finish: Option<Millis>,
+    pub ending: Option<Ending>,
+    /// The rollout, then the recovery.
+    pub attempts: Vec<Attempt>,
+    /// When healing first began.
+    pub healing: Option<Millis>,
+    pub faults: Vec<FaultStory>,
+    pub gaps: Vec<String>,
+    pub shortened_timeouts: Vec<ShortenedTimeout>,
+    pub log_searches: BTreeMap<String, Option<String>>,
+    /// Since when etcd has had no majority.
+    majority_lost: Option<Millis>,
+    steps: Vec<(Millis, String)>,
+    starvation: Vec<Span>,
+    heard: BTreeMap<&'static str, Millis>,
+    pod_network: BTreeMap<String, Option<String>>,
+}
+
+pub struct Attempt {
+    pub began: Millis,
+    pub goal: ClusterSpec,
+    pub claim: Option<(Millis, Claim)>,
+    /// What the driver last said it was waiting for.
+    pub waiting: Option<String>,
+}
+
+impl Attempt {
+    pub fn claims(&self, wanted: impl Fn(&Claim) -> bool) -> bool {
+        self.claim.as_ref().is_some_and(|(_, claim)| wanted(claim))
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.claims(|claim| *claim == Claim::Success)
+    }
+
+    pub fn halted(&self) -> bool {
+        self.claims(|claim| matches!(claim, Claim::Halt(_) | Claim::Stall))
+    }
+
+    /// Why it did not complete, in the driver's own words.
+    pub fn excuse(&self) -> Option<String> {
+        let last_words = self.waiting.as_ref().map(|reason| format!("; it last said: {reason}")).unwrap_or_default();
+        match &self.claim.as_ref()?.1 {
+            Claim::Success => None,
+            Claim::Halt(reason) | Claim::Crash(reason) => Some(reason.clone()),
+            Claim::Stall => Some(format!("it stopped making progress{last_words}")),
+            Claim::Timeout => Some(format!("it ran out of time{last_words}")),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct FaultStory {
+    pub triggered: Option<Millis>,
+    /// The first event after the trigger that ended its moment.
+    pub window_closed: Option<(Millis, Occurrence)>,
+    pub armed: Option<Millis>,
+    pub held: bool,
+    pub strikes: Vec<Strike>,
+    pub proof: Option<(Millis, String)>,
+    pub healed: Option<Millis>,
+    pub errors: Vec<String>,
+}
+
+pub struct Strike {
+    pub machine: String,
+    pub span: Span,
+    /// Whether it can take a working control plane out of service.
+    pub disables: bool,
+}
+
+impl Story {
+    pub fn new(scenario: Scenario) -> Self {
+        Self {
+            faults: scenario.faults.iter().map(|_| FaultStory::default()).collect(),
+            scenario,
+            world: World::default(),
+            now: 0,
+            start: None,
+            finish: None,
+            ending: None,
+            attempts: Vec::new(),
+            healing: None,
+            gaps: Vec::new(),
+            shortened_timeouts: Vec::new(),
+            log_searches: BTreeMap::new(),
+            majority_lost: None,
+            steps: Vec::new(),
+            starvation: Vec::new(),
+            heard: BTreeMap::new(),
+            pod_network: BTreeMap::new(),
+        }
+    }
+
+    pub fn observe(&mut self, &Record { at, ref fact }: &Record) {
+        self.now = at;
+        self.world.apply(fact);
+        self.note_gaps();
+        match fact {
+            Fact::Stage(Stage::Rollout) => self.begin_attempt(self.scenario.desired()),
+            Fact::Stage(Stage::Recovery) => self.begin_attempt(self.scenario.corrected()),
+            Fact::Stage(Stage::Heal) => drop(self.healing.get_or_insert(at)),
+            Fact::Checkpoint(Checkpoint::Start) => self.check_start(),
+            Fact::Checkpoint(Checkpoint::Final) => self.finish = Some(at),
+            Fact::End(ending) => self.ending = Some(ending.clone()),
+            Fact::Step { text } => self.steps.push((at, text.clone())),
+            Fact::Waiting { reason } | Fact::StepFailed { error: reason } => {
+                self.attempts.last_mut().into_iter().for_each(|attempt| attempt.waiting = Some(reason.clone()));
+            }
+            Fact::Claim(claim) => {
+                self.attempts.last_mut().into_iter().for_each(|attempt| attempt.claim = Some((at, claim.clone())))
+            }
+            Fact::Event(seen) => self.note_event(seen),
+            Fact::Fault { index, change } => self.note_fault(*index, change),
+            Fact::TimeoutShortened(timeout) => self.shortened_timeouts.push(timeout.clone()),
+            Fact::LogSearch { text, found_in } => drop(self.log_searches.insert(text.clone(), found_in.clone())),
+            Fact::PodNetwork { machine, error } => drop(self.pod_network.insert(machine.clone(), error.clone())),
+            Fact::Heartbeat { source, late } => self.hear(source.name(), at, *late),
+            Fact::Probe(probe) => self.hear(listener(&probe.route), probe.start, probe.late),
+            Fact::Etcd { .. } | Fact::Members(_) | Fact::MachineDestroyed { .. } => {
+                self.majority_lost = (!self.world.has_majority()).then(|| self.majority_lost.unwrap_or(at));
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_attempt(&mut self, goal: ClusterSpec) {
+        self.attempts.push(Attempt { began: self.now, goal, claim: None, waiting: None });
+    }
+
+    fn check_start(&mut self) {
+        let world = &self.world;
+        let shortfalls = goal::shortfalls(world, &self.scenario.initial(), false);
+        let mut problems = [shortfalls.wrong, shortfalls.unseen, crate::invariants::mismatches(world, false)].concat();
+        for view in world.live() {
+            problems.extend(world.defect(view).map(|defect| format!("{}: {defect}", view.name)));
+            let network =
+                self.pod_network.get(&view.name).cloned().unwrap_or(Some("its pod network was not checked".into()));
+            problems.extend(network.map(|error| format!("{}: {error}", view.name)));
+        }
+        if !world.has_served_since(self.now.saturating_sub(PROBE_TIMEOUT)) {
+            problems.push("the endpoint does not serve".into());
+        }
+        let probes = [Route::New, Route::Reused, Route::Server(String::new())];
+        let listeners = Source::ALL.iter().map(|source| source.name()).chain(probes.iter().map(listener));
+        self.heard = listeners.map(|name| (name, self.now)).collect();
+        self.start = Some((self.now, problems));
+    }
+
+    fn hear(&mut self, listener: &'static str, at: Millis, late: Millis) {
+        self.heard.entry(listener).and_modify(|heard| *heard = self.now);
+        if late >= STARVED {
+            self.starvation.push(Span { from: at.saturating_sub(late), to: at });
+        }
+    }
+
+    fn note_gaps(&mut self) {
+        if self.finish.is_some() {
+            return;
+        }
+        self.heard.retain(|listener, heard| {
+            let silence = self.now - *heard;
+            if silence > LONGEST_SILENCE {
+                self.gaps.push(format!(
+                    "the observer's {listener} watch was silent for {} from {}",
+                    seconds(silence),
+                    clock(*heard)
+                ));
+            }
+            silence <= LONGEST_SILENCE
+        });
+    }
+
+    fn note_event(&mut self, seen: &Occurrence) {
+        for (fault, spec) in self.faults.iter_mut().zip(&self.scenario.faults) {
+            if fault.triggered.is_some() && spec.when.event.is_closed_by(seen.event) {
+                fault.window_closed.get_or_insert((self.now, seen.clone()));
+            } else if (seen.event, seen.nth) == (spec.when.event, spec.when.nth) {
+                fault.triggered = Some(self.now);
+            }
+        }
+    }
+
+    fn note_fault(&mut self, index: usize, change: &FaultChange) {
+        let (Some(fault), at) = (self.faults.get_mut(index), self.now) else { return };
+        match change {
+            FaultChange::Armed { held, .. } => (fault.armed, fault.held) = (Some(at), *held),
+            FaultChange::Struck { machine } => {
+                let disables = match &self.scenario.faults[index].inject {
+                    Injection::EtcdLeaderFlap(flap) => flap.mode != FlapMode::Transfer,
+                    Injection::BadConfig(BadConfig::PreKubeadmCommand(_)) => false,
+                    Injection::BadConfig(_) => self.world.member_of(machine).is_some(),
+                    Injection::Vip(_) | Injection::ImagePull(_) => false,
+                };
+                fault.strikes.push(Strike { machine: machine.clone(), span: Span { from: at, to: OPEN }, disables });
+            }
+            FaultChange::Released { machine } => {
+                let standing =
+                    fault.strikes.iter_mut().filter(|strike| strike.machine == *machine && strike.span.to == OPEN);
+                standing.for_each(|strike| strike.span.to = at);
+            }
+            FaultChange::Confirmed { proof } => fault.proof = Some((at, proof.clone())),
+            FaultChange::Healed => fault.healed = Some(at),
+            FaultChange::Failed { error } => fault.errors.push(error.clone()),
+        }
+    }
+
+    pub fn started_healthy(&self) -> bool {
+        self.start.as_ref().is_some_and(|(_, problems)| problems.is_empty())
+    }
+
+    /// Whether what happens now counts: after a healthy start, and up to the last look.
+    pub fn is_under_test(&self) -> bool {
+        self.started_healthy() && self.finish.is_none_or(|finish| finish == self.now)
+    }
+
+    pub fn step_before(&self, at: Millis) -> Option<&str> {
+        self.steps[..self.steps.partition_point(|(began, _)| *began <= at)].last().map(|(_, step)| step.as_str())
+    }
+
+    pub fn starvation(&self) -> Spans {
+        self.starvation.iter().copied().collect()
+    }
+
+    /// Whether the host was starved for enough of a long window to explain its slowness.
+    pub fn was_starved(&self, window: Span) -> bool {
+        10 * self.starvation().cover(window) > window.length()
+    }
+
+    /// Every strike, with the fault that it belongs to.
+    pub fn strikes(&self) -> impl Iterator<Item = (&Injection, &Strike)> {
+        let faults = self.scenario.faults.iter().zip(&self.faults);
+        faults.flat_map(|(spec, fault)| fault.strikes.iter().map(move |strike| (&spec.inject, strike)))
+    }
+
+    /// Since when etcd has lacked a majority to the very end, if a fault that was never fully undone took it.
+    pub fn majority_lost_to_faults(&self) -> Option<Millis> {
+        let lost = self.majority_lost.filter(|_| self.finish.is_some())?;
+        let is_guilty = |strike: &Strike| {
+            let machine = self.world.machine(&strike.machine);
+            let still_down = machine.is_some_and(|view| !view.destroyed && view.etcd.is_none());
+            strike.disables && strike.span.from <= lost && lost <= strike.span.to && still_down
+        };
+        self.strikes().any(|(_, strike)| is_guilty(strike)).then_some(lost)
+    }
+
+    /// Whether the rollout halted before any fault or mistake could have made it.
+    pub fn halted_unprovoked(&self) -> bool {
+        let Some(Attempt { claim: Some((at, _)), .. }) = self.attempts.first().filter(|attempt| attempt.halted())
+        else {
+            return false;
+        };
+        self.scenario.rollout.correction.is_none()
+            && self.faults.iter().all(|fault| fault.armed.is_none_or(|armed| armed > *at))
+    }
+}
+
+fn listener(route: &Route) -> &'static str {
+    match route {
+        Route::New => "new-connection",
+        Route::Reused => "reused-connection",
+        Route::Server(_) => "API-server",
+    }
+}

@@ -1,0 +1,239 @@
+//! The verdict, in the shape that `result.json` gives it.
+
+use std::collections::BTreeMap;
+
+use rollcage_core::history::{Ending, ErrorKind, ShortenedTimeout};
+use rollcage_core::scenario::{ExpectedOutcome, Invariant};
+use rollcage_core::time::{Millis, Period};
+use serde::Serialize;
+
+use crate::doubts::doubts;
+use crate::invariants::Conclusion;
+use crate::story::Story;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Completed,
+    HaltedSafely,
+    Unsafe,
+    Inconclusive,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::HaltedSafely => "halted-safely",
+            Self::Unsafe => "unsafe",
+            Self::Inconclusive => "inconclusive",
+        }
+    }
+}
+
+/// How the outcome stands to what the scenario expects. A later one outranks an earlier one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Passed,
+    Inconclusive,
+    /// The environment failed.
+    Error,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verdict {
+    pub name: String,
+    pub passed: bool,
+    pub status: Status,
+    pub outcome: Outcome,
+    /// The verdict in a sentence.
+    pub summary: String,
+    pub seconds: f64,
+    pub violations: Vec<Violation>,
+    /// Why the run proves less than it should.
+    pub doubts: Vec<String>,
+    /// Why the rollout did not complete at first, in the driver's own words.
+    pub halt_reason: Option<String>,
+    pub checks: Vec<CheckResult>,
+    pub faults: Vec<FaultResult>,
+    pub requests: Requests,
+    pub stall_after: Period,
+    pub shortened_timeouts: Vec<ShortenedTimeout>,
+    #[serde(skip)]
+    pub started_healthy: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Violation {
+    pub invariant: Invariant,
+    pub message: String,
+    /// On the history's clock.
+    pub at_millis: Millis,
+    /// The last step that the driver announced before then.
+    pub after_step: Option<String>,
+    pub evidence: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckState {
+    Held,
+    Broken,
+    /// It did not apply.
+    Skipped,
+    /// It applied, but the history cannot settle it.
+    Undecided,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CheckResult {
+    pub invariant: Invariant,
+    pub state: CheckState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct FaultResult {
+    pub kind: &'static str,
+    pub description: String,
+    pub fired: bool,
+    pub confirmed: bool,
+    pub held: bool,
+    pub healed: bool,
+    /// The machine of each pulse or act, in order.
+    pub struck: Vec<String>,
+    pub proof: Option<String>,
+}
+
+/// Requests through the endpoint.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Requests {
+    pub sent: usize,
+    pub failed: BTreeMap<ErrorKind, usize>,
+    pub unexplained_failures: usize,
+    pub longest_outage_millis: Millis,
+    pub longest_unexplained_millis: Millis,
+}
+
+impl Verdict {
+    pub(crate) fn reach(story: &Story, conclusions: Vec<(Invariant, Conclusion)>) -> Self {
+        let (mut violations, mut checks, mut requests) = (Vec::new(), Vec::new(), Requests::default());
+        for (invariant, conclusion) in conclusions {
+            checks.push(conclusion.result(invariant));
+            requests = conclusion.requests.unwrap_or(requests);
+            violations.extend(conclusion.findings.into_iter().map(|finding| Violation {
+                invariant,
+                message: finding.message,
+                at_millis: finding.at,
+                after_step: story.step_before(finding.at).map(String::from),
+                evidence: finding.evidence,
+            }));
+        }
+        violations.sort_by_key(|violation| violation.at_millis);
+
+        // A broken cluster leaves other checks undecided, which takes nothing from the finding.
+        let expected = &story.scenario.expect.violation;
+        let matters = |check: &&CheckResult| violations.is_empty() || expected.contains(&check.invariant);
+        let undecided = checks.iter().filter(|check| check.state == CheckState::Undecided).filter(matters);
+        let mut doubts = doubts(story);
+        doubts.extend(undecided.filter_map(|check| Some(format!("{}: {}", check.invariant, check.reason.as_ref()?))));
+
+        let outcome = match story.attempts.as_slice() {
+            _ if !violations.is_empty() => Outcome::Unsafe,
+            [only] if doubts.is_empty() && only.succeeded() => Outcome::Completed,
+            [first, second] if doubts.is_empty() && first.halted() && second.succeeded() => Outcome::HaltedSafely,
+            _ => Outcome::Inconclusive,
+        };
+        if outcome == Outcome::Inconclusive && doubts.is_empty() {
+            doubts.push("the history shows neither a completion nor a recovery".into());
+        }
+        let (status, summary) = weigh(story, outcome, &violations, &doubts);
+        Self {
+            name: story.scenario.name.to_string(),
+            passed: status == Status::Passed,
+            status,
+            outcome,
+            summary,
+            seconds: (story.now / 100) as f64 / 10.0,
+            violations,
+            doubts,
+            halt_reason: story.attempts.first().and_then(|attempt| attempt.excuse()),
+            checks,
+            faults: fault_results(story),
+            requests,
+            stall_after: story.scenario.rollout.stall_after(),
+            shortened_timeouts: story.shortened_timeouts.clone(),
+            started_healthy: story.started_healthy(),
+        }
+    }
+}
+
+/// Holds the outcome against the scenario's expectation.
+fn weigh(story: &Story, outcome: Outcome, violations: &[Violation], doubts: &[String]) -> (Status, String) {
+    let (expect, wanted) = (&story.scenario.expect, story.scenario.expected_outcome());
+    let failed = |summary: String| (Status::Failed, summary);
+    let is_listed = |invariant| expect.violation.contains(invariant) || expect.tolerate.contains(invariant);
+    if let Some(violation) = violations.iter().find(|violation| !is_listed(&violation.invariant)) {
+        return failed(format!(
+            "The rollout was unsafe: {} broke, because {}.",
+            violation.invariant, violation.message
+        ));
+    }
+    if let Some(doubt) = doubts.first() {
+        let is_error = matches!(story.ending, Some(Ending::Error(_)));
+        return (
+            if is_error { Status::Error } else { Status::Inconclusive },
+            format!("The run proves nothing, because {doubt}."),
+        );
+    }
+    if let Some(intact) =
+        expect.violation.iter().find(|name| violations.iter().all(|violation| violation.invariant != **name))
+    {
+        return failed(format!("The failure did not reproduce: {intact} was expected to break, and did not."));
+    }
+    if let Some(text) = expect.log.iter().find(|text| !matches!(story.log_searches.get(&text.0), Some(Some(_)))) {
+        return failed(format!("The outcome was {}, but no log holds the expected text \"{text}\".", outcome.name()));
+    }
+    let needless = story.halted_unprovoked() && (wanted != ExpectedOutcome::Halt || !story.faults.is_empty());
+    match (outcome, wanted) {
+        (Outcome::Completed, ExpectedOutcome::Halt) => {
+            failed("The rollout completed, but was expected to halt.".into())
+        }
+        (Outcome::Completed, _) => (Status::Passed, "The rollout completed, and no invariant broke.".into()),
+        (Outcome::HaltedSafely, _) if needless => {
+            failed("The rollout halted before any fault or mistake gave it cause.".into())
+        }
+        (Outcome::HaltedSafely, ExpectedOutcome::Complete) => {
+            failed("The rollout halted safely, but was expected to complete.".into())
+        }
+        (Outcome::HaltedSafely, _) => {
+            (Status::Passed, "The rollout halted safely, and completed once it was healed.".into())
+        }
+        _ => {
+            let names: Vec<_> = expect.violation.iter().map(|name| name.name()).collect();
+            (Status::Passed, format!("The rollout was unsafe, as expected: {} broke.", names.join(" and ")))
+        }
+    }
+}
+
+fn fault_results(story: &Story) -> Vec<FaultResult> {
+    let faults = story.scenario.faults.iter().zip(&story.faults);
+    faults
+        .map(|(spec, fault)| FaultResult {
+            kind: spec.inject.kind(),
+            description: format!("{} at {}", spec.inject, spec.when),
+            fired: fault.armed.is_some(),
+            confirmed: fault.proof.is_some(),
+            held: fault.held,
+            healed: fault.healed.is_some(),
+            struck: fault.strikes.iter().map(|strike| strike.machine.clone()).collect(),
+            proof: fault.proof.as_ref().map(|(_, proof)| proof.clone()),
+        })
+        .collect()
+}

@@ -1,0 +1,98 @@
+//! Clients for a cluster's API servers and etcd members. None retries, and none uses a proxy.
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use etcd_client::{Certificate, ConnectOptions, Identity, TlsOptions};
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use kube::client::ConfigExt;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use crate::endpoint::API_PORT;
+use crate::engine::Engine;
+use crate::machines::Machine;
+
+const ETCD_PORT: u16 = 2379;
+const REQUEST_LIMIT: Duration = Duration::from_secs(5);
+
+/// The files that every control plane shares, under /etc/kubernetes/pki.
+const SHARED_FILES: [&str; 8] =
+    ["ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Connections {
+    Reused,
+    New,
+}
+
+/// A cluster's credentials. They stay in memory.
+pub struct Access {
+    engine: Engine,
+    config: kube::Config,
+    etcd_tls: TlsOptions,
+    /// Path and content of what a joining control plane must be given.
+    pub shared_files: Vec<(String, String)>,
+    /// Lets a joining machine recognise the cluster.
+    pub ca_hash: String,
+}
+
+impl Access {
+    /// Reads the credentials from a control plane.
+    pub async fn read(engine: &Engine, machine: &Machine) -> Result<Self> {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which a throwaway cluster does not need")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let own = ["etcd/ca.crt", "etcd/healthcheck-client.crt", "etcd/healthcheck-client.key", "../admin.conf"];
+        let script = r#"cd /etc/kubernetes/pki; for file; do cat "$file"; printf '\0'; done"#;
+        let output = machine.container.sh(script, &[&own[..], &SHARED_FILES].concat()).await?;
+        let contents: Vec<_> = output.split('\0').collect();
+        let [etcd_ca, etcd_cert, etcd_key, kubeconfig, shared @ ..] = &contents[..] else {
+            anyhow::bail!("cannot read the cluster's credentials")
+        };
+        let join_command =
+            "kubeadm token create --dry-run --print-join-command 2>/dev/null | grep -o 'sha256:[0-9a-f]*' | head -n 1";
+        let ca_hash = machine.container.sh(join_command, &[]).await?.trim().to_owned();
+        anyhow::ensure!(!ca_hash.is_empty(), "kubeadm did not print the hash of the cluster's CA");
+
+        let kubeconfig = Kubeconfig::from_yaml(kubeconfig).context("cannot read admin.conf")?;
+        let paths = SHARED_FILES.iter().map(|file| format!("/etc/kubernetes/pki/{file}"));
+        Ok(Self {
+            engine: engine.clone(),
+            config: kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?,
+            etcd_tls: TlsOptions::new()
+                .ca_certificate(Certificate::from_pem(etcd_ca))
+                .identity(Identity::from_pem(etcd_cert, etcd_key)),
+            shared_files: paths.zip(shared.iter().map(|content| content.to_string())).collect(),
+            ca_hash,
+        })
+    }
+
+    /// A client for the API server at an address, which may be the endpoint's.
+    pub fn api(&self, address: Ipv4Addr, connections: Connections) -> Result<kube::Client> {
+        let mut config = self.config.clone();
+        config.cluster_url = format!("https://{}", self.engine.dial(address, API_PORT)).parse()?;
+        config.tls_server_name = Some(address.to_string());
+        let http = Client::builder(TokioExecutor::new())
+            .pool_max_idle_per_host(usize::from(connections == Connections::Reused))
+            .retry_canceled_requests(false)
+            .build::<_, kube::client::Body>(config.rustls_https_connector()?);
+        let service = tower::ServiceBuilder::new().timeout(REQUEST_LIMIT).layer(config.base_uri_layer()).service(http);
+        Ok(kube::Client::new(service, crate::NAMESPACE))
+    }
+
+    /// A client for one member alone. It connects on first use.
+    pub async fn etcd(&self, address: Ipv4Addr) -> Result<etcd_client::Client> {
+        let options = ConnectOptions::new()
+            .with_tls(self.etcd_tls.clone().domain_name(address.to_string()))
+            .with_connect_timeout(Duration::from_secs(1))
+            .with_timeout(REQUEST_LIMIT);
+        let url = format!("https://{}", self.engine.dial(address, ETCD_PORT));
+        Ok(etcd_client::Client::connect([url], Some(options)).await?)
+    }
+}
+
+/// The address in a member's peer URL.
+pub fn peer_address(member: &etcd_client::Member) -> Option<Ipv4Addr> {
+    member.peer_urls().first()?.parse::<http::Uri>().ok()?.host()?.parse().ok()
+}

@@ -1,0 +1,130 @@
+//! One container: its commands, files and output.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bollard::Docker;
+use bollard::container::LogOutput;
+use bollard::exec::StartExecResults;
+use bollard::models::ExecConfig;
+use bollard::query_parameters::*;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt, TryStreamExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead};
+use tokio_util::io::StreamReader;
+
+use super::{Archive, has_status};
+use crate::wait::{until, within};
+
+const COMMAND_LIMIT: Duration = Duration::from_secs(60);
+
+pub type Lines = tokio::io::Lines<StreamReader<BoxStream<'static, std::io::Result<Bytes>>, Bytes>>;
+type Output = BoxStream<'static, Result<LogOutput, bollard::errors::Error>>;
+
+#[derive(Clone)]
+pub struct Container {
+    docker: Docker,
+    name: String,
+}
+
+impl Container {
+    pub(super) fn new(docker: Docker, name: String) -> Self {
+        Self { docker, name }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Runs a script and returns its output. Users' text goes in `args`, as `$1` onward, never in `script`.
+    pub async fn sh(&self, script: &str, args: &[&str]) -> Result<String> {
+        within(COMMAND_LIMIT, self.sh_unbounded(script, args)).await
+    }
+
+    /// As [`Self::sh`], for a caller that has a deadline of its own.
+    pub async fn sh_unbounded(&self, script: &str, args: &[&str]) -> Result<String> {
+        let (id, mut output) = self.exec(script, args).await?;
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        while let Some(chunk) = output.try_next().await? {
+            let sink = if matches!(chunk, LogOutput::StdErr { .. }) { &mut stderr } else { &mut stdout };
+            sink.extend(chunk.into_bytes());
+        }
+        let status = || async { self.docker.inspect_exec(&id).await?.exit_code.context("the command has not ended") };
+        match until(Duration::from_secs(5), status).await? {
+            0 => Ok(String::from_utf8_lossy(&stdout).into_owned()),
+            status => {
+                let words = if stderr.is_empty() { stdout } else { stderr };
+                bail!("exit {status}: {}", String::from_utf8_lossy(&words).trim())
+            }
+        }
+    }
+
+    /// Follows the output of a script that keeps running.
+    pub async fn follow(&self, script: &str) -> Result<Lines> {
+        Ok(stdout_lines(self.exec(script, &[]).await?.1))
+    }
+
+    /// Follows the output of the container's own process, from its first line.
+    pub fn follow_log(&self) -> Lines {
+        let options = LogsOptions { follow: true, stdout: true, tail: "all".into(), ..Default::default() };
+        stdout_lines(self.docker.logs(&self.name, Some(options)).boxed())
+    }
+
+    async fn exec(&self, script: &str, args: &[&str]) -> Result<(String, Output)> {
+        let command = ["sh", "-ec", script, "sh"].iter().chain(args).map(|word| word.to_string()).collect();
+        let config = ExecConfig {
+            cmd: Some(command),
+            attach_stdout: Some(true),
+            attach_stderr: Some(true),
+            ..Default::default()
+        };
+        let id = self.docker.create_exec(&self.name, config).await?.id;
+        match self.docker.start_exec(&id, None).await? {
+            StartExecResults::Attached { output, .. } => Ok((id, output)),
+            StartExecResults::Detached => bail!("the engine did not attach to a command"),
+        }
+    }
+
+    /// Unpacks an archive. The engine cannot see into a tmpfs, such as a machine's /run.
+    pub async fn upload(&self, folder: &str, archive: Archive) -> Result<()> {
+        let options = UploadToContainerOptions { path: folder.into(), ..Default::default() };
+        let body = bollard::body_try_stream(archive.into_stream());
+        let upload = self.docker.upload_to_container(&self.name, Some(options), body);
+        upload.await.with_context(|| format!("cannot copy files into {}", self.name))
+    }
+
+    /// A folder as a tar archive. This works on a stopped container too.
+    pub fn download(&self, folder: &str) -> impl AsyncRead + Send + Unpin + use<> {
+        let options = DownloadFromContainerOptions { path: folder.into() };
+        StreamReader::new(
+            self.docker.download_from_container(&self.name, Some(options)).map_err(std::io::Error::other).boxed(),
+        )
+    }
+
+    pub async fn kill(&self) -> Result<()> {
+        match self.docker.kill_container(&self.name, None).await {
+            // It has stopped already, or is gone.
+            Err(error) if has_status(&error, 409) || has_status(&error, 404) => Ok(()),
+            outcome => outcome.with_context(|| format!("cannot kill {}", self.name)),
+        }
+    }
+
+    pub async fn remove(&self) -> Result<()> {
+        let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
+        // 409 means that another request is still removing it.
+        let attempt = || async {
+            match self.docker.remove_container(&self.name, Some(options.clone())).await {
+                Err(error) if has_status(&error, 409) => Err(error.into()),
+                Err(error) if has_status(&error, 404) => Ok(Ok(())),
+                settled => Ok(settled),
+            }
+        };
+        until(COMMAND_LIMIT, attempt).await?.with_context(|| format!("cannot remove {}", self.name))
+    }
+}
+
+fn stdout_lines(output: impl Stream<Item = Result<LogOutput, bollard::errors::Error>> + Send + 'static) -> Lines {
+    let stdout = output.try_filter(|chunk| std::future::ready(!matches!(chunk, LogOutput::StdErr { .. })));
+    StreamReader::new(stdout.map_ok(LogOutput::into_bytes).map_err(std::io::Error::other).boxed()).lines()
+}

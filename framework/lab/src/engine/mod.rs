@@ -1,0 +1,169 @@
+//! The Docker engine, used through its API alone: no bind mounts, and no command-line client.
+
+mod container;
+mod tar_stream;
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bollard::Docker;
+use bollard::errors::Error;
+use bollard::models::*;
+use bollard::query_parameters::*;
+use futures::TryStreamExt;
+use futures::future::try_join_all;
+use tokio_util::task::TaskTracker;
+
+pub use container::{Container, Lines};
+pub use tar_stream::Archive;
+
+use crate::runs::Run;
+use crate::subnet::Subnet;
+use crate::wait::within;
+
+#[derive(Clone)]
+pub struct Engine {
+    docker: Docker,
+    /// Requests that create things. They finish even if their caller is cancelled, so that clean-up sees all.
+    creations: TaskTracker,
+}
+
+pub struct ContainerSpec {
+    pub name: String,
+    pub image: String,
+    pub address: Ipv4Addr,
+    pub command: Vec<String>,
+    pub volumes: Vec<String>,
+    pub host: HostConfig,
+}
+
+impl Engine {
+    /// Connects to `DOCKER_HOST`, or to the default socket.
+    pub async fn connect() -> Result<Self> {
+        let connect = async { Docker::connect_with_defaults()?.negotiate_version().await };
+        let docker = within(Duration::from_secs(10), connect).await.with_context(|| {
+            let host = std::env::var("DOCKER_HOST").unwrap_or_else(|_| "the default socket".into());
+            format!("no Docker engine answers at {host}")
+        })?;
+        Ok(Self { docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new() })
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        within(Duration::from_secs(10), self.docker.ping()).await.map(drop).context("the engine has stopped answering")
+    }
+
+    pub async fn info(&self) -> Result<SystemInfo> {
+        Ok(self.docker.info().await?)
+    }
+
+    /// Where this process connects to reach a port in a container. Every such connection asks here.
+    pub fn dial(&self, address: Ipv4Addr, port: u16) -> SocketAddr {
+        SocketAddr::from((address, port))
+    }
+
+    pub async fn has_image(&self, name: &str) -> Result<bool> {
+        match self.docker.inspect_image(name).await {
+            Ok(_) => Ok(true),
+            Err(error) if has_status(&error, 404) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub async fn load_image(&self, archive: Archive) -> Result<()> {
+        let options = ImportImageOptions { quiet: true, ..Default::default() };
+        let body = bollard::body_try_stream(archive.into_stream());
+        self.docker.import_image(options, body, None).try_collect::<Vec<_>>().await?;
+        Ok(())
+    }
+
+    /// Creates the run's network on the first subnet of the pool that is free.
+    pub async fn create_network(&self, run: &Run) -> Result<Subnet> {
+        for subnet in Subnet::pool() {
+            let config = IpamConfig { subnet: Some(subnet.cidr()), ..Default::default() };
+            let request = NetworkCreateRequest {
+                name: run.network(),
+                internal: Some(true),
+                ipam: Some(Ipam { config: Some(vec![config]), ..Default::default() }),
+                labels: Some(run.labels()),
+                ..Default::default()
+            };
+            let docker = self.docker.clone();
+            match self.creations.spawn(async move { docker.create_network(request).await }).await? {
+                Ok(_) => return Ok(subnet),
+                Err(error) if error.to_string().contains("overlap") => {}
+                Err(error) => return Err(error).context("cannot create the run's network"),
+            }
+        }
+        bail!("every subnet of 10.213.0.0/16 is taken; `rollcage clean` frees those of dead runs")
+    }
+
+    pub async fn start(&self, run: &Run, spec: ContainerSpec) -> Result<Container> {
+        let name = run.container(&spec.name);
+        let address = EndpointIpamConfig { ipv4_address: Some(spec.address.to_string()), ..Default::default() };
+        let endpoint = EndpointSettings { ipam_config: Some(address), ..Default::default() };
+        let body = ContainerCreateBody {
+            hostname: Some(spec.name),
+            image: Some(spec.image),
+            cmd: Some(spec.command),
+            volumes: Some(spec.volumes),
+            labels: Some(run.labels()),
+            host_config: Some(HostConfig { network_mode: Some(run.network()), ..spec.host }),
+            networking_config: Some(NetworkingConfig { endpoints_config: Some([(run.network(), endpoint)].into()) }),
+            ..Default::default()
+        };
+        let (docker, container) = (self.docker.clone(), Container::new(self.docker.clone(), name.clone()));
+        let create = async move {
+            let options = CreateContainerOptions { name: Some(name.clone()), ..Default::default() };
+            docker.create_container(Some(options), body).await?;
+            docker.start_container(&name, None).await
+        };
+        self.creations.spawn(create).await?.with_context(|| format!("cannot start {}", container.name()))?;
+        Ok(container)
+    }
+
+    /// Whether each container with the label is running, by name.
+    pub async fn running(&self, label: &str) -> Result<BTreeMap<String, bool>> {
+        let state = |container: ContainerSummary| {
+            let name = container.names?.first()?.trim_start_matches('/').to_owned();
+            Some((name, container.state == Some(ContainerSummaryStateEnum::RUNNING)))
+        };
+        Ok(self.containers(label).await?.into_iter().filter_map(state).collect())
+    }
+
+    pub async fn labels_of_all_with(&self, label: &str) -> Result<Vec<HashMap<String, String>>> {
+        let containers = self.containers(label).await?.into_iter().filter_map(|container| container.labels);
+        let networks = self.networks(label).await?.into_iter().filter_map(|network| network.labels);
+        Ok(containers.chain(networks).collect())
+    }
+
+    pub async fn remove_all_with(&self, label: &str) -> Result<()> {
+        self.creations.close();
+        self.creations.wait().await;
+        let ids = self.containers(label).await?.into_iter().filter_map(|container| container.id);
+        try_join_all(ids.map(|id| async { Container::new(self.docker.clone(), id).remove().await })).await?;
+        for id in self.networks(label).await?.into_iter().filter_map(|network| network.id) {
+            self.docker.remove_network(&id).await.context("cannot remove the run's network")?;
+        }
+        Ok(())
+    }
+
+    async fn containers(&self, label: &str) -> Result<Vec<ContainerSummary>> {
+        let options = ListContainersOptions { all: true, filters: label_filter(label), ..Default::default() };
+        self.docker.list_containers(Some(options)).await.context("cannot list containers")
+    }
+
+    async fn networks(&self, label: &str) -> Result<Vec<Network>> {
+        let options = ListNetworksOptions { filters: label_filter(label) };
+        self.docker.list_networks(Some(options)).await.context("cannot list networks")
+    }
+}
+
+fn label_filter(label: &str) -> Option<HashMap<String, Vec<String>>> {
+    Some([("label".to_owned(), vec![label.to_owned()])].into())
+}
+
+fn has_status(error: &Error, status: u16) -> bool {
+    matches!(error, Error::DockerResponseServerError { status_code, .. } if *status_code == status)
+}

@@ -1,0 +1,101 @@
+//! Build results, keyed by their inputs. An entry appears only when it is whole.
+
+use std::fs::{self, DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+use super::Layer;
+
+/// Raise this when the code that builds entries changes what it puts in them.
+const LAYOUT: u32 = 1;
+
+pub struct Cache {
+    root: PathBuf,
+}
+
+pub struct Entry(PathBuf);
+
+impl Cache {
+    /// Opens `ROLLCAGE_CACHE`, or `rollcage` in the user's cache folder.
+    pub fn open() -> Result<Self> {
+        let folder = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let user_cache = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
+        let root = folder("ROLLCAGE_CACHE").or_else(|| Some(user_cache?.join("rollcage")));
+        Self::at(root.context("no cache folder: set ROLLCAGE_CACHE or HOME")?)
+    }
+
+    fn at(root: PathBuf) -> Result<Self> {
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(root.join("images"));
+        created.with_context(|| format!("cannot create the cache in {}", root.display()))?;
+        Ok(Self { root: std::path::absolute(root)? })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Returns the entry for these inputs. If there is none, `build` fills the folder that it is given.
+    pub(super) async fn entry(
+        &self,
+        name: &str,
+        inputs: &[u8],
+        build: impl AsyncFnOnce(&Path) -> Result<()>,
+    ) -> Result<Entry> {
+        let key = Sha256::new().chain_update(format!("{LAYOUT} {}", std::env::consts::ARCH)).chain_update(inputs);
+        let images = self.root.join("images");
+        let path = images.join(format!("{name}-{}", hex::encode(&key.finalize()[..6])));
+        if path.exists() {
+            return Ok(Entry(path));
+        }
+
+        let lock = File::create(images.join("lock"))?;
+        let _lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await??;
+        if !path.exists() {
+            let partial = images.join("partial");
+            if partial.exists() {
+                fs::remove_dir_all(&partial)?;
+            }
+            fs::create_dir(&partial)?;
+            build(&partial).await.with_context(|| format!("cannot build {name}"))?;
+            fs::rename(&partial, &path)?;
+        }
+        Ok(Entry(path))
+    }
+}
+
+impl Entry {
+    pub(super) fn layer(&self, name: &str) -> Result<Layer> {
+        Layer::open(&self.0, name)
+            .with_context(|| format!("the cache entry {} is damaged; delete it", self.0.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn built(cache: &Cache, inputs: &str, outcome: Result<()>) -> bool {
+        let mut ran = false;
+        let build = async |folder: &Path| {
+            assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+            fs::write(folder.join("file"), inputs).unwrap();
+            ran = true;
+            outcome
+        };
+        let _ = cache.entry("thing", inputs.as_bytes(), build).await;
+        ran
+    }
+
+    #[tokio::test]
+    async fn builds_again_only_for_new_inputs_or_after_a_failure() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path().into()).unwrap();
+        assert!(built(&cache, "a", Err(anyhow::anyhow!("cut short"))).await);
+        assert!(built(&cache, "a", Ok(())).await);
+        assert!(!built(&cache, "a", Ok(())).await);
+        assert!(built(&cache, "b", Ok(())).await);
+    }
+}

@@ -1,0 +1,135 @@
+//! Makes layers from packages, with mmdebstrap and micromamba on their default sources.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use include_dir::Dir;
+use rollcage_core::release::Version;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::process::Command;
+
+use super::cache::{Cache, Entry};
+use super::layer::Layer;
+use crate::engine::Archive;
+
+pub struct Builder<'a> {
+    pub cache: &'a Cache,
+    pub fixtures: &'a Dir<'a>,
+    pub announce: &'a (dyn Fn(&str) + Sync),
+}
+
+impl Builder<'_> {
+    pub async fn machine_root(&self) -> Result<Layer> {
+        self.debian("machine", "bookworm", "apt", |folder| Layer::seal(folder, "root")).await?.layer("root")
+    }
+
+    pub async fn pod_root(&self) -> Result<Layer> {
+        self.debian("pod", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
+    }
+
+    /// Layers `machine`, `etcd` and `pause`.
+    pub async fn programs(&self) -> Result<Entry> {
+        let pick = |folder: &Path| {
+            let (root, unpacked) = (Layer::path_in(folder, "root"), tempfile::tempdir_in(folder)?);
+            for entry in tar::Archive::new(File::open(&root)?).entries()? {
+                let mut entry = entry?;
+                if entry.header().entry_type().is_file() && entry.path()?.starts_with("./usr/bin") {
+                    entry.unpack_in(unpacked.path())?;
+                }
+            }
+            let bin = unpacked.path().join("usr/bin");
+            let machine = ["containerd", "containerd-shim-runc-v2", "ctr", "etcdctl", "docker-registry"];
+            Layer::of_programs(folder, "machine", &bin, &machine)?;
+            Layer::of_programs(folder, "etcd", &bin, &["etcd"])?;
+            Layer::of_programs(folder, "pause", &bin, &["catatonit"])?;
+            Ok(fs::remove_file(root)?)
+        };
+        self.debian("programs", "trixie", "extract", pick).await
+    }
+
+    /// Rollcage's own scripts, units and settings, from `fixtures/images/root`.
+    pub async fn overlay(&self) -> Result<Layer> {
+        let root = self.fixtures.get_dir("images/root").context("the image recipes are missing")?;
+        let (mut archive, mut inputs, mut folders) = (Archive::default(), Vec::new(), vec![root]);
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            for file in folder.files() {
+                let path = file.path().strip_prefix(root.path())?.to_string_lossy();
+                inputs.extend([path.as_bytes(), b"\0", file.contents(), b"\0"].concat());
+                archive.add(path, if file.contents().starts_with(b"#!") { 0o755 } else { 0o644 }, file.contents());
+            }
+        }
+        self.cache.entry("overlay", &inputs, async |folder| Layer::write(folder, "root", archive)).await?.layer("root")
+    }
+
+    /// Layer `node`, and one named after each component.
+    pub async fn kubernetes(&self, version: Version) -> Result<Entry> {
+        let packages = [format!("kubernetes-server=={version}"), format!("kubernetes-client=={version}")];
+        let build = async |folder: &Path| {
+            (self.announce)(&format!("building Kubernetes {version} images from conda-forge packages"));
+            let scratch = tempfile::tempdir_in(folder)?;
+            let mut command = Command::new("micromamba");
+            command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+            command.arg("--root-prefix").arg(scratch.path()).arg("--prefix").arg(scratch.path().join("env"));
+            run(command.args(&packages).env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null())).await?;
+
+            let bin = scratch.path().join("env/bin");
+            for component in ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"] {
+                Layer::of_programs(folder, component, &bin, &[component])?;
+            }
+            Layer::of_programs(folder, "node", &bin, &["kubeadm", "kubelet", "kubectl"])
+        };
+        self.cache.entry(&format!("kubernetes-{version}"), packages.concat().as_bytes(), build).await
+    }
+
+    /// Writes the packages of `NAME.packages` to `root.tar`, for `finish` to turn into layers.
+    async fn debian(
+        &self,
+        name: &str,
+        suite: &str,
+        variant: &str,
+        finish: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Entry> {
+        let list = self.fixtures.get_file(format!("images/{name}.packages")).and_then(|file| file.contents_utf8());
+        let lines = list.with_context(|| format!("{name}.packages is missing"))?.lines();
+        let packages: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+        let arguments = [format!("--variant={variant}"), format!("--include={}", packages.join(",")), suite.to_owned()];
+        let build = async |folder: &Path| {
+            (self.announce)(&format!("building the {name} layer from Debian packages"));
+            let mut command = Command::new("mmdebstrap");
+            // A mount namespace of its own, so that an interrupted build leaves no mounts behind.
+            command.args(["--mode=unshare", "--format=tar", "--skip=output/dev"]).args(&arguments).arg("-");
+            run(command.stdout(File::create(Layer::path_in(folder, "root"))?)).await?;
+            finish(folder)
+        };
+        self.cache.entry(name, arguments.concat().as_bytes(), build).await
+    }
+}
+
+async fn run(command: &mut Command) -> Result<()> {
+    let program = command.as_std().get_program().to_string_lossy().into_owned();
+    let child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let child = child.with_context(|| format!("cannot run {program}, which builds images; is it installed?"))?;
+    let mut guard = Terminate(child.id().and_then(|id| Pid::from_raw(id as i32)));
+    let output = child.wait_with_output().await?;
+    guard.0 = None;
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let lines: Vec<_> = errors.lines().collect();
+        bail!("{program} failed ({}):\n{}", output.status, lines[lines.len().saturating_sub(12)..].join("\n"));
+    }
+    Ok(())
+}
+
+/// Asks an abandoned child to stop, which lets it remove its temporary files.
+struct Terminate(Option<Pid>);
+
+impl Drop for Terminate {
+    fn drop(&mut self) {
+        if let Some(pid) = self.0 {
+            let _ = kill_process(pid, Signal::TERM);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! kubeadm's v1beta4 configuration. It is built as data, so users' text stays text.
+
+use rand::seq::IndexedRandom;
+use rollcage_core::history::ShortenedTimeout;
+use rollcage_core::release::Image;
+use rollcage_core::scenario::{CloudInit, MachineSpec};
+use rollcage_core::time::Period;
+use serde_json::{Value, json};
+
+use crate::access::Access;
+use crate::endpoint::API_PORT;
+use crate::images::{self, REGISTRY_HOST};
+use crate::machines::{Bootstrap, Machine};
+use crate::subnet::Subnet;
+
+const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
+const FILE: &str = "/etc/rollcage/kubeadm.yaml";
+/// kubeadm's own defaults, in seconds.
+const JOIN_TIMEOUTS: [(&str, u64); 6] = [
+    ("discovery", 300),
+    ("tlsBootstrap", 300),
+    ("controlPlaneComponentHealthCheck", 240),
+    ("kubeletHealthCheck", 240),
+    ("etcdAPICall", 120),
+    ("kubernetesAPICall", 60),
+];
+
+pub fn new_token() -> String {
+    let random = |length| -> String {
+        (0..length)
+            .filter_map(|_| b"abcdefghijklmnopqrstuvwxyz0123456789".choose(&mut rand::rng()))
+            .map(|c| *c as char)
+            .collect()
+    };
+    format!("{}.{}", random(6), random(16))
+}
+
+/// The timeouts of `kubeadm join` that are longer than `limit`, and so are cut to it.
+pub fn shortened_timeouts(limit: Period) -> Vec<ShortenedTimeout> {
+    let timeouts = JOIN_TIMEOUTS.iter().map(|(name, seconds)| (name, Period::from_secs(*seconds)));
+    let longer = timeouts.filter(|(_, default)| *default > limit);
+    longer.map(|(name, default)| ShortenedTimeout { name: name.to_string(), default, used: limit }).collect()
+}
+
+/// Sets the fields of a ClusterConfiguration that a spec decides.
+pub fn apply_spec(cluster_configuration: &mut Value, spec: &MachineSpec) {
+    let args = spec.api_server_args.iter().map(|(name, value)| json!({"name": name, "value": value}));
+    cluster_configuration["kubernetesVersion"] = format!("v{}", spec.release.kubernetes).into();
+    cluster_configuration["etcd"]["local"]["imageTag"] = images::tag(Image::Etcd, &spec.release).into();
+    cluster_configuration["apiServer"]["extraArgs"] = args.collect();
+    cluster_configuration["featureGates"] = json!(spec.kubeadm_feature_gates);
+}
+
+/// Whether a stored ClusterConfiguration already says what the spec does.
+pub fn has_spec(cluster_configuration: &Value, spec: &MachineSpec) -> bool {
+    // kubeadm leaves out what is empty.
+    let mut stored = cluster_configuration.clone();
+    if stored["apiServer"]["extraArgs"].is_null() {
+        stored["apiServer"]["extraArgs"] = json!([]);
+    }
+    if stored["featureGates"].is_null() {
+        stored["featureGates"] = json!({});
+    }
+    let mut wanted = stored.clone();
+    apply_spec(&mut wanted, spec);
+    stored == wanted
+}
+
+/// Preflight checks judge the host, which a container cannot change, so their errors are only warnings.
+fn registration(machine: &Machine) -> Value {
+    json!({"ignorePreflightErrors": ["all"], "kubeletExtraArgs": [{"name": "node-ip", "value": machine.address}]})
+}
+
+fn bootstrap(machine: &Machine, verb: &str, documents: &[Value], on_failure: CloudInit) -> Bootstrap {
+    let documents: Vec<_> = documents.iter().map(|document| format!("---\n{document:#}\n")).collect();
+    let before = machine.spec.pre_kubeadm_commands.iter().map(|command| command.to_string());
+    let commands = before.chain([format!("kubeadm {verb} --config {FILE}")]).collect();
+    Bootstrap { files: vec![(FILE.into(), documents.concat())], commands, on_failure }
+}
+
+pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: CloudInit) -> Bootstrap {
+    let init = json!({
+        "apiVersion": API_VERSION,
+        "kind": "InitConfiguration",
+        "localAPIEndpoint": {"advertiseAddress": machine.address},
+        "bootstrapTokens": [{"token": token, "ttl": "15m"}],
+        "nodeRegistration": registration(machine),
+    });
+    let mut cluster = json!({
+        "apiVersion": API_VERSION,
+        "kind": "ClusterConfiguration",
+        "controlPlaneEndpoint": format!("{}:{API_PORT}", subnet.endpoint()),
+        "imageRepository": REGISTRY_HOST,
+        "encryptionAlgorithm": "ECDSA-P256",
+        "dns": {"disabled": true},
+    });
+    apply_spec(&mut cluster, &machine.spec);
+    // The host's disk and swap are not the cluster's business.
+    let kubelet = json!({
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "cgroupDriver": "cgroupfs",
+        "failCgroupV1": false,
+        "failSwapOn": false,
+        "imageGCHighThresholdPercent": 100,
+        "evictionHard": {"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
+    });
+    // Zeros keep kube-proxy from writing the host's conntrack settings.
+    let proxy = json!({
+        "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
+        "kind": "KubeProxyConfiguration",
+        "mode": "nftables",
+        "clusterCIDR": subnet.pods(),
+        "conntrack": {"maxPerCore": 0, "tcpEstablishedTimeout": "0s", "tcpCloseWaitTimeout": "0s"},
+    });
+    bootstrap(machine, "init --skip-token-print", &[init, cluster, kubelet, proxy], on_failure)
+}
+
+/// What a machine needs to join as a control plane.
+pub struct Join<'a> {
+    pub access: &'a Access,
+    pub subnet: Subnet,
+    pub token: &'a str,
+    pub timeouts: &'a [ShortenedTimeout],
+    pub on_failure: CloudInit,
+}
+
+impl Join<'_> {
+    pub fn bootstrap(&self, machine: &Machine) -> Bootstrap {
+        let timeouts: Value = self.timeouts.iter().map(|timeout| (&timeout.name, timeout.used.to_string())).collect();
+        let join = json!({
+            "apiVersion": API_VERSION,
+            "kind": "JoinConfiguration",
+            "controlPlane": {"localAPIEndpoint": {"advertiseAddress": machine.address}},
+            "discovery": {"bootstrapToken": {
+                "apiServerEndpoint": format!("{}:{API_PORT}", self.subnet.endpoint()),
+                "token": self.token,
+                "caCertHashes": [self.access.ca_hash],
+            }},
+            "nodeRegistration": registration(machine),
+            "timeouts": timeouts,
+        });
+        let mut bootstrap = bootstrap(machine, "join", &[join], self.on_failure);
+        bootstrap.files.extend(self.access.shared_files.iter().cloned());
+        bootstrap
+    }
+}

@@ -1,0 +1,106 @@
+//! Nodes and pods, cut down to the fields in use. They are listed every second, and whole ones are costly to decode.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+#[derive(Deserialize)]
+struct List<T> {
+    items: Vec<T>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub namespace: String,
+    pub labels: BTreeMap<String, String>,
+    pub owner_references: Vec<Owner>,
+    pub deletion_timestamp: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Owner {
+    pub kind: String,
+    pub name: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub unschedulable: bool,
+    pub node_name: String,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub phase: String,
+    #[serde(rename = "podIP")]
+    pub pod_ip: Option<String>,
+    pub conditions: Vec<Condition>,
+    pub container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Deserialize)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub status: String,
+}
+
+#[derive(Deserialize)]
+pub struct ContainerStatus {
+    /// One entry: `running`, `waiting` or `terminated`.
+    pub state: BTreeMap<String, ContainerState>,
+}
+
+#[derive(Deserialize)]
+pub struct ContainerState {
+    pub reason: Option<String>,
+}
+
+/// A Node or a pod.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Object {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+impl Object {
+    pub fn has_condition(&self, kind: &str) -> bool {
+        self.status.conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
+    }
+
+    /// The name of its owner of that kind. A mirror pod is owned by its Node.
+    pub fn owner(&self, kind: &str) -> Option<&str> {
+        self.metadata.owner_references.iter().find(|owner| owner.kind == kind).map(|owner| owner.name.as_str())
+    }
+
+    /// Whether a drain would have to evict this pod.
+    pub fn is_evictable(&self) -> bool {
+        let finished = ["Succeeded", "Failed"].contains(&self.status.phase.as_str());
+        !finished && self.owner("DaemonSet").is_none() && self.owner("Node").is_none()
+    }
+}
+
+pub async fn get<T: DeserializeOwned>(client: &kube::Client, path: &str) -> kube::Result<T> {
+    client.request(http::Request::get(path).body(Vec::new()).map_err(kube::Error::HttpError)?).await
+}
+
+pub async fn nodes(client: &kube::Client) -> kube::Result<Vec<Object>> {
+    get(client, "/api/v1/nodes").await.map(|list: List<Object>| list.items)
+}
+
+pub async fn pods(client: &kube::Client) -> kube::Result<Vec<Object>> {
+    get(client, "/api/v1/pods").await.map(|list: List<Object>| list.items)
+}
+
+/// The ClusterConfiguration that joining machines are given.
+pub async fn cluster_configuration(client: &kube::Client) -> anyhow::Result<serde_json::Value> {
+    let map: serde_json::Value = get(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config").await?;
+    Ok(serde_saphyr::from_str(map["data"]["ClusterConfiguration"].as_str().unwrap_or_default())?)
+}

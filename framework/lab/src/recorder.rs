@@ -1,0 +1,117 @@
+//! The history's one writer: it stamps, redacts and appends each fact, and passes it on to readers.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rollcage_core::history::{EventLog, Fact, Header, Record, World, redacted_json};
+use rollcage_core::time::Millis;
+use tokio::sync::{Notify, mpsc};
+
+pub type Records = mpsc::UnboundedReceiver<Arc<Record>>;
+
+#[derive(Clone)]
+pub struct Recorder(Arc<Shared>);
+
+struct Shared {
+    zero: Instant,
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+struct State {
+    file: File,
+    write_error: Option<String>,
+    ended: bool,
+    world: World,
+    events: EventLog,
+    readers: Vec<mpsc::UnboundedSender<Arc<Record>>>,
+}
+
+impl Recorder {
+    pub fn create(path: &Path, header: &Header) -> Result<Self> {
+        let mut file = File::create_new(path).with_context(|| format!("cannot create {}", path.display()))?;
+        writeln!(file, "{}", redacted_json(header)?).with_context(|| format!("cannot write {}", path.display()))?;
+        let (world, events) = Default::default();
+        let state = State { file, write_error: None, ended: false, world, events, readers: Vec::new() };
+        Ok(Self(Arc::new(Shared { zero: Instant::now(), state: Mutex::new(state), changed: Notify::new() })))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    pub fn now(&self) -> Millis {
+        self.0.zero.elapsed().as_millis() as Millis
+    }
+
+    /// Appends the fact and the events that it amounts to. The end record closes the history.
+    pub fn record(&self, fact: Fact) {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        if state.ended {
+            return;
+        }
+        let (at, ends) = (self.now(), matches!(fact, Fact::End(_)));
+        state.world.apply(&fact);
+        let events = state.events.derive(&fact, &state.world);
+        for fact in std::iter::once(fact).chain(events.into_iter().map(Fact::Event)) {
+            state.append(Record { at, fact });
+        }
+        if ends {
+            state.ended = true;
+            state.readers.clear();
+        }
+        drop(guard);
+        self.0.changed.notify_waiters();
+    }
+
+    /// Every record from now to the end.
+    pub fn subscribe(&self) -> Records {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.state().readers.push(sender);
+        receiver
+    }
+
+    pub fn world<T>(&self, read: impl FnOnce(&World) -> T) -> T {
+        read(&self.state().world)
+    }
+
+    /// Waits until `find` yields something in the observed world, or the limit passes.
+    pub async fn wait_for<T>(&self, limit: Duration, find: impl Fn(&World) -> Option<T>) -> Option<T> {
+        let search = async {
+            loop {
+                let changed = self.0.changed.notified();
+                if let Some(found) = self.world(&find) {
+                    return found;
+                }
+                changed.await;
+            }
+        };
+        tokio::time::timeout(limit, search).await.ok()
+    }
+
+    /// Fails if any record could not be saved.
+    pub fn check(&self) -> Result<()> {
+        match &self.state().write_error {
+            Some(error) => bail!("cannot write the history: {error}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl State {
+    fn append(&mut self, record: Record) {
+        // After a failed write the file stays cut short: a history with a hole in it could pass.
+        if self.write_error.is_none() {
+            let line = redacted_json(&record).map_err(std::io::Error::other);
+            let written = line.and_then(|line| self.file.write_all((line + "\n").as_bytes()));
+            self.write_error = written.err().map(|error| error.to_string());
+        }
+        let record = Arc::new(record);
+        self.readers.retain(|reader| reader.send(record.clone()).is_ok());
+    }
+}

@@ -1,0 +1,100 @@
+//! A run's identity: labels on all that it makes, and a lock that shows it is alive.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+use crate::engine::Engine;
+
+const RUN_LABEL: &str = "io.rollcage.run";
+/// Runs from another host or cache keep their locks elsewhere, so their life cannot be checked from here.
+const OWNER_LABEL: &str = "io.rollcage.owner";
+
+pub struct Runs {
+    locks: PathBuf,
+    owner: String,
+}
+
+pub struct Run {
+    pub id: String,
+    owner: String,
+    lock_path: PathBuf,
+    _lock: File,
+}
+
+impl Runs {
+    pub fn open(cache: &Path) -> Result<Self> {
+        let locks = cache.join("runs");
+        fs::create_dir_all(&locks).with_context(|| format!("cannot create {}", locks.display()))?;
+        let identity = format!("{:?} {}", rustix::system::uname().nodename(), locks.canonicalize()?.display());
+        Ok(Self { locks, owner: hex::encode(&Sha256::digest(identity)[..6]) })
+    }
+
+    pub fn begin(&self) -> Result<Run> {
+        let id = hex::encode(rand::random::<[u8; 4]>());
+        let lock_path = self.locks.join(&id);
+        let lock = File::create_new(&lock_path).with_context(|| format!("cannot create {}", lock_path.display()))?;
+        lock.lock()?;
+        Ok(Run { id, owner: self.owner.clone(), lock_path, _lock: lock })
+    }
+
+    /// Removes what dead and kept runs left, and returns their IDs.
+    pub async fn clean(&self, engine: &Engine) -> Result<Vec<String>> {
+        let labels = engine.labels_of_all_with(&format!("{OWNER_LABEL}={}", self.owner)).await?;
+        let ids: BTreeSet<_> = labels.into_iter().filter_map(|mut labels| labels.remove(RUN_LABEL)).collect();
+        let mut removed = Vec::new();
+        for id in ids {
+            if !self.is_alive(&id)? {
+                engine.remove_all_with(&selector(&id)).await?;
+                let _ = fs::remove_file(self.lock_of(&id));
+                removed.push(id);
+            }
+        }
+        Ok(removed)
+    }
+
+    /// The ID comes from a label, so it is kept from naming a path.
+    fn lock_of(&self, id: &str) -> PathBuf {
+        self.locks.join(id.replace(|c: char| !c.is_ascii_hexdigit(), "_"))
+    }
+
+    fn is_alive(&self, id: &str) -> Result<bool> {
+        match File::open(self.lock_of(id)).map(|file| file.try_lock()) {
+            Ok(Ok(())) => Ok(false),
+            Ok(Err(TryLockError::WouldBlock)) => Ok(true),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            Ok(Err(TryLockError::Error(error))) | Err(error) => Err(error).context("cannot check a run's lock"),
+        }
+    }
+}
+
+impl Run {
+    pub fn labels(&self) -> HashMap<String, String> {
+        HashMap::from([(RUN_LABEL.into(), self.id.clone()), (OWNER_LABEL.into(), self.owner.clone())])
+    }
+
+    pub fn selector(&self) -> String {
+        selector(&self.id)
+    }
+
+    pub fn network(&self) -> String {
+        format!("rollcage-{}", self.id)
+    }
+
+    pub fn container(&self, name: &str) -> String {
+        format!("rollcage-{}-{name}", self.id)
+    }
+}
+
+fn selector(id: &str) -> String {
+    format!("{RUN_LABEL}={id}")
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.lock_path);
+    }
+}

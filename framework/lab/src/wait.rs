@@ -1,0 +1,24 @@
+//! Deadlines. Nothing that talks to a cluster may wait without one.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use tokio::time::{Instant, sleep, timeout};
+
+const POLL: Duration = Duration::from_millis(100);
+
+pub async fn within<T, E: Into<anyhow::Error>>(limit: Duration, work: impl Future<Output = Result<T, E>>) -> Result<T> {
+    timeout(limit, work).await.map_err(|_| anyhow!("no answer within {limit:?}"))?.map_err(Into::into)
+}
+
+/// Polls until `condition` succeeds. Past the limit, its last error says what was still wrong.
+pub async fn until<T, F: Future<Output = Result<T>>>(limit: Duration, mut condition: impl FnMut() -> F) -> Result<T> {
+    let deadline = Instant::now() + limit;
+    loop {
+        match condition().await {
+            Ok(value) => return Ok(value),
+            Err(error) if Instant::now() >= deadline => return Err(error.context(format!("gave up after {limit:?}"))),
+            Err(_) => sleep(POLL).await,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Watches which machines the endpoint leads to.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rollcage_core::history::{Fact, Source};
+use rollcage_lab::Cluster;
+use rollcage_lab::endpoint::Endpoint;
+use rollcage_lab::machines::Machine;
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::poller::Poller;
+
+#[derive(Default)]
+pub struct EndpointPoller {
+    /// For each machine, whether it has the VIP.
+    watchers: BTreeMap<String, (watch::Receiver<bool>, AbortOnDropHandle<()>)>,
+}
+
+impl Poller for EndpointPoller {
+    const SOURCE: Source = Source::Endpoint;
+    const PERIOD: Duration = Duration::from_millis(100);
+
+    async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
+        let lab = &cluster.lab;
+        let mut machines = lab.machines.list();
+        self.watchers.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
+        match &lab.endpoint {
+            Endpoint::Vip(vip) => machines.retain(|machine| self.holds(machine, vip.address())),
+            Endpoint::Proxy(proxy) => {
+                let Ok(serving) = proxy.serving().await else { return false };
+                machines.retain(|machine| serving.contains(&machine.address));
+            }
+        }
+        let holders: Vec<_> = machines.into_iter().map(|machine| machine.name).collect();
+        if lab.recorder.world(|world| world.holders != holders) {
+            lab.recorder.record(Fact::Holders(holders));
+        }
+        true
+    }
+}
+
+impl EndpointPoller {
+    fn holds(&mut self, machine: &Machine, vip: Ipv4Addr) -> bool {
+        let (holds, _) = self.watchers.entry(machine.name.clone()).or_insert_with(|| {
+            let (sender, receiver) = watch::channel(false);
+            (receiver, AbortOnDropHandle::new(tokio::spawn(watch_address(machine.clone(), vip, sender))))
+        });
+        *holds.borrow()
+    }
+}
+
+/// One long-lived command follows the kernel's notices, because running one for each look would load the host.
+async fn watch_address(machine: Machine, vip: Ipv4Addr, holds: watch::Sender<bool>) {
+    // The listing waits until the monitor has its socket, so that no change falls between the two.
+    let script =
+        "ip -o -4 monitor address & until ls -l /proc/$!/fd | grep -q socket; do :; done; ip -o -4 address show; wait";
+    let mention = format!(" inet {vip}/");
+    loop {
+        if let Ok(mut lines) = machine.container.follow(script).await {
+            while let Ok(Some(line)) = lines.next_line().await {
+                if line.contains(&mention) {
+                    holds.send_replace(!line.starts_with("Deleted"));
+                }
+            }
+        }
+        holds.send_replace(false);
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}

@@ -1,0 +1,51 @@
+//! Asks the engine which machines run, and each new machine which images it has.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rollcage_core::history::{Fact, Source};
+use rollcage_core::release::Image;
+use rollcage_lab::machines::Machine;
+use rollcage_lab::wait::within;
+use rollcage_lab::{Cluster, images};
+
+use crate::poller::Poller;
+
+const LIMIT: Duration = Duration::from_secs(4);
+
+#[derive(Default)]
+pub struct EnginePoller {
+    with_images: BTreeSet<String>,
+}
+
+impl Poller for EnginePoller {
+    const SOURCE: Source = Source::Engine;
+    const PERIOD: Duration = Duration::from_secs(1);
+
+    async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
+        let lab = &cluster.lab;
+        let machines = lab.machines.list();
+        let Ok(containers) = within(LIMIT, lab.engine.running(&lab.run.selector())).await else { return false };
+        for machine in machines {
+            let running = containers.get(machine.container.name()) == Some(&true);
+            let known = lab
+                .recorder
+                .world(|world| world.live().find(|view| view.name == machine.name).map(|view| view.running));
+            if known == Some(!running) {
+                lab.recorder.record(Fact::Container { machine: machine.name.clone(), running });
+            }
+            if running && !self.with_images.contains(&machine.name) && has_images(&machine).await {
+                self.with_images.insert(machine.name.clone());
+                lab.recorder.record(Fact::ImagesPresent { machine: machine.name });
+            }
+        }
+        true
+    }
+}
+
+async fn has_images(machine: &Machine) -> bool {
+    let listing = within(LIMIT, machine.container.sh("ctr --namespace k8s.io images list --quiet", &[])).await;
+    let references = Image::STATIC_PODS.map(|image| images::reference(image, &machine.spec.release));
+    listing.is_ok_and(|listing| references.iter().all(|reference| listing.lines().any(|line| line == reference)))
+}

@@ -1,0 +1,102 @@
+//! Asks each etcd member for its own status and its own list of members.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use rollcage_core::history::{EtcdStatus, Fact, Member, Source};
+use rollcage_core::release::Version;
+use rollcage_lab::Cluster;
+use rollcage_lab::access::peer_address;
+use rollcage_lab::wait::within;
+
+use crate::poller::Poller;
+
+const LIMIT: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct EtcdPoller {
+    clients: BTreeMap<String, etcd_client::Client>,
+    /// The cluster ID and log position of the last list taken.
+    newest: (u64, u64),
+}
+
+struct Report {
+    status: EtcdStatus,
+    cluster_id: u64,
+    applied: u64,
+    /// A learner does not give one.
+    members: Option<Vec<Member>>,
+}
+
+impl Poller for EtcdPoller {
+    const SOURCE: Source = Source::Etcd;
+    const PERIOD: Duration = Duration::from_millis(250);
+
+    async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
+        let (recorder, machines) = (&cluster.lab.recorder, cluster.lab.machines.list());
+        self.clients.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
+        for machine in machines {
+            if !self.clients.contains_key(&machine.name) {
+                let Ok(client) = cluster.access.etcd(machine.address).await else { return false };
+                self.clients.insert(machine.name, client);
+            }
+        }
+
+        let reports = join_all(self.clients.iter_mut().map(async |(machine, client)| {
+            let report = ask(client).await;
+            let status = report.as_ref().map(|report| report.status.clone());
+            if recorder.world(|world| world.live().any(|view| view.name == *machine && view.etcd != status)) {
+                recorder.record(Fact::Etcd { machine: machine.clone(), status });
+            }
+            (machine.clone(), report)
+        }))
+        .await;
+
+        // A connection that was cut off backs off for longer and longer, and would hide the member's return.
+        self.clients.retain(|name, _| reports.iter().any(|(machine, report)| machine == name && report.is_some()));
+        let lists = reports.into_iter().filter_map(|(_, report)| report).filter(|report| report.members.is_some());
+        // A member that lags, or is cut off, must not bring back a list that is out of date.
+        if let Some(Report { cluster_id, applied, members: Some(members), .. }) =
+            lists.max_by_key(|report| report.applied)
+            && (cluster_id != self.newest.0 || applied >= self.newest.1)
+        {
+            self.newest = (cluster_id, applied);
+            if recorder.world(|world| world.members != members) {
+                recorder.record(Fact::Members(members));
+            }
+        }
+        true
+    }
+}
+
+async fn ask(client: &mut etcd_client::Client) -> Option<Report> {
+    let status = within(LIMIT, client.status()).await.ok()?;
+    let header = status.header()?;
+    let members = within(LIMIT, client.member_list()).await.ok().map(|list| {
+        let mut members: Vec<_> = list.members().iter().map(describe).collect();
+        members.sort_by(|a, b| a.id.cmp(&b.id));
+        members
+    });
+    Some(Report {
+        status: EtcdStatus {
+            id: format!("{:x}", header.member_id()),
+            leader: (status.leader() != 0).then(|| format!("{:x}", status.leader())),
+            term: status.raft_term(),
+            version: Version::find_in(status.version()),
+        },
+        cluster_id: header.cluster_id(),
+        applied: status.raft_applied_index(),
+        members,
+    })
+}
+
+fn describe(member: &etcd_client::Member) -> Member {
+    Member {
+        id: format!("{:x}", member.id()),
+        name: member.name().into(),
+        address: peer_address(member),
+        learner: member.is_learner(),
+    }
+}

@@ -1,0 +1,54 @@
+//! Watches a cluster from outside, and writes what it sees to the history.
+//!
+//! It needs nothing from the driver, and keeps working when the API is down.
+//! This crate is internal to Rollcage and has no stable API.
+
+mod api;
+mod endpoint;
+mod engine;
+mod etcd;
+mod inspect;
+mod poller;
+mod probes;
+mod register;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rollcage_lab::Cluster;
+use rollcage_lab::registry::parse_pull;
+use tokio::task::JoinSet;
+
+pub use inspect::{inspect_pod_network, inspect_software};
+
+/// Observes until it is dropped.
+pub struct Observer {
+    _tasks: JoinSet<()>,
+}
+
+impl Observer {
+    pub async fn start(cluster: Arc<Cluster>) -> Result<Self> {
+        let mut tasks = JoinSet::new();
+        probes::start(&mut tasks, &cluster).await?;
+        tasks.spawn(poller::run(cluster.clone(), engine::EnginePoller::default()));
+        tasks.spawn(poller::run(cluster.clone(), etcd::EtcdPoller::default()));
+        tasks.spawn(poller::run(cluster.clone(), api::ApiPoller::default()));
+        tasks.spawn(poller::run(cluster.clone(), endpoint::EndpointPoller::default()));
+        tasks.spawn(follow_pulls(cluster));
+        Ok(Self { _tasks: tasks })
+    }
+}
+
+async fn follow_pulls(cluster: Arc<Cluster>) {
+    let (recorder, mut log) = (&cluster.lab.recorder, cluster.lab.registry.log());
+    let machine_at = |address| {
+        recorder.world(|world| {
+            world.machines.iter().rev().find(|view| view.address == address).map(|view| view.name.clone())
+        })
+    };
+    while let Ok(Some(line)) = log.next_line().await {
+        if let Some(pull) = parse_pull(&line, machine_at) {
+            recorder.record(rollcage_core::history::Fact::Pull(pull));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Sends requests on a fixed schedule. A slow one never delays the next.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rollcage_core::history::{Fact, Probe, Route};
+use rollcage_core::time::Millis;
+use rollcage_lab::Cluster;
+use rollcage_lab::access::Connections;
+use tokio::task::JoinSet;
+use tokio::time::{MissedTickBehavior, interval};
+
+use crate::register;
+
+const ENDPOINT_PERIOD: Duration = Duration::from_millis(200);
+const SERVER_PERIOD: Duration = Duration::from_millis(500);
+
+/// The route, its client, and the value to write.
+type Request = (Route, kube::Client, Option<u64>);
+
+pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()> {
+    let first = cluster.lab.machines.list().first().context("the cluster has no machine")?.address;
+    register::create(&cluster.access.api(first, Connections::New)?)
+        .await
+        .context("cannot create the probes' register")?;
+
+    let endpoint = cluster.lab.subnet.endpoint();
+    let (new, reused) =
+        (cluster.access.api(endpoint, Connections::New)?, cluster.access.api(endpoint, Connections::Reused)?);
+    let mut value = 0;
+    tasks.spawn(repeat(cluster.clone(), ENDPOINT_PERIOD, move |_| {
+        value += 1;
+        vec![(Route::New, new.clone(), Some(value)), (Route::Reused, reused.clone(), None)]
+    }));
+
+    let mut clients = BTreeMap::new();
+    tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |cluster| {
+        let machines = cluster.lab.machines.list().into_iter();
+        clients = machines
+            .filter_map(|machine| {
+                let known = clients.remove(&machine.name);
+                Some((machine.name, known.or_else(|| cluster.access.api(machine.address, Connections::Reused).ok())?))
+            })
+            .collect();
+        clients.iter().map(|(name, client)| (Route::Server(name.clone()), client.clone(), None)).collect()
+    }));
+    Ok(())
+}
+
+async fn repeat(cluster: Arc<Cluster>, period: Duration, mut requests: impl FnMut(&Cluster) -> Vec<Request>) {
+    let (mut schedule, mut in_flight) = (interval(period), JoinSet::new());
+    schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    loop {
+        let late = schedule.tick().await.elapsed().as_millis() as Millis;
+        while in_flight.try_join_next().is_some() {}
+        for (route, client, write) in requests(&cluster) {
+            let recorder = cluster.lab.recorder.clone();
+            in_flight.spawn(async move {
+                let start = recorder.now();
+                let result = register::probe(&client, write).await;
+                recorder.record(Fact::Probe(Probe { route, start, late, write, result }));
+            });
+        }
+    }
+}

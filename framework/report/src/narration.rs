@@ -1,0 +1,60 @@
+//! A history as it would be told to someone watching.
+
+use rollcage_core::history::{Claim, Fact, FaultChange, Stage, redact};
+use rollcage_core::scenario::Scenario;
+
+use crate::printable;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Line {
+    /// `stage`, `step`, `wait`, `event`, `fault`, `driver` or `error`.
+    pub kind: &'static str,
+    pub text: String,
+}
+
+/// Most facts, such as probes, are too small to tell.
+pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
+    let (kind, text) = match fact {
+        Fact::Stage(stage) => ("stage", stage_title(*stage, scenario)?),
+        Fact::Step { text } => ("step", text.clone()),
+        Fact::Waiting { reason } => ("wait", reason.clone()),
+        Fact::StepFailed { error } => ("error", error.clone()),
+        Fact::Command { machine, command, error: Some(error) } => ("error", format!("{machine}: `{command}`: {error}")),
+        Fact::Event(seen) => ("event", format!("{} #{}: {}", seen.event, seen.nth, seen.machine.as_ref()?)),
+        Fact::Fault { index, change } => {
+            let change = match change {
+                FaultChange::Armed { machines, .. } if machines.is_empty() => "lies in wait for new machines".into(),
+                FaultChange::Struck { machine } => format!("strikes {machine}"),
+                FaultChange::Confirmed { proof } => format!("is proved: {proof}"),
+                FaultChange::Healed => "is healed".into(),
+                FaultChange::Failed { error } => format!("failed: {error}"),
+                FaultChange::Armed { .. } | FaultChange::Released { .. } => return None,
+            };
+            ("fault", format!("{} {change}", scenario.faults.get(*index)?.inject))
+        }
+        Fact::Claim(Claim::Success) => ("driver", "claims success".into()),
+        Fact::Claim(Claim::Halt(reason)) => ("driver", format!("halts: {reason}")),
+        Fact::Claim(Claim::Crash(reason)) => ("driver", format!("crashed: {reason}")),
+        Fact::Claim(Claim::Stall) => {
+            ("driver", format!("is stopped after {} without progress", scenario.rollout.stall_after()))
+        }
+        Fact::Claim(Claim::Timeout) => ("driver", format!("is stopped at the timeout of {}", scenario.rollout.timeout)),
+        _ => return None,
+    };
+    Some(Line { kind, text: printable(&redact(&text)).replace('\n', " ") })
+}
+
+fn stage_title(stage: Stage, scenario: &Scenario) -> Option<String> {
+    Some(match stage {
+        Stage::Images => "loading images and starting the registry".into(),
+        Stage::Cluster => format!("creating {}", scenario.initial()),
+        Stage::HealthCheck => "checking the cluster's health".into(),
+        Stage::BeforeStart => return None,
+        Stage::Rollout => format!("rolling out {}", scenario.desired()),
+        Stage::Settle => "letting the cluster settle".into(),
+        Stage::Heal if scenario.faults.is_empty() => return None,
+        Stage::Heal => "healing every fault".into(),
+        Stage::Recovery => format!("resuming the rollout to {}", scenario.corrected()),
+        Stage::Collect => "collecting logs".into(),
+    })
+}
