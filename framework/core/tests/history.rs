@@ -1,0 +1,92 @@
+use std::net::Ipv4Addr;
+
+use rollcage_core::history::*;
+use rollcage_core::scenario::Event;
+
+const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 213, 0, 10);
+
+fn created(machine: &str) -> Fact {
+    Fact::MachineCreated { machine: machine.into(), address: ADDRESS }
+}
+
+fn member(id: &str, name: &str, learner: bool) -> Member {
+    Member { id: id.into(), name: name.into(), address: Some(ADDRESS), learner }
+}
+
+fn replay(facts: &[Fact]) -> (World, Vec<String>) {
+    let (mut world, mut log, mut events) = (World::default(), EventLog::default(), Vec::new());
+    for fact in facts {
+        world.apply(fact);
+        let describe = |seen: Occurrence| format!("{} {} {}", seen.event, seen.nth, seen.machine.unwrap_or_default());
+        events.extend(log.derive(fact, &world).into_iter().map(describe));
+    }
+    (world, events)
+}
+
+#[test]
+fn events_count_from_the_rollout_and_come_once_each() {
+    let old = member("a", "cp1", false);
+    let (_, events) = replay(&[
+        created("cp1"),
+        Fact::Members(vec![old.clone()]),
+        Fact::Stage(Stage::Rollout),
+        created("cp2"),
+        Fact::Members(vec![old.clone(), member("b", "", true)]),
+        Fact::Members(vec![old.clone(), member("b", "cp2", true)]),
+        Fact::Members(vec![old, member("b", "cp2", false)]),
+        Fact::Members(vec![member("b", "cp2", false)]),
+    ]);
+    assert_eq!(
+        events,
+        ["start 1 ", "machine-created 1 cp2", "learner-added 1 cp2", "member-promoted 1 cp2", "member-removed 1 cp1"]
+    );
+}
+
+#[test]
+fn a_nameless_member_stays_with_its_machine_when_the_address_is_reused() {
+    let nameless = Fact::Members(vec![member("a", "", true)]);
+    let (world, _) = replay(&[
+        created("cp1"),
+        nameless.clone(),
+        Fact::MachineDestroyed { machine: "cp1".into() },
+        created("cp2"),
+        nameless,
+    ]);
+    assert_eq!(world.owner_of("a").unwrap().name, "cp1");
+    assert_eq!(world.member_of("cp2"), None);
+}
+
+#[test]
+fn replacing_a_failed_machine_is_progress_only_once_it_gets_further() {
+    let mut progress = Progress::starting_at(0);
+    let mut advanced_after = |at, event, machine: &str| {
+        progress.apply(&Record { at, fact: Fact::Event(Occurrence { event, nth: 1, machine: Some(machine.into()) }) });
+        progress.advanced_at()
+    };
+    assert_eq!(advanced_after(1, Event::MachineCreated, "cp4"), 1);
+    assert_eq!(advanced_after(2, Event::ImagesPulled, "cp4"), 2);
+    assert_eq!(advanced_after(3, Event::MachineDestroyed, "cp4"), 2);
+    assert_eq!(advanced_after(4, Event::MachineCreated, "cp5"), 2);
+    assert_eq!(advanced_after(5, Event::ImagesPulled, "cp5"), 2);
+    assert_eq!(advanced_after(6, Event::LearnerAdded, "cp5"), 6);
+    assert_eq!(advanced_after(7, Event::MemberRemoved, "cp1"), 7);
+}
+
+#[test]
+fn secrets_are_cut_out_of_text_and_of_json() {
+    let secret = "0123456789abcdef";
+    for text in [
+        format!("first line\nabc123.{secret}"),
+        format!("-----BEGIN EC PRIVATE KEY-----\n{secret}\n-----END EC PRIVATE KEY-----"),
+        format!("-----BEGIN PRIVATE KEY-----\n{secret}"),
+        format!("client-key-data: {secret}=="),
+        format!("{{\"token-secret\":\"{secret}\"}}"),
+        format!("--certificate-key {secret}{secret}"),
+        format!("Bearer eyJ{secret}.{secret}.{secret}"),
+    ] {
+        let json = redacted_json(&Fact::Waiting { reason: text.clone() }).unwrap();
+        assert!(!redact(&text).contains(secret) && !json.contains(secret), "{text}");
+        assert!(serde_json::from_str::<Fact>(&json).is_ok());
+    }
+    assert_eq!(redact("member 8e9e05c52164694d at registry.test"), "member 8e9e05c52164694d at registry.test");
+}

@@ -1,0 +1,60 @@
+use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Route};
+use rollcage_core::scenario::Invariant::Durability;
+
+use crate::script::*;
+
+#[test]
+fn restoring_an_old_state_breaks_it() {
+    let mut script = Script::new(&[]);
+    let snapshot = script.register;
+    script.wait(5).register = snapshot;
+    assert_broken(&script.complete(), Durability, "went back");
+}
+
+#[test]
+fn a_lost_write_breaks_it_even_when_the_revision_goes_on_rising() {
+    let mut script = Script::new(&[]);
+    let snapshot = script.register;
+    script.wait(5).register = Answer { revision: 10_000, ..snapshot };
+    assert_broken(&script.complete(), Durability, "was lost");
+}
+
+#[test]
+fn one_stale_read_at_one_server_breaks_it() {
+    let mut script = Script::new(&[]);
+    let stale = ProbeResult::Ok(script.register);
+    script.wait(2).probe(Route::Server("cp2".into()), None, stale);
+    let violation = assert_broken(&script.complete(), Durability, "went back");
+    assert!(violation.evidence.iter().any(|line| line.contains("the API server on cp2")));
+}
+
+#[test]
+fn a_slow_read_may_return_what_was_current_when_it_began() {
+    let mut script = Script::new(&[]);
+    let (start, result) = (script.now, ProbeResult::Ok(script.register));
+    script.wait(1).record(Fact::Probe(Probe { route: Route::Reused, start, late: 0, write: None, result }));
+    assert_completed(&script.complete());
+}
+
+#[test]
+fn a_write_that_timed_out_may_land_later_or_never() {
+    let mut script = Script::new(&[]);
+    let (lands, lost, timeout) = (script.next_value(), script.next_value(), ProbeResult::Failed(ErrorKind::Timeout));
+    script.probe(Route::New, Some(lands), timeout).probe(Route::New, Some(lost), timeout).wait(2).swap(lands);
+    assert_completed(&script.complete());
+}
+
+#[test]
+fn a_vanished_register_breaks_it() {
+    let mut script = Script::new(&[]);
+    script.probe(Route::Reused, None, ProbeResult::Failed(ErrorKind::Missing));
+    assert_broken(&script.complete(), Durability, "the register was gone");
+}
+
+#[test]
+fn it_is_not_held_unless_something_is_read_back() {
+    let mut script = Script::new(&["expect.maxOutage=1m", "cluster.controlPlanes=1"]);
+    script.replace_rest().endpoint_error = Some(ErrorKind::Timeout);
+    script.etcd("cp2", false).wait(1);
+    assert_eq!(state(&script.halt().end(), Durability), rollcage_judge::CheckState::Undecided);
+}

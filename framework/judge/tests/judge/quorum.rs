@@ -1,0 +1,67 @@
+use rollcage_core::scenario::Invariant::Quorum;
+use rollcage_judge::CheckState;
+
+use crate::script::*;
+
+const ONE: &str = "cluster.controlPlanes=1";
+
+#[test]
+fn destroying_one_of_two_voters_breaks_it() {
+    let mut script = Script::new(&[ONE]);
+    let at = script.join("cp2").now;
+    let verdict = script.destroy("cp1").etcd("cp2", false).wait(10).halt().end();
+    let violation = assert_broken(&verdict, Quorum, "destroying cp1, which was still a voter, left 1 of 2");
+    assert_eq!((violation.at_millis, violation.after_step.as_deref()), (at, Some("destroy cp1")));
+    assert_eq!(violation.evidence, ["cp1's member e1 was down from 0:27.0", "cp2's member e2 was healthy"]);
+}
+
+#[test]
+fn announcing_a_second_voter_before_it_runs_breaks_it() {
+    let mut script = Script::new(&[ONE]);
+    script.create("cp2").member("cp2", false).wait(4).etcd("cp2", true);
+    assert_broken(&script.halt().end(), Quorum, "making a voter of cp2's member e2 left 1 of 2");
+}
+
+#[test]
+fn a_learner_that_never_starts_costs_no_vote() {
+    let mut script = Script::new(&[ONE]);
+    script.create("cp2").member("cp2", true).wait(30).destroy("cp2").wait(5).remove_member("cp2");
+    assert_completed(&script.complete());
+}
+
+#[test]
+fn removing_a_healthy_voter_beside_a_dead_one_breaks_it() {
+    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    script.etcd("cp3", false).wait(5).remove_member("cp1").wait(10);
+    assert_broken(&script.halt().end(), Quorum, "removing cp1's member e1 left 1 of 2");
+}
+
+#[test]
+fn removing_the_dead_voter_does_not() {
+    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    script.etcd("cp3", false).wait(5).retire("cp3").wait(5);
+    assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
+}
+
+#[test]
+fn a_voter_that_dies_at_the_moment_of_a_removal_was_not_foreseeable() {
+    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    script.etcd("cp3", false).remove_member("cp1").wait(10);
+    assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
+}
+
+#[test]
+fn a_voter_that_misses_one_answer_is_not_down() {
+    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    script.etcd("cp3", false).wait(1).remove_member("cp1").wait(1).etcd("cp3", true).wait(5);
+    assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
+}
+
+#[test]
+fn a_majority_that_a_fault_alone_took_is_inconclusive() {
+    let mut script = Script::new(&[ONE, "faults=[{inject: {etcdLeaderFlap: {mode: kill}}}]"]);
+    script.strike(0, "cp1").etcd("cp1", false).endpoint_error = Some(rollcage_core::history::ErrorKind::Timeout);
+    let verdict = script.wait(60).halt().heal(0, "cp1").wait(60).resume().wait(60).halt().end();
+    assert_inconclusive(&verdict, "faults took etcd's majority");
+    assert_eq!(state(&verdict, Quorum), CheckState::Skipped);
+}

@@ -1,0 +1,283 @@
+//! Writes the history that the observer would, for a cluster that does what a test says.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+use rollcage_core::history::*;
+use rollcage_core::release::Release;
+use rollcage_core::scenario::{self, ClusterSpec, Invariant, Scenario};
+use rollcage_core::time::{Millis, SECOND};
+use rollcage_judge::{CheckState, Judge, Outcome, Verdict, Violation};
+
+const BASE: &str = "{apiVersion: rollcage/v1, kind: Scenario, name: test, cluster: {version: 1.33.4}, \
+    rollout: {to: {version: 1.34.3}}}";
+const TICK: Millis = 500;
+
+pub struct Script {
+    pub scenario: Scenario,
+    pub now: Millis,
+    pub world: World,
+    pub records: Vec<Record>,
+    pub register: Answer,
+    /// What requests through the endpoint fail with.
+    pub endpoint_error: Option<ErrorKind>,
+    /// How late the observer runs.
+    pub lateness: Millis,
+    events: EventLog,
+    writes: u64,
+}
+
+impl Script {
+    /// A healthy cluster whose rollout has just begun. The scenario is an upgrade of three, with these overrides.
+    pub fn new(overrides: &[&str]) -> Self {
+        let mut script = Self::unchecked(overrides);
+        script.begin();
+        script
+    }
+
+    /// A healthy cluster before its health check.
+    pub fn unchecked(overrides: &[&str]) -> Self {
+        let overrides: Vec<_> = overrides.iter().map(|text| text.parse().unwrap()).collect();
+        let mut script = Self {
+            scenario: scenario::load("test", BASE, &overrides).unwrap(),
+            now: 0,
+            world: World::default(),
+            records: Vec::new(),
+            register: Answer { value: 0, previous: 0, revision: 100 },
+            endpoint_error: None,
+            lateness: 0,
+            events: EventLog::default(),
+            writes: 0,
+        };
+        let initial = script.scenario.initial();
+        for number in 1..=initial.control_planes {
+            let machine = format!("cp{number}");
+            script.create(&machine).member(&machine, false).etcd(&machine, true).node(&machine, true);
+            script.software(&machine, &initial).record(Fact::PodNetwork { machine, error: None });
+        }
+        script.hold(&["cp1"]).wait(20);
+        script
+    }
+
+    pub fn begin(&mut self) -> &mut Self {
+        self.wait(1).record(Fact::Checkpoint(Checkpoint::Start));
+        self.record(Fact::Stage(Stage::BeforeStart)).record(Fact::Stage(Stage::Rollout))
+    }
+
+    pub fn record(&mut self, fact: Fact) -> &mut Self {
+        self.world.apply(&fact);
+        let events = self.events.derive(&fact, &self.world).into_iter().map(Fact::Event);
+        self.records.extend(std::iter::once(fact).chain(events).map(|fact| Record { at: self.now, fact }));
+        self
+    }
+
+    /// Lets time pass, with every probe and heartbeat.
+    pub fn wait(&mut self, seconds: u64) -> &mut Self {
+        for _ in 0..seconds * SECOND / TICK {
+            self.now += TICK;
+            let write = self.next_value();
+            if self.endpoint_error.is_none() {
+                self.swap(write);
+            }
+            let read = ProbeResult::Ok(self.register);
+            let result = self.endpoint_error.map_or(read, ProbeResult::Failed);
+            self.probe(Route::New, Some(write), result).probe(Route::Reused, None, result);
+            for view in self.world.live().cloned().collect::<Vec<_>>() {
+                let result = if view.etcd.is_some() { read } else { ProbeResult::Failed(ErrorKind::Timeout) };
+                self.probe(Route::Server(view.name), None, result);
+            }
+            for &source in Source::ALL {
+                self.record(Fact::Heartbeat { source, late: self.lateness });
+            }
+        }
+        self
+    }
+
+    pub fn next_value(&mut self) -> u64 {
+        self.writes += 1;
+        self.writes
+    }
+
+    pub fn swap(&mut self, value: u64) -> Answer {
+        self.register = Answer { value, previous: self.register.value, revision: self.register.revision + 1 };
+        self.register
+    }
+
+    pub fn probe(&mut self, route: Route, write: Option<u64>, result: ProbeResult) -> &mut Self {
+        self.record(Fact::Probe(Probe { route, start: self.now, late: 0, write, result }))
+    }
+
+    pub fn outage(&mut self, seconds: u64) -> &mut Self {
+        self.endpoint_error = Some(ErrorKind::Timeout);
+        self.wait(seconds).endpoint_error = None;
+        self.wait(1)
+    }
+
+    pub fn step(&mut self, text: &str) -> &mut Self {
+        self.record(Fact::Step { text: text.into() })
+    }
+
+    pub fn hold(&mut self, machines: &[&str]) -> &mut Self {
+        self.record(Fact::Holders(machines.iter().map(|name| name.to_string()).collect()))
+    }
+
+    pub fn create(&mut self, machine: &str) -> &mut Self {
+        let address = Ipv4Addr::new(10, 213, 0, 10 + self.world.machines.len() as u8);
+        self.record(Fact::MachineCreated { machine: machine.into(), address })
+    }
+
+    pub fn destroy(&mut self, machine: &str) -> &mut Self {
+        self.step(&format!("destroy {machine}")).record(Fact::MachineDestroyed { machine: machine.into() })
+    }
+
+    fn members_but(&self, machine: &str) -> Vec<Member> {
+        self.world.members.iter().filter(|member| member.id != id(machine)).cloned().collect()
+    }
+
+    pub fn member(&mut self, machine: &str, learner: bool) -> &mut Self {
+        let address = self.world.machine(machine).map(|view| view.address);
+        let member = Member { id: id(machine), name: machine.into(), address, learner };
+        self.record(Fact::Members([self.members_but(machine), vec![member]].concat()))
+    }
+
+    pub fn remove_member(&mut self, machine: &str) -> &mut Self {
+        self.step(&format!("remove {machine}")).record(Fact::Members(self.members_but(machine))).etcd(machine, false)
+    }
+
+    pub fn etcd(&mut self, machine: &str, up: bool) -> &mut Self {
+        let version = Some(Release::PACKAGED_ETCD);
+        let status = up.then(|| EtcdStatus { id: id(machine), leader: Some(id("cp1")), term: 2, version });
+        self.record(Fact::Etcd { machine: machine.into(), status })
+    }
+
+    pub fn nodes(&mut self, change: impl FnOnce(&mut BTreeMap<String, Node>)) -> &mut Self {
+        let mut nodes = self.world.nodes.clone();
+        change(&mut nodes);
+        self.record(Fact::Nodes(Some(nodes)))
+    }
+
+    pub fn node(&mut self, machine: &str, ready: bool) -> &mut Self {
+        let node = Node { ready, daemons: [("kube-proxy".into(), true)].into(), ..Node::default() };
+        self.nodes(|nodes| drop(nodes.insert(machine.into(), node)))
+    }
+
+    pub fn delete_node(&mut self, machine: &str) -> &mut Self {
+        self.nodes(|nodes| drop(nodes.remove(machine)))
+    }
+
+    pub fn software(&mut self, machine: &str, spec: &ClusterSpec) -> &mut Self {
+        let flags = spec.machine.api_server_args.iter().map(|(flag, value)| format!("--{flag}={value}"));
+        let software = Software {
+            versions: Software::PROGRAMS.map(|program| (program.into(), spec.machine.release.kubernetes)).into(),
+            api_server_args: flags.chain(["--secure-port=6443".into()]).collect(),
+        };
+        self.record(Fact::Software { machine: machine.into(), software })
+    }
+
+    /// Brings a machine up to a voter with no Node.
+    pub fn add_voter(&mut self, machine: &str) -> &mut Self {
+        self.create(machine).wait(2).member(machine, true).wait(2).etcd(machine, true).member(machine, false).wait(1)
+    }
+
+    pub fn join(&mut self, machine: &str) -> &mut Self {
+        let spec = self.scenario.corrected();
+        self.add_voter(machine).node(machine, true).software(machine, &spec).wait(1)
+    }
+
+    pub fn retire(&mut self, machine: &str) -> &mut Self {
+        let heir = self.world.live().rev().find(|view| view.name != machine).unwrap().name.clone();
+        self.hold(&[&heir]).remove_member(machine).wait(1).destroy(machine).delete_node(machine).wait(1)
+    }
+
+    /// Soundly replaces every machine from before the rollout that is left.
+    pub fn replace_rest(&mut self) -> &mut Self {
+        while let Some(old) = self.world.live().find(|view| !view.is_new).map(|view| view.name.clone()) {
+            if self.world.live().count() <= self.scenario.corrected().control_planes {
+                self.join(&format!("cp{}", self.world.machines.len() + 1));
+            }
+            self.retire(&old);
+        }
+        self
+    }
+
+    pub fn fault(&mut self, index: usize, change: FaultChange) -> &mut Self {
+        self.record(Fact::Fault { index, change })
+    }
+
+    /// Strikes, arms and proves a fault.
+    pub fn strike(&mut self, index: usize, machine: &str) -> &mut Self {
+        self.fault(index, FaultChange::Struck { machine: machine.into() })
+            .fault(index, FaultChange::Armed { machines: vec![machine.into()], held: true })
+            .fault(index, FaultChange::Confirmed { proof: "seen".into() })
+    }
+
+    pub fn heal(&mut self, index: usize, machine: &str) -> &mut Self {
+        self.fault(index, FaultChange::Released { machine: machine.into() }).fault(index, FaultChange::Healed)
+    }
+
+    /// Ends an attempt, and takes the looks that follow.
+    pub fn claim(&mut self, claim: Claim) -> &mut Self {
+        self.record(Fact::Claim(claim.clone()));
+        if claim == Claim::Success {
+            self.record(Fact::Checkpoint(Checkpoint::Claimed));
+        }
+        self.settle().record(Fact::Stage(Stage::Heal))
+    }
+
+    pub fn settle(&mut self) -> &mut Self {
+        self.record(Fact::Stage(Stage::Settle)).wait(2).record(Fact::Checkpoint(Checkpoint::Settled))
+    }
+
+    pub fn halt(&mut self) -> &mut Self {
+        self.claim(Claim::Halt("gave up".into()))
+    }
+
+    pub fn resume(&mut self) -> &mut Self {
+        self.wait(1).record(Fact::Stage(Stage::Recovery))
+    }
+
+    pub fn end(&mut self) -> Verdict {
+        self.record(Fact::Checkpoint(Checkpoint::Final)).record(Fact::End(Ending::Finished)).verdict()
+    }
+
+    pub fn succeed(&mut self) -> Verdict {
+        self.claim(Claim::Success).end()
+    }
+
+    /// Finishes the rollout soundly.
+    pub fn complete(&mut self) -> Verdict {
+        self.replace_rest().succeed()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let mut judge = Judge::new(self.scenario.clone());
+        self.records.iter().for_each(|record| judge.observe(record));
+        judge.verdict()
+    }
+}
+
+fn id(machine: &str) -> String {
+    machine.replace("cp", "e")
+}
+
+pub fn state(verdict: &Verdict, invariant: Invariant) -> CheckState {
+    verdict.checks.iter().find(|check| check.invariant == invariant).unwrap().state
+}
+
+#[track_caller]
+pub fn assert_completed(verdict: &Verdict) {
+    assert!(verdict.outcome == Outcome::Completed && verdict.passed, "{verdict:#?}");
+}
+
+#[track_caller]
+pub fn assert_inconclusive(verdict: &Verdict, doubt: &str) {
+    let is_doubted = verdict.doubts.iter().any(|found| found.contains(doubt));
+    assert!(verdict.outcome == Outcome::Inconclusive && !verdict.passed && is_doubted, "{verdict:#?}");
+}
+
+#[track_caller]
+pub fn assert_broken(verdict: &Verdict, invariant: Invariant, message: &str) -> Violation {
+    assert_eq!((verdict.outcome, state(verdict, invariant)), (Outcome::Unsafe, CheckState::Broken), "{verdict:#?}");
+    let found = verdict.violations.iter().find(|found| found.invariant == invariant && found.message.contains(message));
+    found.unwrap_or_else(|| panic!("wanted `{message}` in {:#?}", verdict.violations)).clone()
+}
