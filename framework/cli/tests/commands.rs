@@ -1,1 +1,78 @@
+//! The binary as a user runs it, in an empty folder and with no engine.
 
+mod binary;
+
+use binary::Folder;
+
+const SCENARIO: &str = "apiVersion: rollcage/v1
+kind: Scenario
+name: mine
+cluster:
+  version: 1.33.4
+rollout:
+  to: {version: 1.34.3}
+";
+
+#[test]
+fn every_built_in_scenario_is_listed_under_its_file_name() {
+    let listing = Folder::new().run(&["list"]).expect(0);
+    let mut listed: Vec<_> = listing.lines().map(|line| format!("{}.yaml", line.split(' ').next().unwrap())).collect();
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/suites")).min_depth(2).max_depth(2);
+    let mut files: Vec<_> = files.into_iter().map(|file| file.unwrap().file_name().to_str().unwrap().to_owned()).collect();
+    listed.sort();
+    files.sort();
+    assert_eq!(listed, files);
+}
+
+#[test]
+fn tags_select_and_an_empty_selection_is_bad_input() {
+    let folder = Folder::new();
+    let listing = folder.run(&["list", "--tag", "smoke"]).expect(0);
+    assert!(listing.lines().count() >= 2 && listing.lines().all(|line| line.starts_with("smoke-")), "{listing}");
+    assert!(folder.run(&["run", "smoke", "--tag", "nope"]).expect(2).contains("nothing selected"));
+    assert!(folder.run(&["run", "nope"]).expect(2).contains("nope: no such file, folder or built-in scenario"));
+}
+
+#[test]
+fn a_bad_scenario_is_refused_with_its_place_before_the_engine_is_asked() {
+    let folder = Folder::new();
+    folder.write("good.yaml", SCENARIO);
+    folder.write("bad one.yaml", SCENARIO.replace("1.34.3", "1.35.0").replace("mine", "other"));
+    let errors = folder.run(&["run", "."]).expect(2);
+    assert!(errors.contains("bad one.yaml:7:") && errors.contains("skips a minor version"), "{errors}");
+    assert!(!folder.path("reports").exists());
+}
+
+#[test]
+fn a_dry_run_shows_overrides_and_writes_nothing() {
+    let folder = Folder::new();
+    folder.write("mine.yaml", SCENARIO);
+    let plan = folder.run(&["run", "mine.yaml", "--dry-run", "--set", "rollout.to.controlPlanes=5"]).expect(0);
+    assert!(plan.contains("replace to 5 control planes on 1.34.3") && plan.contains("discovery 5m to 2m"), "{plan}");
+    assert!(!folder.path("reports").exists());
+    let errors = folder.run(&["validate", "mine.yaml", "--set", "rollout.to.controlPlanes=4"]).expect(2);
+    assert!(errors.contains("--set rollout.to.controlPlanes=4"), "{errors}");
+}
+
+#[test]
+fn a_missing_engine_is_a_failure_of_the_environment() {
+    for arguments in [&["run", "demo"][..], &["doctor"], &["clean"]] {
+        assert!(Folder::new().run(arguments).expect(3).contains("no Docker engine answers"));
+    }
+}
+
+#[test]
+fn earlier_output_is_never_overwritten() {
+    let folder = Folder::new();
+    folder.write("out/result.json", "earlier");
+    assert!(folder.run(&["run", "demo", "--out", "out"]).expect(2).contains("is never overwritten"));
+    assert_eq!(folder.read("out/result.json"), "earlier");
+}
+
+#[test]
+fn judge_refuses_what_is_not_a_history() {
+    let folder = Folder::new();
+    assert!(folder.run(&["judge", "."]).expect(2).contains("no history.jsonl here"));
+    folder.write("history.jsonl", "{\"formatVersion\": 99}\n");
+    assert!(folder.run(&["judge", "."]).expect(2).contains("history.jsonl:1: this is format 99"));
+}

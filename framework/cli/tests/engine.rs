@@ -1,1 +1,121 @@
+//! Single containers on a real engine. `./dev test` runs these.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use include_dir::{Dir, include_dir};
+use rollcage_core::release::{Image, Release, Version};
+use rollcage_core::scenario::{ImagePull, PullError};
+use rollcage_lab::engine::Engine;
+use rollcage_lab::images::{self, Cache, ImageSet};
+use rollcage_lab::registry::{PullRule, Registry};
+use rollcage_lab::runs::{Run, Runs};
+use rollcage_lab::subnet::Subnet;
+use rollcage_lab::wait::within;
+use testcontainers::core::ExecCommand;
+use testcontainers::runners::AsyncRunner;
+use testcontainers::{ContainerAsync, GenericImage, ImageExt};
+
+static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
+
+fn release() -> Release {
+    Release::packaged(Version::new(1, 34, 3))
+}
+
+struct Bench {
+    engine: Engine,
+    images: Arc<ImageSet>,
+    runs: Runs,
+    _locks: tempfile::TempDir,
+}
+
+impl Bench {
+    async fn new() -> Self {
+        let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &[release()], &|_| {}).await.unwrap();
+        let (engine, locks) = (Engine::connect().await.unwrap(), tempfile::tempdir().unwrap());
+        images.load(&engine).await.unwrap();
+        Self { engine, images: Arc::new(images), runs: Runs::open(locks.path()).unwrap(), _locks: locks }
+    }
+
+    async fn begin(&self) -> (Run, Subnet) {
+        let run = self.runs.begin().unwrap();
+        let subnet = self.engine.create_network(&run).await.unwrap();
+        (run, subnet)
+    }
+
+    /// An idle container that Rollcage did not start.
+    async fn container(&self, image: String, network: &str) -> ContainerAsync<GenericImage> {
+        let (name, tag) = image.split_once(':').unwrap();
+        GenericImage::new(name, tag).with_cmd(["sleep", "infinity"]).with_network(network).start().await.unwrap()
+    }
+}
+
+async fn sh(container: &ContainerAsync<GenericImage>, script: &str) -> String {
+    let mut ran = container.exec(ExecCommand::new(["sh", "-c", script])).await.unwrap();
+    String::from_utf8(ran.stdout_to_vec().await.unwrap()).unwrap().trim().to_owned()
+}
+
+#[tokio::test]
+#[ignore = "needs an engine: ./dev test"]
+async fn the_node_image_holds_the_programs_of_its_release() {
+    let bench = Bench::new().await;
+    let (run, _) = bench.begin().await;
+    let node = bench.container(bench.images.node(&release()).unwrap(), &run.network()).await;
+    for (command, version) in [
+        ("kubeadm version --output short", release().kubernetes),
+        ("kubelet --version", release().kubernetes),
+        ("etcdctl version", release().etcd),
+    ] {
+        assert_eq!(Version::find_in(&sh(&node, command).await), Some(version), "{command}");
+    }
+    node.rm().await.unwrap();
+    bench.engine.remove_all_with(&run.selector()).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs an engine: ./dev test"]
+async fn the_registry_refuses_one_image_to_one_client_and_logs_it() {
+    let bench = Bench::new().await;
+    let (run, subnet) = bench.begin().await;
+    let registry = Registry::start(&bench.engine, &run, subnet.registry(), &bench.images).await.unwrap();
+    let client = bench.container(bench.images.tools(), &run.network()).await;
+    let address = sh(&client, "hostname -i").await.parse().unwrap();
+    let status = async |image| {
+        let url = format!("{}:5000/v2/{image}/manifests/{}", subnet.registry(), images::tag(image, &release()));
+        let accept = "Accept: application/vnd.oci.image.manifest.v1+json";
+        sh(&client, &format!("curl -so /dev/null -w '%{{http_code}}' -H '{accept}' {url}")).await
+    };
+
+    for (error, code) in [(PullError::NotFound, "404"), (PullError::Unavailable, "503"), (PullError::Denied, "403")] {
+        let effect = ImagePull { image: Some(Image::Etcd), error, delay: None };
+        let rule = PullRule { fault: 7, client: address, effect };
+        registry.add(&rule).await.unwrap();
+        assert_eq!((status(Image::Etcd).await, status(Image::Scheduler).await), (code.into(), "200".into()));
+        registry.remove(&rule).await.unwrap();
+        registry.add(&PullRule { client: subnet.endpoint(), ..rule }).await.unwrap();
+        assert_eq!(status(Image::Etcd).await, "200");
+    }
+    let first = within(Duration::from_secs(10), registry.log().next_line()).await.unwrap().unwrap();
+    let pull = rollcage_lab::registry::parse_pull(&first, |_| Some("client".into())).unwrap();
+    assert_eq!((pull.image.as_str(), pull.status, pull.fault), ("etcd", 404, Some(7)));
+    client.rm().await.unwrap();
+    bench.engine.remove_all_with(&run.selector()).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs an engine: ./dev test"]
+async fn clean_removes_dead_runs_and_nothing_else() {
+    let bench = Bench::new().await;
+    let ((alive, _), (dead, subnet)) = (bench.begin().await, bench.begin().await);
+    Registry::start(&bench.engine, &dead, subnet.registry(), &bench.images).await.unwrap();
+    let stranger = bench.container(bench.images.tools(), &alive.network()).await;
+    let (dead_id, dead_selector) = (dead.id.clone(), dead.selector());
+    drop(dead);
+
+    assert_eq!(bench.runs.clean(&bench.engine).await.unwrap(), [dead_id]);
+    assert_eq!(bench.engine.labels_of_all_with(&dead_selector).await.unwrap().len(), 0);
+    assert_eq!(bench.engine.labels_of_all_with(&alive.selector()).await.unwrap().len(), 1);
+    assert_eq!(sh(&stranger, "echo still here").await, "still here");
+    stranger.rm().await.unwrap();
+    bench.engine.remove_all_with(&alive.selector()).await.unwrap();
+}

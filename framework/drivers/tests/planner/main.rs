@@ -1,0 +1,5 @@
+//! The planner, against a model that takes each step at once.
+
+mod model;
+mod properties;
+mod safeguards;
