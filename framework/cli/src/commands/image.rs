@@ -44,6 +44,5 @@ pub async fn run(Command::Build { paths, versions, filters }: Command) -> Outcom
 
 pub async fn build(cache: &Cache, releases: &[Release], interrupt: &CancellationToken) -> Result<ImageSet, Failure> {
     let built = interrupt.run_until_cancelled(ImageSet::build(cache, &FIXTURES, releases, &note)).await;
-    // Ctrl-C also reaches the tool that is building, whose failure may be seen first.
-    Ok(built.filter(|_| !interrupt.is_cancelled()).ok_or(Failure::Interrupted)??)
+    Ok(built.ok_or(Failure::Interrupted)??)
 }

@@ -104,6 +104,8 @@ impl Engine {
         let address = EndpointIpamConfig { ipv4_address: Some(spec.address.to_string()), ..Default::default() };
         let endpoint = EndpointSettings { ipam_config: Some(address), ..Default::default() };
         let body = ContainerCreateBody {
+            // A privileged container sees the host's devices. With a terminal, its /dev/console is its own.
+            tty: spec.host.privileged,
             hostname: Some(spec.name),
             image: Some(spec.image),
             cmd: Some(spec.command),

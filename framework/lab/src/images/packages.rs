@@ -7,7 +7,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use include_dir::Dir;
 use rollcage_core::release::Version;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::Command;
 
 use super::cache::{Cache, Entry};
@@ -110,7 +110,8 @@ impl Builder<'_> {
 
 async fn run(command: &mut Command) -> Result<()> {
     let program = command.as_std().get_program().to_string_lossy().into_owned();
-    let child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
+    // A failing mmdebstrap hangs up on its whole process group, which must not be the user's.
+    let child = command.process_group(0).stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
     let child = child.with_context(|| format!("cannot run {program}, which builds images; is it installed?"))?;
     let mut guard = Terminate(child.id().and_then(|id| Pid::from_raw(id as i32)));
     let output = child.wait_with_output().await?;
@@ -123,13 +124,13 @@ async fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Asks an abandoned child to stop, which lets it remove its temporary files.
+/// Asks an abandoned tool and its children to stop, which lets them remove their temporary files.
 struct Terminate(Option<Pid>);
 
 impl Drop for Terminate {
     fn drop(&mut self) {
         if let Some(pid) = self.0 {
-            let _ = kill_process(pid, Signal::TERM);
+            let _ = kill_process_group(pid, Signal::TERM);
         }
     }
 }
