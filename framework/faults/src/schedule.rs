@@ -78,7 +78,7 @@ impl Life {
         let healed = injector.release().await;
         let is_healed = healed.is_ok();
         for error in [outcome, healed].into_iter().filter_map(Result::err) {
-            injector.record(FaultChange::Failed { error: format!("{error:#}") });
+            injector.record(FaultChange::Failed { error: rollcage_lab::explain(&error) });
         }
         if is_healed {
             injector.record(FaultChange::Healed);

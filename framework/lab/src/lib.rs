@@ -5,6 +5,7 @@
 pub mod access;
 pub mod endpoint;
 pub mod engine;
+mod explain;
 mod haproxy;
 pub mod holds;
 pub mod images;
@@ -18,6 +19,7 @@ pub mod runs;
 pub mod subnet;
 pub mod wait;
 
+pub use explain::explain;
 pub use lab::{Cluster, Lab};
 
 /// Where Rollcage keeps its own objects in a cluster.

@@ -50,7 +50,7 @@ impl Runner {
         let conduct = AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images)).catch_unwind();
         let ending = match self.interrupt.run_until_cancelled(conduct).await {
             Some(Ok(Ok(()))) => Ending::Finished,
-            Some(Ok(Err(error))) => Ending::Error(format!("{error:#}")),
+            Some(Ok(Err(error))) => Ending::Error(rollcage_lab::explain(&error)),
             Some(Err(_)) => Ending::Error("Rollcage itself panicked".into()),
             None => Ending::Interrupted,
         };

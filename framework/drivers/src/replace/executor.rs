@@ -86,6 +86,7 @@ impl Workbench {
         let manifest = json!({
             "apiVersion": "v1",
             "kind": "Secret",
+            "metadata": {"name": token_secret_name(token)},
             "type": "bootstrap.kubernetes.io/token",
             "stringData": {
                 "token-id": id,
@@ -119,6 +120,7 @@ impl Workbench {
         let manifest = json!({
             "apiVersion": "v1",
             "kind": "Pod",
+            "metadata": {"name": gate_pod_name(name)},
             "spec": {
                 "nodeName": name,
                 "restartPolicy": "OnFailure",

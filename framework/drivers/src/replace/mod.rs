@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use rollcage_core::history::{Claim, Fact, ShortenedTimeout};
 use rollcage_core::scenario::{ClusterSpec, Rollout};
 use rollcage_lab::access::Connections;
-use rollcage_lab::{Cluster, kubeadm};
+use rollcage_lab::{Cluster, explain, kubeadm};
 use tokio::time::sleep;
 
 use crate::Driver;
@@ -103,7 +103,7 @@ impl Workbench {
         match self.execute(&step).await {
             Ok(()) => attempt.succeeded(&step),
             Err(error) => {
-                let error = format!("{error:#}");
+                let error = explain(&error);
                 if attempt.failing.as_ref().is_none_or(|(failed, _)| *failed != step) {
                     self.cluster.lab.recorder.record(Fact::StepFailed { error: error.clone() });
                 }
