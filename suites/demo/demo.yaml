@@ -8,7 +8,6 @@ cluster:
   controlPlanes: 3
 rollout:
   to: {version: 1.34.3}
-  nodeStartupTimeout: 60s
 faults:
   - when: {event: learner-added}
     inject:
@@ -19,6 +18,6 @@ faults:
   - when: {event: member-removed}
     target: new-nodes
     inject:
-      imagePull: {image: kube-proxy, error: not-found}
+      imagePull: {image: kube-apiserver, error: not-found}
 expect:
   outcome: halt

@@ -8,7 +8,7 @@ cluster:
   controlPlanes: 1
 rollout:
   to: {version: 1.34.3}
-  nodeStartupTimeout: 60s
+  nodeStartupTimeout: 90s
 faults:
   - when: {event: machine-created}
     inject:

@@ -8,6 +8,6 @@ cluster:
 rollout:
   to: {version: 1.34.3}
   disable: [remove-member]
-  nodeStartupTimeout: 60s
+  nodeStartupTimeout: 90s
 expect:
   violation: membership

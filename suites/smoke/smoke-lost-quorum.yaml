@@ -9,6 +9,6 @@ cluster:
 rollout:
   to: {version: 1.34.3}
   disable: [remove-member, quorum-check]
-  nodeStartupTimeout: 60s
+  nodeStartupTimeout: 90s
 expect:
   violation: [quorum, availability, membership]

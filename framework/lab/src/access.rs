@@ -41,8 +41,7 @@ pub struct Access {
 impl Access {
     /// Reads the credentials from a control plane.
     pub async fn read(engine: &Engine, machine: &Machine) -> Result<Self> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which a throwaway cluster does not need")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        choose_cryptography();
         let own = ["etcd/ca.crt", "etcd/healthcheck-client.crt", "etcd/healthcheck-client.key", "../admin.conf"];
         let script = r#"cd /etc/kubernetes/pki; for file; do cat "$file"; printf '\0'; done"#;
         let output = machine.container.sh(script, &[&own[..], &SHARED_FILES].concat()).await?;
@@ -90,6 +89,13 @@ impl Access {
         let url = format!("https://{}", self.engine.dial(address, ETCD_PORT));
         Ok(etcd_client::Client::connect([url], Some(options)).await?)
     }
+}
+
+/// Offered P-384, API servers take it, and handshakes become a third of this process's work.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which a throwaway cluster does not need")]
+fn choose_cryptography() {
+    use rustls::crypto::{CryptoProvider, ring};
+    let _ = CryptoProvider { kx_groups: vec![ring::kx_group::SECP256R1], ..ring::default_provider() }.install_default();
 }
 
 /// The address in a member's peer URL.

@@ -4,14 +4,16 @@ use rollcage_judge::{Judge, Status, Verdict};
 use rollcage_report::{junit, printable};
 
 fn verdict(status: Status, text: &str) -> Verdict {
-    let scenario = "{apiVersion: rollcage/v1, kind: Scenario, name: test, cluster: {version: 1.33.4}, rollout: {force: true}}";
+    let scenario =
+        "{apiVersion: rollcage/v1, kind: Scenario, name: test, cluster: {version: 1.33.4}, rollout: {force: true}}";
     let empty = Judge::new(rollcage_core::scenario::load("test", scenario, &[]).unwrap()).verdict();
     Verdict { status, passed: status == Status::Passed, summary: text.into(), doubts: vec![text.into()], ..empty }
 }
 
 #[test]
 fn only_a_failed_expectation_is_a_failure() {
-    let verdicts = [Status::Passed, Status::Failed, Status::Inconclusive, Status::Error].map(|status| verdict(status, "why"));
+    let verdicts =
+        [Status::Passed, Status::Failed, Status::Inconclusive, Status::Error].map(|status| verdict(status, "why"));
     let xml = String::from_utf8(junit(&verdicts)).unwrap();
     let document = roxmltree::Document::parse(&xml).unwrap();
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));

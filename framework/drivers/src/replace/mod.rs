@@ -65,8 +65,9 @@ impl Workbench {
         let policy =
             Policy { rollout: &self.rollout, control_planes: self.goal.control_planes, endpoint: lab.endpoint.kind() };
         let (mut attempt, mut advanced, mut held, mut announced) = (Attempt::default(), Instant::now(), true, None);
+        let began = advanced;
         loop {
-            attempt.idle = advanced.elapsed();
+            (attempt.age, attempt.idle) = (began.elapsed(), advanced.elapsed());
             let decision = planner::plan(&self.survey().await, &policy, &attempt);
             // Things happened during the wait. Their faults get to arm, and then the plan is made again.
             if !held && !matches!(decision, Decision::Wait(_)) {
@@ -104,10 +105,10 @@ impl Workbench {
             Ok(()) => attempt.succeeded(&step),
             Err(error) => {
                 let error = explain(&error);
-                if attempt.failing.as_ref().is_none_or(|(failed, _)| *failed != step) {
-                    self.cluster.lab.recorder.record(Fact::StepFailed { error: error.clone() });
+                attempt.failed(step, error.clone());
+                if attempt.failures == 1 {
+                    self.cluster.lab.recorder.record(Fact::StepFailed { error });
                 }
-                attempt.failing = Some((step, error));
                 sleep(RETRY).await;
                 false
             }

@@ -11,6 +11,9 @@ use super::step::Step;
 /// How many machines in a row `replace-stuck` replaces before it halts.
 pub const MOST_REPLACEMENTS: u32 = 1;
 
+/// How often a machine tries to pull its images before it is given up on. kubeadm tries as often.
+pub const MOST_PULLS: u32 = 5;
+
 pub struct Policy<'a> {
     pub rollout: &'a Rollout,
     pub control_planes: usize,
@@ -20,11 +23,14 @@ pub struct Policy<'a> {
 /// The patience of one run of the driver. A resumed rollout starts with all of it.
 #[derive(Debug, Default)]
 pub struct Attempt {
+    pub age: Duration,
     /// Time since a step last advanced the rollout.
     pub idle: Duration,
     pub replacements: u32,
     /// The step that failed last, with its error.
     pub failing: Option<(Step, String)>,
+    /// How often in a row it has failed.
+    pub failures: u32,
 }
 
 impl Attempt {
@@ -38,6 +44,12 @@ impl Attempt {
         }
         self.failing = None;
         true
+    }
+
+    pub fn failed(&mut self, step: Step, error: String) {
+        let again = self.failing.as_ref().is_some_and(|(failed, _)| *failed == step);
+        self.failures = if again { self.failures + 1 } else { 1 };
+        self.failing = Some((step, error));
     }
 }
 
@@ -130,8 +142,7 @@ impl Planner<'_> {
 
     fn bring_up(&self, machine: &Machine) -> Decision {
         let name = machine.name.clone();
-        let replaces = self.has(Safeguard::ReplaceStuck);
-        if replaces && !machine.up_to_date {
+        if self.has(Safeguard::ReplaceStuck) && !machine.up_to_date {
             return Take(Step::Discard { machine: name, reason: "it never came up, and its spec is outdated".into() });
         }
         let usual = match &machine.bootstrap {
@@ -143,12 +154,15 @@ impl Planner<'_> {
             BootstrapState::Running => Wait(format!("kubeadm has not finished on {name}")),
             BootstrapState::Done => self.prove(machine),
         };
-        // Without `replace-stuck` a resumed driver gives the machine its full time again.
+        // A resumed driver gives the machine its full time again, since what held it back may have been mended.
         let timeout = self.policy.rollout.node_startup_timeout;
-        let overdue = (if replaces { machine.age } else { self.attempt.idle }) > timeout.duration();
+        let overdue = machine.age.min(self.attempt.age) > timeout.duration();
+        let is_hopeless = |step: &Step| matches!(step, Step::PullImages(_)) && self.attempt.failures >= MOST_PULLS;
         match (&usual, &self.attempt.failing) {
             (Wait(reason), _) if overdue => self.give_up(machine, format!("{reason}, after {timeout}")),
-            (Take(step), Some((failed, error))) if overdue && step == failed => self.give_up(machine, error.clone()),
+            (Take(step), Some((failed, error))) if step == failed && (overdue || is_hopeless(step)) => {
+                self.give_up(machine, error.clone())
+            }
             _ => usual,
         }
     }

@@ -51,10 +51,6 @@ impl Model {
         self.machines.iter_mut().find(|machine| machine.name == name).unwrap()
     }
 
-    pub fn member(&mut self, name: &str) -> &mut Member {
-        self.members.iter_mut().find(|member| member.machine.as_deref() == Some(name)).unwrap()
-    }
-
     pub fn node(&mut self, name: &str) -> &mut Node {
         self.api.nodes.get_mut(name).unwrap()
     }

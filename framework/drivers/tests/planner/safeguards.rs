@@ -47,7 +47,8 @@ fn a_token_is_renewed_when_it_runs_low_or_is_gone() {
         model.run_until("join");
         model.machine("cp4").bootstrap = BootstrapState::Running;
         model.api.tokens = left.map(|left| ("cp4".into(), Duration::from_secs(left))).into_iter().collect();
-        let expected = if renews { Take(Step::RenewToken("cp4".into())) } else { wait("kubeadm has not finished on cp4") };
+        let expected =
+            if renews { Take(Step::RenewToken("cp4".into())) } else { wait("kubeadm has not finished on cp4") };
         assert_eq!(model.decide(), expected);
     }
 }
@@ -141,4 +142,25 @@ fn only_the_quorum_check_keeps_one_of_two_voters_from_being_destroyed() {
     let mut model = Model::outdated(1, &[RemoveMember, QuorumCheck]);
     assert_eq!(model.run(), wait("etcd has no leader"));
     assert!(!model.has_majority());
+}
+
+#[test]
+fn a_machine_is_given_up_on_after_five_failed_pulls() {
+    let mut model = Model::outdated(3, &[]);
+    let Take(pull) = model.run_until("pull") else { panic!() };
+    for _ in 0..5 {
+        assert_eq!(model.decide(), Take(pull.clone()));
+        model.attempt.failed(pull.clone(), "not found".into());
+    }
+    assert_eq!(model.decide(), Take(Step::Discard { machine: "cp4".into(), reason: "not found".into() }));
+}
+
+#[test]
+fn a_resumed_driver_gives_a_late_machine_its_time_again() {
+    let mut model = Model::outdated(3, &[]);
+    model.run_until("accept");
+    (model.node("cp4").ready, model.machine("cp4").age) = (false, TOO_LONG);
+    assert_eq!(model.decide(), wait("cp4 is not Ready"));
+    model.attempt.age = TOO_LONG;
+    assert!(matches!(model.decide(), Take(Step::Discard { .. })));
 }

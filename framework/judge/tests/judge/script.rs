@@ -141,7 +141,8 @@ impl Script {
     }
 
     pub fn remove_member(&mut self, machine: &str) -> &mut Self {
-        self.step(&format!("remove {machine}")).record(Fact::Members(self.members_but(machine))).etcd(machine, false)
+        let others = self.members_but(machine);
+        self.step(&format!("remove {machine}")).record(Fact::Members(others)).etcd(machine, false)
     }
 
     pub fn etcd(&mut self, machine: &str, up: bool) -> &mut Self {
@@ -191,7 +192,8 @@ impl Script {
 
     /// Soundly replaces every machine from before the rollout that is left.
     pub fn replace_rest(&mut self) -> &mut Self {
-        while let Some(old) = self.world.live().find(|view| !view.is_new).map(|view| view.name.clone()) {
+        let old: Vec<_> = self.world.live().filter(|view| !view.is_new).map(|view| view.name.clone()).collect();
+        for old in old {
             if self.world.live().count() <= self.scenario.corrected().control_planes {
                 self.join(&format!("cp{}", self.world.machines.len() + 1));
             }

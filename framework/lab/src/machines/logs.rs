@@ -19,6 +19,7 @@ const LONGEST: u64 = 8 << 20;
 pub(super) async fn save(machine: &Machine, logs: &Path) {
     let folder = logs.join(&machine.name);
     let export = r#"
+        mkdir -p /var/log/pods
         cd /var/log/rollcage
         for unit in kubelet containerd 'vip@*'; do
           journalctl --no-pager --output short-iso-precise --unit "$unit" >"${unit%@*}.log"

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
-use futures::future::{join_all, try_join_all};
+use futures::future::join_all;
 use rollcage_core::history::Fact;
 use rollcage_core::release::Image;
 use rollcage_core::scenario::MachineSpec;
@@ -171,7 +171,7 @@ impl Machines {
                 .await
                 .with_context(|| format!("cannot pull {image}"))
         };
-        try_join_all(Image::STATIC_PODS.map(pull)).await.map(drop)
+        join_all(Image::STATIC_PODS.map(pull)).await.into_iter().try_for_each(|pulled| pulled.map(drop))
     }
 
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {
