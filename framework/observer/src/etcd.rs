@@ -1,6 +1,6 @@
 //! Asks each etcd member for its own status and its own list of members.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,9 +38,9 @@ impl Poller for EtcdPoller {
         let (recorder, machines) = (&cluster.lab.recorder, cluster.lab.machines.list());
         self.clients.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
         for machine in machines {
-            if !self.clients.contains_key(&machine.name) {
+            if let Entry::Vacant(vacancy) = self.clients.entry(machine.name) {
                 let Ok(client) = cluster.access.etcd(machine.address).await else { return false };
-                self.clients.insert(machine.name, client);
+                vacancy.insert(client);
             }
         }
 

@@ -50,7 +50,8 @@ impl EventLog {
                     let drained = node.cordoned && node.evictable_pods == 0;
                     [(true, Event::NodeRegistered), (node.ready, Event::NodeReady), (drained, Event::NodeDrained)]
                         .into_iter()
-                        .filter_map(move |(reached, event)| reached.then(|| on(event, name)))
+                        .filter(|(reached, _)| *reached)
+                        .map(move |(_, event)| on(event, name))
                 })
                 .collect(),
             _ => Vec::new(),

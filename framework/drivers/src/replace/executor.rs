@@ -53,7 +53,7 @@ impl Workbench {
             Step::Accept(name) => machines.tag(name, tag::PROVED, ""),
             Step::Retire(name) | Step::Discard { machine: name, .. } => machines.tag(name, tag::RETIRING, ""),
             Step::Drain(name) => self.drain(name).await?,
-            Step::MoveLeader { from, to_id, .. } => drop(self.etcd(from).await?.move_leader(*to_id).await?),
+            Step::MoveLeader { from, to_id, .. } => _ = self.etcd(from).await?.move_leader(*to_id).await?,
             Step::Withdraw(name) => machines.withdraw(&machines.get(name)?).await?,
             Step::RemoveMember { id, through, .. } => drop(self.etcd(through).await?.member_remove(*id).await?),
             Step::Destroy(name) => machines.destroy(name).await?,

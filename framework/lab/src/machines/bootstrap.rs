@@ -75,6 +75,9 @@ impl Machines {
         let outcome = machine.container.sh_unbounded(script, &[&command]).await;
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));
         // A command that dies with its machine has not failed by itself.
+        if error.is_some() {
+            self.quiesce().await;
+        }
         if self.get(&machine.name).is_ok() {
             self.recorder.record(Fact::Command { machine: machine.name.clone(), command: command.clone(), error });
         }
