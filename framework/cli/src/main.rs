@@ -5,6 +5,7 @@ mod exit;
 mod output;
 mod progress;
 mod runner;
+mod scenario_files;
 mod selection;
 
 use std::process::ExitCode;

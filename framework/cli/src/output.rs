@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use rollcage_judge::Verdict;
-use rollcage_report::{details, headline, printable};
+use rollcage_report::{Repeats, details, headline, printable, repeats};
 
 use crate::exit::Failure;
 
@@ -32,8 +32,11 @@ pub fn say_totals(verdicts: &[Verdict]) {
     if verdicts.len() > 1 {
         say("");
         verdicts.iter().for_each(|verdict| say(&headline(verdict)));
+        for Repeats { name, passed, runs } in repeats(verdicts) {
+            say(&format!("{name}: {passed} of {runs} runs passed."));
+        }
         let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
-        say(&format!("{passed} of {} scenarios passed.", verdicts.len()));
+        say(&format!("{passed} of {} passed.", verdicts.len()));
     }
 }
 

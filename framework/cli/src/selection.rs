@@ -8,8 +8,7 @@ use walkdir::WalkDir;
 
 use crate::SUITES;
 use crate::exit::Failure;
-
-const LARGEST_FILE: u64 = 1 << 20;
+use crate::scenario_files::{Home, read_text};
 
 #[derive(clap::Args, Default)]
 pub struct Filters {
@@ -23,6 +22,7 @@ pub struct Filters {
 
 pub struct Selected {
     pub source: String,
+    pub home: Home,
     pub scenario: Scenario,
 }
 
@@ -30,6 +30,7 @@ struct Source {
     name: String,
     /// The same for two spellings of one path.
     identity: PathBuf,
+    home: Home,
     text: Result<String, String>,
 }
 
@@ -43,7 +44,7 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
     let has_tag =
         |scenario: &Scenario| filters.tags.is_empty() || scenario.tags.iter().any(|tag| filters.tags.contains(&tag.0));
     let (mut selected, mut problems, mut names) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for Source { name, text, .. } in sources {
+    for Source { name, home, text, .. } in sources {
         let text = match text {
             Ok(text) => text,
             Err(cause) => {
@@ -51,14 +52,22 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
                 continue;
             }
         };
-        match scenario::load(&name, &text, &filters.overrides) {
+        let load = |overrides| scenario::load_with(&name, &text, overrides, &|path| home.read(path));
+        let missing_program = |scenario: &Scenario| {
+            Some(scenario.workload.as_ref()?.command.first()?.to_string()).filter(|program| !home.has_program(program))
+        };
+        match load(&filters.overrides) {
+            Ok(scenario) if has_tag(&scenario) && missing_program(&scenario).is_some() => problems.extend(
+                missing_program(&scenario)
+                    .map(|program| format!("{name}: workload.command: there is no program `{program}` to run")),
+            ),
             Ok(scenario) if has_tag(&scenario) => match names.insert(scenario.name.to_lowercase(), name.clone()) {
                 Some(other) => problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name)),
-                None => selected.push(Selected { source: name, scenario }),
+                None => selected.push(Selected { source: name, home, scenario }),
             },
             Ok(_) => {}
             // An override need not suit a scenario that the tags leave out.
-            Err(_) if scenario::load(&name, &text, &[]).is_ok_and(|scenario| !has_tag(&scenario)) => {}
+            Err(_) if load(&[]).is_ok_and(|scenario| !has_tag(&scenario)) => {}
             Err(found) => problems.extend(found.iter().map(ToString::to_string)),
         }
     }
@@ -69,11 +78,15 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
 }
 
 fn find(path: &Path) -> Vec<Source> {
-    let problem = |cause: String| Source { name: path.display().to_string(), identity: path.into(), text: Err(cause) };
+    let problem = |cause: String| Source {
+        name: path.display().to_string(),
+        identity: path.into(),
+        home: Home::Folder(path.into()),
+        text: Err(cause),
+    };
     let (found, complaint) = if path.is_dir() {
         let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        let visible =
-            entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let visible = entries.filter_entry(|entry| entry.depth() == 0 || !is_set_aside(entry.file_name()));
         let files = visible.filter_map(|entry| match entry {
             Ok(entry) => is_yaml(entry.path()).then(|| read(entry.path())),
             Err(error) => Some(problem(error.to_string())),
@@ -99,17 +112,15 @@ fn is_yaml(path: &Path) -> bool {
 }
 
 fn read(path: &Path) -> Source {
-    use std::io::Read;
-    let mut bytes = Vec::new();
-    let text = match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Err(error) => Err(error.to_string()),
-        Ok(length) if length as u64 > LARGEST_FILE => Err("the file is larger than 1 MiB".into()),
-        Ok(_) => String::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'))
-            .ok_or("the file is not UTF-8 text; save it as UTF-8".into()),
-    };
-    Source { name: path.display().to_string(), identity: path.canonicalize().unwrap_or(path.into()), text }
+    let identity = path.canonicalize().unwrap_or(path.into());
+    let home =
+        Home::Folder(std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default());
+    Source { name: path.display().to_string(), identity, home, text: read_text(path) }
+}
+
+/// Hidden files are not scenarios, and nor is what scenarios keep in a folder called `files`.
+fn is_set_aside(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "files"
 }
 
 fn built_in(is_wanted: impl Fn(&Path) -> bool) -> Vec<Source> {
@@ -121,7 +132,13 @@ fn built_in(is_wanted: impl Fn(&Path) -> bool) -> Vec<Source> {
     files.sort_by_key(|file| file.path());
     let source = |file: &include_dir::File<'_>| {
         let name = format!("built-in:{}", file.path().display());
-        Source { identity: name.clone().into(), name, text: Ok(String::from_utf8_lossy(file.contents()).into_owned()) }
+        let home = Home::Suite(file.path().parent().unwrap_or(file.path()).into());
+        Source {
+            identity: name.clone().into(),
+            name,
+            home,
+            text: Ok(String::from_utf8_lossy(file.contents()).into_owned()),
+        }
     };
     files.into_iter().map(source).collect()
 }

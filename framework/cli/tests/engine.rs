@@ -31,7 +31,7 @@ struct Bench {
 
 impl Bench {
     async fn new() -> Self {
-        let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &[release()], &|_| {}).await.unwrap();
+        let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &[release()], None, &|_| {}).await.unwrap();
         let (engine, locks) = (Engine::connect().await.unwrap(), tempfile::tempdir().unwrap());
         images.load(&engine).await.unwrap();
         Self { engine, images: Arc::new(images), runs: Runs::open(locks.path()).unwrap(), _locks: locks }

@@ -62,6 +62,8 @@ impl fmt::Display for Version {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ImageSource {
     Packages,
+    /// Machines boot this image of the user's. Pod images still come from packages.
+    NodeImage(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,6 +99,8 @@ named_enum! {
         Pause = "pause",
         Cni = "cni",
         Canary = "canary",
+        /// The webhook and the lease agent.
+        Helper = "helper",
     }
 }
 

@@ -90,12 +90,10 @@ impl Fault for BadConfigFault {
         if let Some(in_use) = recipe.in_use {
             let script = format!("until {in_use}; do sleep 0.3; [ -e \"$2\" ]; done");
             let proof = format!("{} runs with the {}", machine.name, self.0.field());
-            let (injector, container, args) = (injector.clone(), container.clone(), args.map(String::from));
+            let (container, args) = (container.clone(), args.map(String::from));
             // The script ends when the fault is undone or the machine is destroyed.
-            tokio::spawn(async move {
-                if container.sh_unbounded(&script, &args.each_ref().map(String::as_str)).await.is_ok() {
-                    injector.confirm(proof);
-                }
+            injector.confirm_later(async move {
+                container.sh_unbounded(&script, &args.each_ref().map(String::as_str)).await.map(|_| proof)
             });
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use rollcage_core::history::{Fact, FaultChange, Occurrence, World};
+use rollcage_core::history::{Fact, FaultChange, Occurrence, PROBE_TIMEOUT, World};
 use rollcage_core::scenario::Target;
 use rollcage_core::time::{Millis, Period};
 use rollcage_lab::engine::Container;
@@ -19,6 +19,10 @@ use crate::{Fault, targets};
 
 /// How long a role may stay empty, as the leader's does during an election.
 const TARGET_LIMIT: Duration = Duration::from_secs(15);
+/// The kubelet's back-off before it restarts a killed etcd reaches five minutes.
+const RETURN_LIMIT: Duration = Duration::from_secs(330);
+/// Evidence can trail the act by a probe's whole timeout.
+pub const PROOF_LAG: Duration = Duration::from_millis(PROBE_TIMEOUT + 1000);
 
 #[derive(Clone)]
 pub struct Injector {
@@ -71,15 +75,45 @@ impl Injector {
         }
     }
 
+    /// Confirms the fault when `evidence` yields a proof, unless the fault has been over for a while by then.
+    pub fn confirm_later(&self, evidence: impl Future<Output = Result<String>> + Send + 'static) {
+        let injector = self.clone();
+        tokio::spawn(async move {
+            let too_late = injector.ended().then(|()| tokio::time::sleep(PROOF_LAG));
+            tokio::select! {
+                Ok(proof) = evidence => injector.confirm(proof),
+                () = too_late => {}
+            }
+        });
+    }
+
+    /// Waits for a machine's etcd, so that the fault is not over while its victim is still down.
+    pub fn await_return(&self, machine: &str) -> impl Future<Output = Result<()>> + Send + use<> {
+        let (lab, name) = (self.cluster.lab.clone(), machine.to_owned());
+        async move {
+            lab.holds.fresh_look.call().await;
+            let is_back = |world: &World| {
+                let votes = world.member_of(&name).filter(|member| !member.learner);
+                let expected = votes.and(world.live().find(|view| view.name == name));
+                expected.is_none_or(|view| view.etcd.is_some()).then_some(())
+            };
+            lab.recorder.wait_for(RETURN_LIMIT, is_back).await.context("its etcd did not come back")
+        }
+    }
+
     pub fn is_confirmed(&self) -> bool {
         self.confirmed.load(Ordering::Relaxed)
     }
 
     /// The machines that the target stands for now.
     pub async fn targets(&self) -> Result<Vec<Machine>> {
-        let resolve = |world: &World| targets::resolve(&self.target, &self.trigger, world);
+        self.resolve(&self.target).await
+    }
+
+    pub async fn resolve(&self, target: &Target) -> Result<Vec<Machine>> {
+        let resolve = |world: &World| targets::resolve(target, &self.trigger, world);
         let names = self.lab().recorder.wait_for(TARGET_LIMIT, resolve).await;
-        let names = names.with_context(|| format!("no machine is `{}`", self.target))?;
+        let names = names.with_context(|| format!("no machine is `{target}`"))?;
         names.iter().map(|name| self.lab().machines.get(name)).collect()
     }
 

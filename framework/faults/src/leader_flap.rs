@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use futures::FutureExt;
+use futures::{FutureExt, TryFutureExt};
 use rollcage_core::history::{Fact, World};
 use rollcage_core::scenario::{FlapMode, LeaderFlap};
 use rollcage_lab::machines::Machine;
@@ -16,8 +16,6 @@ use crate::{Fault, firewall, targets};
 /// Longer than an election timeout, which etcd draws from 1 to 2 s.
 const PULSE: Duration = Duration::from_secs(3);
 const ELECTION_LIMIT: Duration = Duration::from_secs(15);
-/// The kubelet's back-off before it restarts a killed etcd reaches five minutes.
-const RETURN_LIMIT: Duration = Duration::from_secs(330);
 
 pub struct LeaderFlapFault {
     spec: LeaderFlap,
@@ -56,7 +54,7 @@ impl Fault for LeaderFlapFault {
         let container = &machine.container;
         let (act, undo) = match self.spec.mode {
             FlapMode::Isolate => {
-                let peers = ["tcp dport 2380", "tcp sport 2380"];
+                let peers = ["tcp dport 2380", "tcp sport 2380"].map(String::from);
                 let (act, undo) = firewall::drop_packets(injector, container, &peers, &peers);
                 (act.boxed(), undo.boxed())
             }
@@ -73,17 +71,8 @@ impl Fault for LeaderFlapFault {
             self.note_term(injector);
             act.await
         };
-        let (lab, name) = (injector.cluster.lab.clone(), machine.name.clone());
-        let undo_and_await_return = async move {
-            undo.await?;
-            lab.holds.fresh_look.call().await;
-            let is_back = |world: &World| {
-                let expected = world.member_of(&name).and(world.live().find(|view| view.name == name));
-                expected.is_none_or(|view| view.etcd.is_some()).then_some(())
-            };
-            lab.recorder.wait_for(RETURN_LIMIT, is_back).await.context("its etcd did not come back")
-        };
-        injector.strike(&machine.name, lead_then_act, undo_and_await_return).await
+        let back = injector.await_return(&machine.name);
+        injector.strike(&machine.name, lead_then_act, undo.and_then(|()| back)).await
     }
 
     async fn sustain(&self, injector: &Injector) -> Result<()> {

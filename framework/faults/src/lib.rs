@@ -3,28 +3,41 @@
 //! This crate is internal to Rollcage and has no stable API.
 
 mod bad_config;
+mod driver;
 mod firewall;
 mod image_pull;
 mod injector;
 mod leader_flap;
+mod machine;
+mod network;
+mod process;
 mod schedule;
 mod targets;
+mod token;
+mod trigger;
 mod vip;
+mod webhooks;
 
 use anyhow::Result;
 use async_trait::async_trait;
 use rollcage_core::history::{Fact, World};
-use rollcage_core::scenario::Injection;
+use rollcage_core::scenario::{Injection, Process};
 use rollcage_lab::machines::Machine;
 
 use injector::Injector;
 pub use schedule::Schedule;
+pub use trigger::Trigger;
 
 /// One kind of fault. It acts only through the [`Injector`], which knows how to undo each act.
 #[async_trait]
 trait Fault: Send + Sync {
     /// Puts the fault in place on one target. A held rollout goes on when this returns.
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()>;
+
+    /// Puts in place a fault that aims at no machine.
+    async fn arm_alone(&self, _: &Injector) -> Result<()> {
+        Ok(())
+    }
 
     /// Runs beside the rollout once the fault is armed, and returns when the fault is over.
     async fn sustain(&self, injector: &Injector) -> Result<()> {
@@ -33,7 +46,9 @@ trait Fault: Send + Sync {
     }
 
     /// Says how an observed fact proves the fault's effect, if it does.
-    fn proof(&self, injector: &Injector, fact: &Fact, world: &World) -> Option<String>;
+    fn proof(&self, _: &Injector, _: &Fact, _: &World) -> Option<String> {
+        None
+    }
 }
 
 fn build(injection: &Injection) -> Box<dyn Fault> {
@@ -42,5 +57,11 @@ fn build(injection: &Injection) -> Box<dyn Fault> {
         Injection::Vip(spec) => Box::new(vip::VipFault(*spec)),
         Injection::ImagePull(spec) => Box::new(image_pull::ImagePullFault(*spec)),
         Injection::BadConfig(spec) => Box::new(bad_config::BadConfigFault(spec.clone())),
+        Injection::Process(Process { name: None, action }) => Box::new(driver::DriverFault(*action)),
+        Injection::Process(Process { name: Some(name), action }) => Box::new(process::ProcessFault(*name, *action)),
+        Injection::Machine(spec) => Box::new(machine::MachineFault(spec.action)),
+        Injection::Network(spec) => Box::new(network::NetworkFault(spec.clone())),
+        Injection::Token(spec) => Box::new(token::TokenFault(spec.action)),
+        Injection::Webhooks(_) => Box::new(webhooks::WebhooksFault),
     }
 }

@@ -2,22 +2,17 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
-use rollcage_core::history::{Fact, FaultChange, Occurrence, PROBE_TIMEOUT};
+use rollcage_core::history::{Fact, FaultChange, Occurrence};
 use rollcage_core::scenario::{self, Event, Role, Scenario, Until};
 use rollcage_lab::Cluster;
-use rollcage_lab::holds::Requests;
-use rollcage_lab::recorder::Records;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Fault, Injector};
-
-/// Evidence can trail the act by a probe's whole timeout.
-const PROOF_LAG: Duration = Duration::from_millis(PROBE_TIMEOUT + 1000);
+use crate::injector::PROOF_LAG;
+use crate::{Fault, Injector, Trigger};
 
 pub struct Schedule {
     faults: JoinSet<()>,
@@ -28,18 +23,11 @@ impl Schedule {
     pub fn start(cluster: &Arc<Cluster>, scenario: &Scenario) -> Self {
         let (mut faults, rollout_end) = (JoinSet::new(), CancellationToken::new());
         for (index, spec) in scenario.faults.iter().enumerate() {
-            let lab = &cluster.lab;
             let life = Life {
                 index,
                 spec: spec.clone(),
                 held: spec.when.hold && scenario.rollout.driver.profile().held_events.contains(&spec.when.event),
-                records: lab.recorder.subscribe(),
-                // Nobody calls on a channel of its own, so nobody waits for this fault.
-                requests: if spec.when.hold {
-                    lab.holds.due_faults.listen()
-                } else {
-                    tokio::sync::mpsc::unbounded_channel().1
-                },
+                trigger: Trigger::new(&cluster.lab, spec.when),
             };
             faults.spawn(life.run(cluster.clone(), rollout_end.clone()));
         }
@@ -57,14 +45,12 @@ struct Life {
     index: usize,
     spec: scenario::Fault,
     held: bool,
-    records: Records,
-    /// A hold is answered only when no record is waiting, so its events have been acted on by then.
-    requests: Requests,
+    trigger: Trigger,
 }
 
 impl Life {
     async fn run(mut self, cluster: Arc<Cluster>, rollout_end: CancellationToken) {
-        let Some(trigger) = rollout_end.run_until_cancelled(self.trigger()).await.flatten() else { return };
+        let Some(trigger) = rollout_end.run_until_cancelled(self.trigger.fired()).await.flatten() else { return };
         let injector = Injector::new(self.index, cluster, self.spec.target(), trigger, rollout_end);
         let fault = crate::build(&self.spec.inject);
 
@@ -73,8 +59,8 @@ impl Life {
             self.accompany(&*fault, &injector).await
         };
         let outcome = outcome.await;
-        self.requests.close();
-        while self.requests.try_recv().is_ok() {}
+        self.trigger.requests.close();
+        while self.trigger.requests.try_recv().is_ok() {}
         let healed = injector.release().await;
         let is_healed = healed.is_ok();
         for error in [outcome, healed].into_iter().filter_map(Result::err) {
@@ -86,7 +72,7 @@ impl Life {
 
         let last_evidence = async {
             while !injector.is_confirmed()
-                && let Some(record) = self.records.recv().await
+                && let Some(record) = self.trigger.records.recv().await
             {
                 look_for_proof(&*fault, &injector, &record.fact);
             }
@@ -94,21 +80,8 @@ impl Life {
         let _ = timeout(PROOF_LAG, last_evidence).await;
     }
 
-    async fn trigger(&mut self) -> Option<Occurrence> {
-        let when = self.spec.when;
-        loop {
-            tokio::select! {
-                biased;
-                record = self.records.recv() => match &record?.fact {
-                    Fact::Event(seen) if seen.event == when.event && seen.nth == when.nth => return Some(seen.clone()),
-                    _ => {}
-                },
-                Some(_answered) = self.requests.recv() => {}
-            }
-        }
-    }
-
     async fn arm(&self, fault: &dyn Fault, injector: &Injector) -> Result<()> {
+        fault.arm_alone(injector).await?;
         let machines = injector.targets().await?;
         futures::future::join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
             .await
@@ -129,7 +102,7 @@ impl Life {
                 // It is left to finish by itself, so that no act is dropped halfway.
                 finished = &mut sustain => return outcome.and(finished),
                 () = &mut expiry, if expires => (expires, ending) = (false, true),
-                Some(record) = self.records.recv() => {
+                Some(record) = self.trigger.records.recv() => {
                     look_for_proof(fault, injector, &record.fact);
                     if let Fact::Event(seen) = &record.fact && !ending {
                         ending = self.ends_at(seen);
@@ -139,7 +112,7 @@ impl Life {
                         }
                     }
                 }
-                Some(_answered) = self.requests.recv() => {}
+                Some(_answered) = self.trigger.requests.recv() => {}
             }
             if ending {
                 injector.end();

@@ -10,6 +10,7 @@ pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<V
     let one: Option<&MachineView> = match target {
         Target::Machine(name) => world.live().find(|view| view.name == *name),
         Target::Role(Role::AllNodes) => return Some(world.live().map(|view| view.name.clone()).collect()),
+        Target::Role(Role::Driver) => return Some(Vec::new()),
         Target::Role(Role::NewNodes) => return Some(arriving.iter().map(|view| view.name.clone()).collect()),
         Target::Role(Role::NewNode) => arriving.or_else(|| world.live().rev().find(|view| view.is_new)),
         Target::Role(Role::OutgoingNode) => {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use rollcage_core::history::{Fact, Route, World};
 use rollcage_core::scenario::{self, VipMode};
-use rollcage_lab::endpoint::{API_PORT, Endpoint, Vip};
+use rollcage_lab::endpoint::{API_PORT, Endpoint, Lease, Vip};
 use rollcage_lab::machines::Machine;
 
 use crate::injector::{Injector, shell};
@@ -14,6 +14,7 @@ use crate::{Fault, firewall};
 
 /// The longest that a failover waits for another machine to take over. A lone one gets its address back then.
 const FAILOVER_LIMIT: Duration = Duration::from_secs(4);
+const LEASE_FAILOVER_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct VipFault(pub scenario::Vip);
 
@@ -28,6 +29,13 @@ impl Fault for VipFault {
                 let (act, undo) = (switch("systemctl kill --signal KILL $1"), switch("systemctl start $1"));
                 injector.strike(&machine.name, act, undo).await
             }
+            (VipMode::Failover | VipMode::Flap | VipMode::Split, Endpoint::Lease(lease)) => {
+                // A frozen agent renews nothing, and keeps the address unless it is taken from it.
+                let take = if self.0.mode == VipMode::Split { "" } else { r#"ip address del "$2/32" dev eth0 || :"# };
+                let script = format!("{}\n{take}", Lease::SIGNAL_AGENT);
+                let act = shell(container, &script, &["STOP", &lease.address.to_string()]);
+                injector.strike(&machine.name, act, shell(container, Lease::SIGNAL_AGENT, &["CONT"])).await
+            }
             (VipMode::Failover | VipMode::Flap, Endpoint::Proxy(proxy)) => {
                 let (later, address) = (proxy.clone(), machine.address);
                 injector
@@ -36,15 +44,15 @@ impl Fault for VipFault {
             }
             (VipMode::Blackhole, endpoint) => {
                 let (name, container) = match endpoint {
-                    Endpoint::Vip(_) => (machine.name.as_str(), container),
+                    Endpoint::Vip(_) | Endpoint::Lease(_) => (machine.name.as_str(), container),
                     Endpoint::Proxy(proxy) => ("proxy", &proxy.container),
                 };
                 let requests = format!("ip daddr {} tcp dport {API_PORT}", lab.subnet.endpoint());
-                let (act, undo) = firewall::drop_packets(injector, container, &[&requests], &[]);
+                let (act, undo) = firewall::drop_packets(injector, container, &[requests], &[]);
                 injector.strike(name, act, undo).await
             }
             (VipMode::Split, _) => {
-                let vrrp = ["ip protocol 112"];
+                let vrrp = ["ip protocol 112".into()];
                 let (act, undo) = firewall::drop_packets(injector, container, &vrrp, &vrrp);
                 injector.strike(&machine.name, act, undo).await
             }
@@ -70,11 +78,9 @@ impl Fault for VipFault {
         }
         let dwell = || async {
             let victim = injector.last_strike().map(|(machine, _)| machine).unwrap_or_default();
-            injector
-                .lab()
-                .recorder
-                .wait_for(FAILOVER_LIMIT, |world| has_left(&world.holders, &victim).then_some(()))
-                .await
+            let lab = injector.lab();
+            let limit = if matches!(lab.endpoint, Endpoint::Lease(_)) { LEASE_FAILOVER_LIMIT } else { FAILOVER_LIMIT };
+            lab.recorder.wait_for(limit, |world| has_left(&world.holders, &victim).then_some(())).await
         };
         injector.pulse(self, self.0.count(), self.0.every(), dwell).await
     }

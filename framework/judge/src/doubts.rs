@@ -4,7 +4,8 @@ use rollcage_core::history::{Claim, Ending, PROBE_TIMEOUT};
 use rollcage_core::scenario::When;
 use rollcage_core::time::{SECOND, clock};
 
-use crate::story::{FaultStory, Story};
+use crate::spans::Span;
+use crate::story::{Attempt, FaultStory, Story};
 
 pub fn doubts(story: &Story) -> Vec<String> {
     let mut doubts = Vec::new();
@@ -28,8 +29,23 @@ pub fn doubts(story: &Story) -> Vec<String> {
             story.scenario.rollout.timeout
         ));
     }
-    if let Some(lost) = story.majority_lost_to_faults() {
+    if let Some((lost, _)) = story.majority_lost_to_faults() {
         doubts.push(format!("faults took etcd's majority at {}, and healing did not bring it back", clock(lost)));
+    }
+    if let Some(Attempt { began, claim: Some((ended, _)), .. }) = story.attempts.first().filter(|first| first.halted())
+        && story.was_starved(Span { from: *began, to: *ended })
+    {
+        doubts.push("the host was starved, which may be why the rollout halted".into());
+    }
+    if let Some(workload) = story.scenario.workload.as_ref().filter(|_| story.finish.is_some()) {
+        match (story.workload_started, &story.workload) {
+            (None, _) => doubts.push(format!("the workload never ran: {} did not come", workload.when)),
+            (_, None) => doubts.push("the history lacks the workload's end".into()),
+            (_, Some((_, result))) if result.overran => {
+                doubts.push("the workload did not exit after the rollout; it should once $ROLLCAGE_DONE exists".into());
+            }
+            _ => {}
+        }
     }
     doubts.extend(story.gaps.iter().cloned());
     doubts

@@ -14,9 +14,11 @@ pub struct Shortfalls {
 /// With `all_new`, no machine from before the rollout may remain.
 pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfalls {
     let mut found = Shortfalls::default();
-    let count = world.live().count();
-    if count != goal.control_planes {
-        found.wrong.push(format!("there are {count} control planes, not {}", goal.control_planes));
+    for (worker, kind) in [(false, "control planes"), (true, "workers")] {
+        let (count, wanted) = (world.live().filter(|view| view.worker == worker).count(), goal.pool(worker).1);
+        if count != wanted {
+            found.wrong.push(format!("there are {count} {kind}, not {wanted}"));
+        }
     }
     let gates = &goal.machine.kubeadm_feature_gates;
     match &world.feature_gates {
@@ -30,7 +32,7 @@ pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfall
         if all_new && !view.is_new {
             found.wrong.push(format!("{} was not replaced", view.name));
         }
-        compare(view, &goal.machine, &mut found);
+        compare(view, &goal.pool(view.worker).0, &mut found);
     }
     found
 }
@@ -42,6 +44,9 @@ fn compare(view: &MachineView, spec: &MachineSpec, found: &mut Shortfalls) {
         Software::PROGRAMS.map(|program| (program, software.versions.get(program).copied(), spec.release.kubernetes));
     let etcd = ("etcd", view.etcd.as_ref().and_then(|status| status.version), spec.release.etcd);
     for (program, running, wanted) in kubernetes.into_iter().chain([etcd]) {
+        if view.worker && !["kubelet", "kube-proxy"].contains(&program) {
+            continue;
+        }
         match running {
             Some(running) if running != wanted => {
                 found.wrong.push(format!("{name} runs {program} {running}, not {wanted}"))

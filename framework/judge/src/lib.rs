@@ -14,7 +14,7 @@ use std::io::BufRead;
 use rollcage_core::history::{Header, Reader, Record, World};
 use rollcage_core::scenario::{Invariant, Scenario};
 
-pub use invariants::STARTUP_GRACE;
+pub use invariants::{STARTUP_GRACE, tally};
 pub use verdict::*;
 
 use invariants::Check;
@@ -62,11 +62,17 @@ pub fn judge(mut history: impl BufRead) -> Result<(Header, Verdict), String> {
             judge.observe(&record);
         }
     }
-    Ok((header, judge.verdict()))
+    let verdict = Verdict { repetition: header.repetition, ..judge.verdict() };
+    Ok((header, verdict))
 }
 
 /// Whether waiting longer could no longer make the cluster look any better to the judge.
 pub fn is_at_rest(world: &World, halted: bool) -> bool {
-    let sound = halted || world.live().all(|view| world.defect(view).is_none());
-    sound && world.nodes_are_current && invariants::mismatches(world, halted).is_empty()
+    let sound = halted || (canaries_are_up(world) && world.live().all(|view| world.defect(view).is_none()));
+    let tidy = invariants::mismatches(world, halted).is_empty() && invariants::stale_entries(world).is_empty();
+    sound && tidy && world.nodes_are_current
+}
+
+fn canaries_are_up(world: &World) -> bool {
+    world.canaries.ready_webhook_pods > 0 && invariants::keeper_is_up(world)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Ending, ErrorKind, ShortenedTimeout};
+use rollcage_core::history::{Ending, ErrorKind, Route, ShortenedTimeout, WorkloadResult};
 use rollcage_core::scenario::{ExpectedOutcome, Invariant};
 use rollcage_core::time::{Millis, Period};
 use serde::Serialize;
@@ -46,6 +46,8 @@ pub enum Status {
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repetition: Option<u32>,
     pub passed: bool,
     pub status: Status,
     pub outcome: Outcome,
@@ -60,6 +62,8 @@ pub struct Verdict {
     pub checks: Vec<CheckResult>,
     pub faults: Vec<FaultResult>,
     pub requests: Requests,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<WorkloadResult>,
     pub stall_after: Period,
     pub shortened_timeouts: Vec<ShortenedTimeout>,
     #[serde(skip)]
@@ -119,9 +123,42 @@ pub struct Requests {
     pub unexplained_failures: usize,
     pub longest_outage_millis: Millis,
     pub longest_unexplained_millis: Millis,
+    pub outages: Vec<Outage>,
+}
+
+/// A time in which no request on one route succeeded.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outage {
+    pub route: Route,
+    pub at_millis: Millis,
+    pub millis: Millis,
+    /// They add up to its length.
+    pub causes: Vec<Share>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Share {
+    pub cause: Cause,
+    pub millis: Millis,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    /// By its position in the scenario, from 0.
+    Fault(usize),
+    StarvedHost,
+    /// The driver's last step, if it had taken one.
+    Step(Option<String>),
 }
 
 impl Verdict {
+    /// The name of its folder and of its test case.
+    pub fn label(&self) -> String {
+        label(&self.name, self.repetition)
+    }
+
     pub(crate) fn reach(story: &Story, conclusions: Vec<(Invariant, Conclusion)>) -> Self {
         let (mut violations, mut checks, mut requests) = (Vec::new(), Vec::new(), Requests::default());
         for (invariant, conclusion) in conclusions {
@@ -156,6 +193,8 @@ impl Verdict {
         let (status, summary) = weigh(story, outcome, &violations, &doubts);
         Self {
             name: story.scenario.name.to_string(),
+            repetition: None,
+            workload: story.workload.as_ref().map(|(_, result)| result.clone()),
             passed: status == Status::Passed,
             status,
             outcome,
@@ -172,6 +211,11 @@ impl Verdict {
             started_healthy: story.started_healthy(),
         }
     }
+}
+
+/// No scenario's name holds an `@`.
+pub fn label(name: &str, repetition: Option<u32>) -> String {
+    repetition.map_or(name.into(), |number| format!("{name}@{number}"))
 }
 
 /// Holds the outcome against the scenario's expectation.

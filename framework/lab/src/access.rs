@@ -36,6 +36,8 @@ pub struct Access {
     pub shared_files: Vec<(String, String)>,
     /// Lets a joining machine recognise the cluster.
     pub ca_hash: String,
+    /// The text of admin.conf.
+    pub kubeconfig: String,
 }
 
 impl Access {
@@ -54,16 +56,17 @@ impl Access {
         let ca_hash = machine.container.sh(join_command, &[]).await?.trim().to_owned();
         anyhow::ensure!(!ca_hash.is_empty(), "kubeadm did not print the hash of the cluster's CA");
 
-        let kubeconfig = Kubeconfig::from_yaml(kubeconfig).context("cannot read admin.conf")?;
+        let parsed = Kubeconfig::from_yaml(kubeconfig).context("cannot read admin.conf")?;
         let paths = SHARED_FILES.iter().map(|file| format!("/etc/kubernetes/pki/{file}"));
         Ok(Self {
             engine: engine.clone(),
-            config: kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?,
+            config: kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?,
             etcd_tls: TlsOptions::new()
                 .ca_certificate(Certificate::from_pem(etcd_ca))
                 .identity(Identity::from_pem(etcd_cert, etcd_key)),
             shared_files: paths.zip(shared.iter().map(|content| content.to_string())).collect(),
             ca_hash,
+            kubeconfig: kubeconfig.to_string(),
         })
     }
 

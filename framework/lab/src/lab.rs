@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
-use rollcage_core::scenario;
+use anyhow::{Context, Result};
+use include_dir::Dir;
+use rollcage_core::history::World;
+use rollcage_core::scenario::Scenario;
 
-use crate::access::Access;
+use crate::access::{Access, Connections};
+use crate::driver_switch::DriverSwitch;
 use crate::endpoint::Endpoint;
 use crate::engine::Engine;
 use crate::holds::Holds;
@@ -23,6 +26,7 @@ pub struct Lab {
     pub subnet: Subnet,
     pub recorder: Recorder,
     pub holds: Holds,
+    pub driver: DriverSwitch,
     pub registry: Registry,
     pub endpoint: Endpoint,
     pub machines: Arc<Machines>,
@@ -33,20 +37,29 @@ pub struct Cluster {
     pub access: Access,
 }
 
+impl Cluster {
+    /// A client for the newest API server that answered the observer's last probe. It is the least likely to be retired.
+    pub fn serving_client(&self) -> Result<kube::Client> {
+        let newest = |world: &World| world.live().rev().find(|view| view.serving).map(|view| view.address);
+        self.access.api(self.lab.recorder.world(newest).context("no API server serves")?, Connections::Reused)
+    }
+}
+
 impl Lab {
     /// Starts the network, the registry and the endpoint. Machines' logs will go to `logs`.
     pub async fn start(
         engine: Engine,
         run: Arc<Run>,
         images: Arc<ImageSet>,
-        endpoint: scenario::Endpoint,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
         recorder: Recorder,
         logs: PathBuf,
     ) -> Result<Self> {
         images.load(&engine).await?;
         let subnet = engine.create_network(&run).await?;
         let registry = Registry::start(&engine, &run, subnet.registry(), &images).await?;
-        let endpoint = Endpoint::start(endpoint, &engine, &run, subnet, &images).await?;
+        let endpoint = Endpoint::start(scenario, fixtures, &engine, &run, subnet, &images).await?;
         let holds = Holds::new(recorder.clone());
         let machines = Arc::new(Machines {
             engine: engine.clone(),
@@ -57,9 +70,10 @@ impl Lab {
             recorder: recorder.clone(),
             holds: holds.clone(),
             logs,
-            inventory: Mutex::new(Inventory::new(subnet)),
+            inventory: Mutex::new(Inventory::new(subnet, scenario.cluster.reuse_addresses)),
             changing: Default::default(),
         });
-        Ok(Self { engine, run, subnet, recorder, holds, registry, endpoint, machines })
+        let driver = DriverSwitch::new(recorder.clone());
+        Ok(Self { engine, run, subnet, recorder, holds, driver, registry, endpoint, machines })
     }
 }

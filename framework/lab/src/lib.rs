@@ -3,6 +3,8 @@
 //! This crate is internal to Rollcage and has no stable API.
 
 pub mod access;
+pub mod canaries;
+pub mod driver_switch;
 pub mod endpoint;
 pub mod engine;
 mod explain;
@@ -19,10 +21,6 @@ pub mod runs;
 pub mod subnet;
 pub mod wait;
 
+pub use canaries::{CANARY_SERVICE, NAMESPACE};
 pub use explain::explain;
 pub use lab::{Cluster, Lab};
-
-/// Where Rollcage keeps its own objects in a cluster.
-pub const NAMESPACE: &str = "rollcage";
-/// The Service in front of the canary pods.
-pub const CANARY_SERVICE: &str = "10.96.0.80";

@@ -15,6 +15,8 @@ struct List<T> {
 pub struct Metadata {
     pub name: String,
     pub namespace: String,
+    pub uid: String,
+    pub annotations: BTreeMap<String, String>,
     pub labels: BTreeMap<String, String>,
     pub owner_references: Vec<Owner>,
     pub deletion_timestamp: Option<String>,
@@ -39,8 +41,15 @@ pub struct Status {
     pub phase: String,
     #[serde(rename = "podIP")]
     pub pod_ip: Option<String>,
+    pub node_info: NodeInfo,
     pub conditions: Vec<Condition>,
     pub container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeInfo {
+    pub kubelet_version: String,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +61,8 @@ pub struct Condition {
 
 #[derive(Deserialize)]
 pub struct ContainerStatus {
+    #[serde(rename = "containerID")]
+    pub id: Option<String>,
     /// One entry: `running`, `waiting` or `terminated`.
     pub state: BTreeMap<String, ContainerState>,
 }
@@ -73,6 +84,16 @@ pub struct Object {
 impl Object {
     pub fn has_condition(&self, kind: &str) -> bool {
         self.status.conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
+    }
+
+    /// Whether this pod is Ready and not on its way out.
+    pub fn is_in_service(&self) -> bool {
+        self.has_condition("Ready") && self.metadata.deletion_timestamp.is_none()
+    }
+
+    /// Whether this pod belongs to the workload of that name that Rollcage planted.
+    pub fn is_planted(&self, app: &str) -> bool {
+        self.metadata.namespace == crate::NAMESPACE && self.metadata.labels.get("app").is_some_and(|label| label == app)
     }
 
     /// The name of its owner of that kind. A mirror pod is owned by its Node.

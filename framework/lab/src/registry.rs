@@ -15,7 +15,7 @@ use crate::runs::Run;
 const RULES: &str = "/run/pull-faults.map";
 
 pub struct Registry {
-    container: Container,
+    pub container: Container,
     admin: Admin,
 }
 

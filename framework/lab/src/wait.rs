@@ -12,13 +12,22 @@ pub async fn within<T, E: Into<anyhow::Error>>(limit: Duration, work: impl Futur
 }
 
 /// Polls until `condition` succeeds. Past the limit, its last error says what was still wrong.
-pub async fn until<T, F: Future<Output = Result<T>>>(limit: Duration, mut condition: impl FnMut() -> F) -> Result<T> {
+pub async fn until<T, F: Future<Output = Result<T>>>(limit: Duration, condition: impl FnMut() -> F) -> Result<T> {
+    until_every(POLL, limit, condition).await
+}
+
+/// As [`until`], for a condition that is costly to check.
+pub async fn until_every<T, F: Future<Output = Result<T>>>(
+    period: Duration,
+    limit: Duration,
+    mut condition: impl FnMut() -> F,
+) -> Result<T> {
     let deadline = Instant::now() + limit;
     loop {
         match condition().await {
             Ok(value) => return Ok(value),
             Err(error) if Instant::now() >= deadline => return Err(error.context(format!("gave up after {limit:?}"))),
-            Err(_) => sleep(POLL).await,
+            Err(_) => sleep(period).await,
         }
     }
 }

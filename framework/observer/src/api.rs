@@ -4,27 +4,33 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use rollcage_core::history::{Fact, Node, Source};
+use rollcage_core::history::{AddressList, Canaries, Fact, Keeper, ListEntry, Node, Source};
 use rollcage_lab::Cluster;
-use rollcage_lab::access::Connections;
 use rollcage_lab::objects::{self, Object};
+use rollcage_lab::recorder::Recorder;
 use rollcage_lab::wait::within;
+use serde_json::Value;
+use tokio::task::JoinSet;
 
+use crate::inspect::inspect_machine;
 use crate::poller::Poller;
 
 const LIMIT: Duration = Duration::from_secs(2);
+const KUBERNETES_SERVICE: &str = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes";
+const ETCD_URLS: &str = "kubeadm.kubernetes.io/etcd.advertise-client-urls";
 
 #[derive(Default)]
 pub struct ApiPoller {
     client: Option<kube::Client>,
+    /// For each Node, what identifies its processes. Its software is read again when that changes.
+    fingerprints: BTreeMap<String, String>,
+    inspections: JoinSet<()>,
 }
 
-/// A client for the newest API server that answered its last probe. It is the least likely to be retired.
-pub fn serving_client(cluster: &Cluster) -> Result<kube::Client> {
-    let address =
-        cluster.lab.recorder.world(|world| world.live().rev().find(|view| view.serving).map(|view| view.address));
-    cluster.access.api(address.context("no API server serves")?, Connections::Reused)
+struct Listing {
+    nodes: Vec<Object>,
+    pods: Vec<Object>,
+    service: Value,
 }
 
 impl Poller for ApiPoller {
@@ -33,35 +39,104 @@ impl Poller for ApiPoller {
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
         // Losing one server says nothing about the others.
-        let mut nodes = self.list().await;
-        if nodes.is_none() {
-            self.client = serving_client(cluster).ok();
-            nodes = self.list().await;
+        let mut listing = self.list().await;
+        if listing.is_none() {
+            self.client = cluster.serving_client().ok();
+            listing = self.list().await;
         }
         let recorder = &cluster.lab.recorder;
+        let nodes = listing.as_ref().map(Listing::nodes);
         if recorder.world(|world| world.nodes_are_current.then_some(&world.nodes) != nodes.as_ref()) {
             recorder.record(Fact::Nodes(nodes));
+        }
+        if let Some(listing) = listing {
+            record_list(recorder, AddressList::KubernetesService, listing.service_entries());
+            record_list(recorder, AddressList::EtcdDiscovery, listing.etcd_entries());
+            let canaries = listing.canaries();
+            if recorder.world(|world| world.canaries != canaries) {
+                recorder.record(Fact::Canaries(canaries));
+            }
+            self.inspect_changed(cluster, &listing);
         }
         true
     }
 }
 
-impl ApiPoller {
-    async fn list(&self) -> Option<BTreeMap<String, Node>> {
-        let client = self.client.as_ref()?;
-        let both = async { anyhow::Ok((objects::nodes(client).await?, objects::pods(client).await?)) };
-        let (nodes, pods) = within(LIMIT, both).await.ok()?;
-        Some(nodes.iter().map(|node| (node.metadata.name.clone(), describe(node, &pods))).collect())
+pub fn record_list(recorder: &Recorder, list: AddressList, entries: Vec<ListEntry>) {
+    if recorder.world(|world| world.listed.get(&list) != Some(&entries)) {
+        recorder.record(Fact::Listed { list, entries });
     }
 }
 
-fn describe(node: &Object, pods: &[Object]) -> Node {
-    let mut state = Node { ready: node.has_condition("Ready"), cordoned: node.spec.unschedulable, ..Node::default() };
-    for pod in pods.iter().filter(|pod| pod.spec.node_name == node.metadata.name) {
-        state.evictable_pods += usize::from(pod.is_evictable());
-        if let Some(daemon) = pod.owner("DaemonSet") {
-            *state.daemons.entry(daemon.into()).or_default() |= pod.has_condition("Ready");
+impl ApiPoller {
+    async fn list(&self) -> Option<Listing> {
+        let client = self.client.as_ref()?;
+        // Pods come first: by the time that a drained pod is seen gone, its Node is then seen cordoned.
+        let listing = async {
+            let (pods, nodes) = (objects::pods(client).await?, objects::nodes(client).await?);
+            anyhow::Ok(Listing { pods, nodes, service: objects::get(client, KUBERNETES_SERVICE).await? })
+        };
+        within(LIMIT, listing).await.ok()
+    }
+
+    fn inspect_changed(&mut self, cluster: &Arc<Cluster>, listing: &Listing) {
+        while self.inspections.try_join_next().is_some() {}
+        for node in &listing.nodes {
+            let pods = listing.pods_on(node).filter(|pod| pod.metadata.name.starts_with("kube-"));
+            let containers =
+                pods.flat_map(|pod| &pod.status.container_statuses).filter_map(|status| status.id.as_deref());
+            let fingerprint: String = containers.chain([node.status.node_info.kubelet_version.as_str()]).collect();
+            let name = &node.metadata.name;
+            if self.fingerprints.insert(name.clone(), fingerprint.clone()).is_some_and(|before| before != fingerprint)
+                && let Ok(machine) = cluster.lab.machines.get(name)
+            {
+                self.inspections.spawn(inspect_machine(cluster.lab.recorder.clone(), machine));
+            }
         }
     }
-    state
+}
+
+impl Listing {
+    fn pods_on<'a>(&'a self, node: &'a Object) -> impl Iterator<Item = &'a Object> {
+        self.pods.iter().filter(|pod| pod.spec.node_name == node.metadata.name)
+    }
+
+    fn nodes(&self) -> BTreeMap<String, Node> {
+        let describe = |node: &Object| {
+            let mut state =
+                Node { ready: node.has_condition("Ready"), cordoned: node.spec.unschedulable, ..Node::default() };
+            for pod in self.pods_on(node) {
+                state.evictable_pods += usize::from(pod.is_evictable());
+                if let Some(daemon) = pod.owner("DaemonSet") {
+                    *state.daemons.entry(daemon.into()).or_default() |= pod.has_condition("Ready");
+                }
+            }
+            (node.metadata.name.clone(), state)
+        };
+        self.nodes.iter().map(describe).collect()
+    }
+
+    fn canaries(&self) -> Canaries {
+        let keeper = self.pods.iter().find(|pod| pod.is_planted("keeper")).map(|pod| Keeper {
+            uid: pod.metadata.uid.clone(),
+            node: pod.spec.node_name.clone(),
+            ready: pod.is_in_service(),
+        });
+        let webhooks = self.pods.iter().filter(|pod| pod.is_planted("webhook") && pod.is_in_service());
+        Canaries { keeper, ready_webhook_pods: webhooks.count() }
+    }
+
+    fn service_entries(&self) -> Vec<ListEntry> {
+        let endpoints = self.service["endpoints"].as_array().into_iter().flatten();
+        let addresses = endpoints.filter_map(|endpoint| endpoint["addresses"][0].as_str()?.parse().ok());
+        addresses.map(|address| ListEntry { address, node: None }).collect()
+    }
+
+    fn etcd_entries(&self) -> Vec<ListEntry> {
+        let entry = |pod: &Object| {
+            let url: http::Uri = pod.metadata.annotations.get(ETCD_URLS)?.parse().ok()?;
+            Some(ListEntry { address: url.host()?.parse().ok()?, node: Some(pod.spec.node_name.clone()) })
+        };
+        self.pods.iter().filter_map(entry).collect()
+    }
 }

@@ -5,13 +5,14 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollcage_core::history::{Fact, Source};
+use rollcage_core::history::{AddressList, Fact, ListEntry, Source};
 use rollcage_lab::Cluster;
 use rollcage_lab::endpoint::Endpoint;
 use rollcage_lab::machines::Machine;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::api::record_list;
 use crate::poller::Poller;
 
 #[derive(Default)]
@@ -26,13 +27,17 @@ impl Poller for EndpointPoller {
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
         let lab = &cluster.lab;
-        let mut machines = lab.machines.list();
+        let mut machines = lab.machines.control_planes();
         self.watchers.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
         match &lab.endpoint {
-            Endpoint::Vip(vip) => machines.retain(|machine| self.holds(machine, vip.address())),
+            Endpoint::Vip(_) | Endpoint::Lease(_) => {
+                machines.retain(|machine| self.holds(machine, lab.subnet.endpoint()))
+            }
             Endpoint::Proxy(proxy) => {
-                let Ok(serving) = proxy.serving().await else { return false };
-                machines.retain(|machine| serving.contains(&machine.address));
+                let Ok(backends) = proxy.backends().await else { return false };
+                machines.retain(|machine| backends.contains(&(machine.address, true)));
+                let entries = backends.into_iter().map(|(address, _)| ListEntry { address, node: None });
+                record_list(&lab.recorder, AddressList::LoadBalancer, entries.collect());
             }
         }
         let holders: Vec<_> = machines.into_iter().map(|machine| machine.name).collect();

@@ -35,7 +35,8 @@ impl Poller for EnginePoller {
             if known == Some(!running) {
                 lab.recorder.record(Fact::Container { machine: machine.name.clone(), running });
             }
-            if running && !self.with_images.contains(&machine.name) && has_images(&machine).await {
+            let is_pulling = running && !machine.spec.worker && !self.with_images.contains(&machine.name);
+            if is_pulling && has_images(&machine).await {
                 self.with_images.insert(machine.name.clone());
                 lab.recorder.record(Fact::ImagesPresent { machine: machine.name });
             }

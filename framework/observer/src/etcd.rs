@@ -35,7 +35,7 @@ impl Poller for EtcdPoller {
     const PERIOD: Duration = Duration::from_millis(250);
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
-        let (recorder, machines) = (&cluster.lab.recorder, cluster.lab.machines.list());
+        let (recorder, machines) = (&cluster.lab.recorder, cluster.lab.machines.control_planes());
         self.clients.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
         for machine in machines {
             if let Entry::Vacant(vacancy) = self.clients.entry(machine.name) {

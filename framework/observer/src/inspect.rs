@@ -7,31 +7,31 @@ use anyhow::{Result, ensure};
 use futures::future::join_all;
 use rollcage_core::history::{Fact, Software};
 use rollcage_core::release::Version;
+use rollcage_lab::canaries::PLANTED_NAME;
 use rollcage_lab::machines::Machine;
-use rollcage_lab::wait::until;
-use rollcage_lab::{CANARY_SERVICE, Cluster, objects};
+use rollcage_lab::recorder::Recorder;
+use rollcage_lab::wait::{until, until_every};
+use rollcage_lab::{CANARY_SERVICE, Cluster, explain, objects};
 
-use crate::api::serving_client;
-
-/// Records what each machine really runs, and the feature gates that kubeadm has stored.
+/// Records what each machine really runs, and what kubeadm has stored.
 pub async fn inspect_software(cluster: &Cluster) {
     let recorder = &cluster.lab.recorder;
-    join_all(cluster.lab.machines.list().into_iter().map(async |machine| {
-        if let Ok(report) = machine.container.sh("report-software \"$@\"", &Software::PROGRAMS).await {
-            recorder.record(Fact::Software { machine: machine.name, software: parse_software(&report) });
-        }
-    }))
-    .await;
+    join_all(cluster.lab.machines.list().into_iter().map(|machine| inspect_machine(recorder.clone(), machine))).await;
 
-    let gates = || async {
-        let configuration = objects::cluster_configuration(&serving_client(cluster)?).await?;
-        anyhow::Ok(
-            serde_json::from_value::<Option<BTreeMap<_, _>>>(configuration["featureGates"].clone())?
-                .unwrap_or_default(),
-        )
-    };
-    if let Ok(gates) = gates().await {
-        recorder.record(Fact::KubeadmFeatureGates(gates));
+    // The server that is picked may be the one that has just failed.
+    let read = || async { objects::cluster_configuration(&cluster.serving_client()?).await };
+    if let Ok(configuration) = until(Duration::from_secs(3), read).await {
+        let gates = serde_json::from_value::<BTreeMap<_, _>>(configuration["featureGates"].clone());
+        recorder.record(Fact::KubeadmFeatureGates(gates.unwrap_or_default()));
+        let names = configuration["apiServer"]["certSANs"].as_array();
+        recorder.record(Fact::PlantedSetting(names.is_some_and(|names| names.contains(&PLANTED_NAME.into()))));
+    }
+}
+
+pub async fn inspect_machine(recorder: Recorder, machine: Machine) {
+    let _looking = machine.inspection.lock().await;
+    if let Ok(report) = machine.container.sh("report-software \"$@\"", &Software::PROGRAMS).await {
+        recorder.record(Fact::Software { machine: machine.name.clone(), software: parse_software(&report) });
     }
 }
 
@@ -51,17 +51,22 @@ fn parse_software(report: &str) -> Software {
 pub async fn inspect_pod_network(cluster: &Cluster, limit: Duration) {
     let machines = cluster.lab.machines.list();
     join_all(machines.iter().map(async |machine| {
-        let outcome = until(limit, || reach_others(cluster, machine, machines.len())).await;
-        let error = outcome.err().map(|error| format!("{error:#}"));
+        let outcome =
+            until_every(Duration::from_millis(500), limit, || reach_others(cluster, machine, &machines)).await;
+        let error = outcome.err().as_ref().map(explain);
         cluster.lab.recorder.record(Fact::PodNetwork { machine: machine.name.clone(), error });
     }))
     .await;
 }
 
-async fn reach_others(cluster: &Cluster, machine: &Machine, nodes: usize) -> Result<()> {
-    let pods = objects::pods(&serving_client(cluster)?).await?;
-    let canaries = pods.iter().filter(|pod| pod.owner("DaemonSet") == Some("canary"));
-    let addresses: Vec<_> = canaries.filter_map(|pod| pod.status.pod_ip.as_deref()).collect();
-    ensure!(addresses.len() == nodes, "only {} of {nodes} canary pods have an address", addresses.len());
-    machine.container.sh("check-pod-network \"$@\"", &[&[CANARY_SERVICE], &addresses[..]].concat()).await.map(drop)
+/// A node whose own pod is missing fails by itself, and is not held against the others.
+async fn reach_others(cluster: &Cluster, machine: &Machine, machines: &[Machine]) -> Result<()> {
+    let pods = objects::pods(&cluster.serving_client()?).await?;
+    let canary_of = |machine: &Machine| {
+        let here = pods.iter().filter(|pod| pod.spec.node_name == machine.name);
+        here.filter(|pod| pod.is_planted("canary") && pod.is_in_service()).find_map(|pod| pod.status.pod_ip.as_deref())
+    };
+    ensure!(canary_of(machine).is_some(), "its networked pod is not running");
+    let targets: Vec<_> = [CANARY_SERVICE].into_iter().chain(machines.iter().filter_map(canary_of)).collect();
+    machine.container.sh("check-pod-network \"$@\"", &targets).await.map(drop)
 }

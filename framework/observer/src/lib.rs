@@ -8,13 +8,16 @@ mod endpoint;
 mod engine;
 mod etcd;
 mod inspect;
+mod load;
 mod poller;
 mod probes;
 mod register;
+mod webhook;
 
 use std::sync::Arc;
 
 use anyhow::Result;
+use rollcage_core::history::Fact;
 use rollcage_lab::Cluster;
 use rollcage_lab::registry::parse_pull;
 use tokio::task::JoinSet;
@@ -34,12 +37,14 @@ impl Observer {
         tasks.spawn(poller::run(cluster.clone(), etcd::EtcdPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), api::ApiPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), endpoint::EndpointPoller::default()));
-        tasks.spawn(follow_pulls(cluster));
+        tasks.spawn(webhook::watch(cluster.clone()));
+        tasks.spawn(load::watch(cluster.clone()));
+        tasks.spawn(follow_registry(cluster));
         Ok(Self { _tasks: tasks })
     }
 }
 
-async fn follow_pulls(cluster: Arc<Cluster>) {
+async fn follow_registry(cluster: Arc<Cluster>) {
     let (recorder, mut log) = (&cluster.lab.recorder, cluster.lab.registry.log());
     let machine_at = |address| {
         recorder.world(|world| {
@@ -48,7 +53,9 @@ async fn follow_pulls(cluster: Arc<Cluster>) {
     };
     while let Ok(Some(line)) = log.next_line().await {
         if let Some(pull) = parse_pull(&line, machine_at) {
-            recorder.record(rollcage_core::history::Fact::Pull(pull));
+            recorder.record(Fact::Pull(pull));
+        } else if let Some(pod) = line.strip_prefix("goodbye /") {
+            recorder.record(Fact::Goodbye { pod: pod.trim().into() });
         }
     }
 }

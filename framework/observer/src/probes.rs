@@ -37,7 +37,7 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
 
     let mut clients = BTreeMap::new();
     tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |cluster| {
-        let machines = cluster.lab.machines.list().into_iter();
+        let machines = cluster.lab.machines.control_planes().into_iter();
         clients = machines
             .filter_map(|machine| {
                 let known = clients.remove(&machine.name);

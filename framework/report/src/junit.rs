@@ -7,7 +7,7 @@ use crate::{details, printable};
 
 pub fn junit(verdicts: &[Verdict]) -> Vec<u8> {
     let cases = verdicts.iter().map(|verdict| {
-        let (name, time) = (printable(&verdict.name), Duration::seconds_f64(verdict.seconds));
+        let (name, time) = (printable(&verdict.label()), Duration::seconds_f64(verdict.seconds));
         let (kind, message) = (verdict.outcome.name(), printable(&verdict.summary));
         // junit-report writes these into CDATA as they are.
         let grounds = details(verdict).replace("]]>", "]]]]><![CDATA[>");

@@ -5,18 +5,23 @@
 mod junit;
 mod narration;
 mod plan;
+mod repeats;
 mod text;
 
 use rollcage_judge::Verdict;
+use serde_json::json;
 
 pub use junit::junit;
 pub use narration::{Line, narrate};
 pub use plan::plan;
+pub use repeats::{Repeats, repeats};
 pub use text::{details, headline, printable};
 
 pub const RESULT_FORMAT_VERSION: u32 = 1;
 
 /// The content of `result.json`.
 pub fn result_json(verdicts: &[Verdict]) -> String {
-    format!("{:#}\n", serde_json::json!({"formatVersion": RESULT_FORMAT_VERSION, "scenarios": verdicts}))
+    let count = |Repeats { name, passed, runs }| json!({"name": name, "passed": passed, "runs": runs});
+    let repeats: Vec<_> = repeats(verdicts).into_iter().map(count).collect();
+    format!("{:#}\n", json!({"formatVersion": RESULT_FORMAT_VERSION, "scenarios": verdicts, "repeats": repeats}))
 }

@@ -7,7 +7,7 @@ use crate::printable;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
-    /// `stage`, `step`, `wait`, `event`, `fault`, `driver` or `error`.
+    /// `stage`, `step`, `wait`, `event`, `fault`, `driver`, `client` or `error`.
     pub kind: &'static str,
     pub text: String,
 }
@@ -22,16 +22,22 @@ pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
         Fact::Command { machine, command, error: Some(error) } => ("error", format!("{machine}: `{command}`: {error}")),
         Fact::Event(seen) => ("event", format!("{} #{}: {}", seen.event, seen.nth, seen.machine.as_ref()?)),
         Fact::Fault { index, change } => {
+            let fault = scenario.faults.get(*index)?;
             let change = match change {
-                FaultChange::Armed { machines, .. } if machines.is_empty() => "lies in wait for new machines".into(),
+                FaultChange::Armed { machines, .. } if machines.is_empty() && fault.target().is_plural() => {
+                    "lies in wait for new machines".into()
+                }
                 FaultChange::Struck { machine } => format!("strikes {machine}"),
                 FaultChange::Confirmed { proof } => format!("is proved: {proof}"),
                 FaultChange::Healed => "is healed".into(),
                 FaultChange::Failed { error } => format!("failed: {error}"),
                 FaultChange::Armed { .. } | FaultChange::Released { .. } => return None,
             };
-            ("fault", format!("{} {change}", scenario.faults.get(*index)?.inject))
+            ("fault", format!("{} {change}", fault.inject))
         }
+        Fact::Driver(state) => ("driver", format!("is {state}")),
+        Fact::WorkloadStarted => ("client", "the workload starts".into()),
+        Fact::WorkloadEnded(_) => ("client", "the workload has ended".into()),
         Fact::Claim(Claim::Success) => ("driver", "claims success".into()),
         Fact::Claim(Claim::Halt(reason)) => ("driver", format!("halts: {reason}")),
         Fact::Claim(Claim::Crash(reason)) => ("driver", format!("crashed: {reason}")),

@@ -21,6 +21,10 @@ pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout]) -> String {
     for fault in &scenario.faults {
         lines.push(("fault", format!("at {}: {} on {}, {}", fault.when, fault.inject, fault.target(), fault.until)));
     }
+    if let Some(workload) = &scenario.workload {
+        let words: Vec<_> = workload.command.iter().map(|word| &**word).collect();
+        lines.push(("workload", format!("at {}: {words:?}", workload.when)));
+    }
     if rollout.correction.is_some() {
         lines.push(("correction", scenario.corrected().to_string()));
     }

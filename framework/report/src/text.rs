@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use rollcage_core::time::{clock, seconds};
-use rollcage_judge::{CheckState, Status, Verdict};
+use rollcage_core::history::Route;
+use rollcage_core::time::{SECOND, clock, seconds};
+use rollcage_judge::{Cause, CheckState, Status, Verdict, tally};
 
 /// Replaces whatever a terminal would obey or XML forbids. All text that leaves Rollcage for either passes here.
 pub fn printable(text: &str) -> String {
@@ -20,11 +21,20 @@ pub fn headline(verdict: &Verdict) -> String {
     };
     printable(&format!(
         "{status} {} ({}, {:.0}s): {}",
-        verdict.name,
+        verdict.label(),
         verdict.outcome.name(),
         verdict.seconds,
         verdict.summary
     ))
+}
+
+fn cause(cause: &Cause, verdict: &Verdict) -> String {
+    match cause {
+        Cause::Fault(index) => format!("fault {}, {}", index + 1, verdict.faults[*index].kind),
+        Cause::StarvedHost => "a starved host".into(),
+        Cause::Step(Some(step)) => format!("the step \"{step}\""),
+        Cause::Step(None) => "the rollout".into(),
+    }
 }
 
 /// The grounds for the verdict, one labelled line for each.
@@ -46,8 +56,7 @@ pub fn details(verdict: &Verdict) -> String {
     }
     let requests = &verdict.requests;
     if requests.sent > 0 {
-        let kinds: Vec<_> = requests.failed.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-        let failed = if kinds.is_empty() { "none".into() } else { kinds.join(", ") };
+        let failed = tally(&requests.failed);
         let (longest, unexplained) =
             (seconds(requests.longest_outage_millis), seconds(requests.longest_unexplained_millis));
         line(
@@ -57,6 +66,19 @@ pub fn details(verdict: &Verdict) -> String {
                 requests.sent
             ),
         );
+    }
+    // The two routes mostly fail together, and result.json has them both.
+    for outage in requests.outages.iter().filter(|outage| outage.route == Route::New && outage.millis >= SECOND) {
+        let causes: Vec<_> = outage
+            .causes
+            .iter()
+            .map(|share| format!("{} to {}", seconds(share.millis), cause(&share.cause, verdict)))
+            .collect();
+        line("outage", format!("at {}: {}", clock(outage.at_millis), causes.join(", ")));
+    }
+    if let Some(workload) = &verdict.workload {
+        let ending = if workload.overran { "was stopped" } else { workload.failure.as_deref().unwrap_or("exited 0") };
+        line("workload", format!("{ending}; errors: {}", tally(&workload.errors)));
     }
     let shortened = verdict
         .shortened_timeouts

@@ -31,18 +31,28 @@ pub async fn run(Command::Build { paths, versions, filters }: Command) -> Outcom
     if let Some(refusal) = versions.iter().copied().find_map(Release::refusal) {
         return Err(Failure::bad_input(format!("--version: {refusal}")));
     }
-    let mut releases: BTreeSet<_> = versions.into_iter().map(Release::packaged).collect();
-    if releases.is_empty() || !paths.is_empty() {
-        releases.extend(select(&paths, &filters)?.iter().flat_map(|selected| selected.scenario.releases()));
+    let mut wanted = Vec::from_iter(versions.iter().map(|version| (vec![Release::packaged(*version)], None)));
+    if versions.is_empty() || !paths.is_empty() {
+        let scenarios = select(&paths, &filters)?.into_iter().map(|selected| selected.scenario);
+        wanted.extend(scenarios.map(|scenario| (scenario.releases(), scenario.mistaken_version())));
     }
-    let (cache, releases) = (Cache::open()?, Vec::from_iter(releases));
-    build(&cache, &releases, &watch_signals()?).await?;
-    let versions: Vec<_> = releases.iter().map(|release| release.kubernetes.to_string()).collect();
-    say(&format!("Images for Kubernetes {} are in {}.", versions.join(", "), cache.root().display()));
+    let (cache, interrupt, mut built) = (Cache::open()?, watch_signals()?, BTreeSet::new());
+    for (releases, mistaken) in wanted {
+        let images = build(&cache, &releases, mistaken, &interrupt).await?;
+        built
+            .extend(releases.iter().filter(|release| images.node(release).is_some()).map(|release| release.kubernetes));
+    }
+    let built: Vec<_> = built.iter().map(Version::to_string).collect();
+    say(&format!("Images for Kubernetes {} are in {}.", built.join(", "), cache.root().display()));
     Ok(Exit::AsExpected)
 }
 
-pub async fn build(cache: &Cache, releases: &[Release], interrupt: &CancellationToken) -> Result<ImageSet, Failure> {
-    let built = interrupt.run_until_cancelled(ImageSet::build(cache, &FIXTURES, releases, &note)).await;
+pub async fn build(
+    cache: &Cache,
+    releases: &[Release],
+    mistaken: Option<Version>,
+    interrupt: &CancellationToken,
+) -> Result<ImageSet, Failure> {
+    let built = interrupt.run_until_cancelled(ImageSet::build(cache, &FIXTURES, releases, mistaken, &note)).await;
     Ok(built.ok_or(Failure::Interrupted)??)
 }

@@ -1,7 +1,9 @@
 //! `rollcage run`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use rollcage_judge::label;
 use rollcage_lab::engine::Engine;
 use rollcage_lab::images::Cache;
 use rollcage_lab::runs::Runs;
@@ -22,6 +24,9 @@ pub struct Arguments {
     /// The output folder [default: reports/DATE-TIME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Run each scenario this often, and say how many runs passed
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: u32,
     /// Leave each cluster running afterwards, until `rollcage clean`
     #[arg(long)]
     keep: bool,
@@ -34,12 +39,13 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let scenarios: Vec<_> =
-        select(&arguments.paths, &arguments.filters)?.into_iter().map(|selected| selected.scenario).collect();
-    let out = OutputFolder::check(
-        arguments.out.unwrap_or_else(default_folder),
-        scenarios.iter().map(|scenario| &*scenario.name),
-    )?;
+    let selection = select(&arguments.paths, &arguments.filters)?;
+    let scenarios: Vec<_> = selection.iter().map(|selected| &selected.scenario).collect();
+    // Round by round, so that an interrupted campaign has tried every scenario.
+    let rounds = (1..=arguments.repeat).map(|round| (arguments.repeat > 1).then_some(round));
+    let runs: Vec<_> = rounds.flat_map(|round| (0..scenarios.len()).map(move |index| (index, round))).collect();
+    let labels: Vec<_> = runs.iter().map(|(index, round)| label(&scenarios[*index].name, *round)).collect();
+    let out = OutputFolder::check(arguments.out.unwrap_or_else(default_folder), labels.iter().map(String::as_str))?;
     if arguments.dry_run {
         for scenario in &scenarios {
             say(&rollcage_report::plan(scenario, &rollcage_drivers::build(&scenario.rollout).shortened_timeouts()));
@@ -52,22 +58,18 @@ pub async fn run(arguments: Arguments) -> Outcome {
     let (cache, interrupt) = (Cache::open()?, watch_signals()?);
     let mut image_sets = Vec::new();
     for scenario in &scenarios {
-        image_sets.push(image::build(&cache, &scenario.releases(), &interrupt).await?);
+        image_sets
+            .push(Arc::new(image::build(&cache, &scenario.releases(), scenario.mistaken_version(), &interrupt).await?));
     }
     let Some(engine) = engine else { return Ok(Exit::AsExpected) };
 
     let runner = Runner { engine, runs: Runs::open(cache.root())?, keep: arguments.keep, interrupt: interrupt.clone() };
     let (mut verdicts, mut trouble) = (Vec::new(), Vec::new());
     // Once interrupted, each remaining scenario ends at once, and so is reported as not run to its end.
-    for (position, (scenario, images)) in scenarios.iter().zip(image_sets).enumerate() {
-        note(&format!(
-            "{}Scenario {} of {}: {}",
-            if position > 0 { "\n" } else { "" },
-            position + 1,
-            scenarios.len(),
-            scenario.name
-        ));
-        let (verdict, errors) = runner.run(scenario, images, &out.0.join(&*scenario.name)).await?;
+    for (position, (&(index, round), label)) in runs.iter().zip(&labels).enumerate() {
+        note(&format!("{}Scenario {} of {}: {label}", if position > 0 { "\n" } else { "" }, position + 1, runs.len()));
+        let images = image_sets[index].clone();
+        let (verdict, errors) = runner.run(&selection[index], round, images, &out.0.join(label)).await?;
         say_verdict(&verdict);
         verdicts.push(verdict);
         trouble.extend(errors);

@@ -21,7 +21,9 @@ pub async fn supervise(
     let (lab, subject) = (&cluster.lab, cluster.clone());
     let (mut records, began) = (lab.recorder.subscribe(), lab.recorder.now());
     let mut progress = Progress::starting_at(began);
-    let mut work = AbortOnDropHandle::new(tokio::spawn(async move { driver.roll(subject, goal).await }));
+    let mut work = AbortOnDropHandle::new(tokio::spawn(async move {
+        subject.lab.driver.run(|| driver.roll(subject.clone(), goal.clone())).await
+    }));
     loop {
         let finished = tokio::time::timeout(TICK, &mut work).await;
         // A failure of the environment must not be taken for the cluster's, or the driver's.

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod trial;
+mod workload;
 
 use std::fs;
 use std::panic::AssertUnwindSafe;
@@ -24,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::output::{HISTORY, judge_folder, note};
 use crate::progress;
+use crate::selection::Selected;
 use trial::Trial;
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
@@ -39,14 +41,16 @@ impl Runner {
     /// Returns the verdict, and any failures of the environment that it does not cover.
     pub async fn run(
         &self,
-        scenario: &Scenario,
-        images: ImageSet,
+        selected: &Selected,
+        repetition: Option<u32>,
+        images: Arc<ImageSet>,
         folder: &Path,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
-        let (recorder, run) = (open_folder(scenario, folder)?, Arc::new(self.runs.begin()?));
+        let scenario = &selected.scenario;
+        let (recorder, run) = (open_folder(scenario, repetition, folder)?, Arc::new(self.runs.begin()?));
         let progress = tokio::spawn(progress::show(recorder.subscribe(), scenario.clone()));
 
-        let mut trial = Trial::new(scenario, recorder.clone(), folder);
+        let mut trial = Trial::new(selected, recorder.clone(), folder);
         let conduct = AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images)).catch_unwind();
         let ending = match self.interrupt.run_until_cancelled(conduct).await {
             Some(Ok(Ok(()))) => Ending::Finished,
@@ -81,12 +85,13 @@ impl Runner {
     }
 }
 
-fn open_folder(scenario: &Scenario, folder: &Path) -> Result<Recorder> {
+fn open_folder(scenario: &Scenario, repetition: Option<u32>, folder: &Path) -> Result<Recorder> {
     let header = Header {
         format_version: FORMAT_VERSION,
         rollcage: env!("CARGO_PKG_VERSION").into(),
         started_at: format!("{:.3}", jiff::Timestamp::now()),
         scenario: scenario.clone(),
+        repetition,
     };
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let recorder = Recorder::create(&folder.join(HISTORY), &header)?;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::future::OptionFuture;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
-use rollcage_core::scenario::{ClusterSpec, Invariant, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Endpoint, Invariant, Scenario};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
 use rollcage_faults::Schedule;
@@ -19,10 +20,14 @@ use rollcage_lab::{Cluster, Lab, kubeadm};
 use rollcage_observer::{Observer, inspect_pod_network, inspect_software};
 
 use super::attempt;
+use super::workload::RunningWorkload;
 use crate::FIXTURES;
 use crate::output::judge_folder;
+use crate::scenario_files::Home;
+use crate::selection::Selected;
 
 const HEALTHY_START_LIMIT: Duration = Duration::from_secs(90);
+const REST_LIMIT: Duration = Duration::from_millis(STARTUP_GRACE + SECOND);
 /// Longer than any fault's aftermath is excused, so that an endpoint that stays down is seen to.
 const SERVING_AGAIN_LIMIT: Millis = 75 * SECOND;
 
@@ -31,17 +36,18 @@ pub struct Trial<'a> {
     scenario: &'a Scenario,
     recorder: Recorder,
     folder: &'a Path,
+    home: &'a Home,
     lab: Option<Arc<Lab>>,
     observer: Option<Observer>,
     faults: Option<Schedule>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(scenario: &'a Scenario, recorder: Recorder, folder: &'a Path) -> Self {
-        Self { scenario, recorder, folder, lab: None, observer: None, faults: None }
+    pub fn new(Selected { scenario, home, .. }: &'a Selected, recorder: Recorder, folder: &'a Path) -> Self {
+        Self { scenario, recorder, folder, home, lab: None, observer: None, faults: None }
     }
 
-    pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: ImageSet) -> Result<()> {
+    pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: Arc<ImageSet>) -> Result<()> {
         let (scenario, driver) = (self.scenario, rollcage_drivers::build(&self.scenario.rollout));
         driver
             .shortened_timeouts()
@@ -49,18 +55,11 @@ impl<'a> Trial<'a> {
             .for_each(|timeout| self.recorder.record(Fact::TimeoutShortened(timeout)));
 
         self.enter(Stage::Images)?;
-        let lab = Lab::start(
-            engine,
-            run,
-            Arc::new(images),
-            scenario.cluster.endpoint,
-            self.recorder.clone(),
-            self.folder.join("logs"),
-        );
+        let logs = self.folder.join("logs");
+        let lab = Lab::start(engine, run, images, scenario, &FIXTURES, self.recorder.clone(), logs.clone());
         let lab = self.lab.insert(Arc::new(lab.await?)).clone();
         self.enter(Stage::Cluster)?;
-        let cluster =
-            Arc::new(kubeadm::create_cluster(lab, &scenario.initial(), scenario.rollout.cloud_init, &FIXTURES).await?);
+        let cluster = Arc::new(kubeadm::create_cluster(lab, scenario, &FIXTURES).await?);
 
         self.enter(Stage::HealthCheck)?;
         self.observer = Some(Observer::start(cluster.clone()).await?);
@@ -68,6 +67,8 @@ impl<'a> Trial<'a> {
             return Ok(());
         }
 
+        let prepare = |workload| RunningWorkload::prepare(cluster.clone(), workload, self.home.working_folder(), &logs);
+        let workload = OptionFuture::from(scenario.workload.clone().map(prepare)).await.transpose()?;
         self.faults = Some(Schedule::start(&cluster, scenario));
         for stage in [Stage::BeforeStart, Stage::Rollout] {
             self.enter(stage)?;
@@ -78,6 +79,9 @@ impl<'a> Trial<'a> {
         if matches!(claim, Claim::Halt(_) | Claim::Stall) && self.recovery_matters()? {
             self.enter(Stage::Recovery)?;
             self.roll(&cluster, &driver, scenario.corrected()).await?;
+        }
+        if let Some(workload) = workload {
+            workload.finish().await?;
         }
         self.look(&cluster, Checkpoint::Final).await;
         Ok(())
@@ -132,23 +136,25 @@ impl<'a> Trial<'a> {
         Ok(claim)
     }
 
-    async fn settle(&self, cluster: &Cluster, claim: &Claim, must_serve: bool) {
+    /// `healed` says that no fault stands, so that the endpoint must come right too.
+    async fn settle(&self, cluster: &Cluster, claim: &Claim, healed: bool) {
         let since = self.recorder.now();
         cluster.lab.machines.quiesce().await;
         cluster.lab.holds.fresh_look.call().await;
         // A rollout that ran out of time was stopped in mid-step, and is not expected to be tidy.
-        let is_over = *claim != Claim::Timeout;
-        let at_rest = self.await_world(Duration::from_millis(STARTUP_GRACE + SECOND), |world| {
-            !is_over || is_at_rest(world, *claim != Claim::Success)
+        let (is_over, succeeded) = (*claim != Claim::Timeout, *claim == Claim::Success);
+        let floats = self.scenario.cluster.endpoint != Endpoint::Proxy;
+        let at_rest = self.await_world(REST_LIMIT, |world| {
+            !is_over || (is_at_rest(world, !succeeded) && (!healed || !floats || world.holders.len() == 1))
         });
         // With no fault to excuse it, an outage only has to outlast its limit.
         let aftermath = if self.scenario.faults.is_empty() { 5 * SECOND } else { SERVING_AGAIN_LIMIT };
         let limit = Duration::from_millis(self.scenario.expect.max_outage.millis() + aftermath);
-        tokio::join!(at_rest, self.await_world(limit, |world| !must_serve || world.has_served_since(since + SECOND)));
-        if *claim == Claim::Success {
-            inspect_software(cluster).await;
-        }
+        let serving = self.await_world(limit, |world| !healed || world.has_served_since(since + SECOND));
+        let pods_tried = OptionFuture::from(succeeded.then(|| inspect_pod_network(cluster, REST_LIMIT)));
+        tokio::join!(at_rest, serving, pods_tried);
         if is_over {
+            inspect_software(cluster).await;
             self.look(cluster, Checkpoint::Settled).await;
         }
     }

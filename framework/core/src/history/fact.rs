@@ -25,12 +25,18 @@ pub enum Fact {
         text: String,
         found_in: Option<String>,
     },
+    /// What has been done to the driver, on a fault's orders.
+    Driver(DriverState),
+    WorkloadStarted,
+    WorkloadEnded(WorkloadResult),
     End(Ending),
 
     // The machine service.
     MachineCreated {
         machine: String,
         address: Ipv4Addr,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        worker: bool,
     },
     MachineDestroyed {
         machine: String,
@@ -95,6 +101,80 @@ pub enum Fact {
         machine: String,
         error: Option<String>,
     },
+    /// Whether the API server on `machine` got an answer from the webhook.
+    Webhook {
+        machine: String,
+        error: Option<String>,
+    },
+    Listed {
+        list: AddressList,
+        entries: Vec<ListEntry>,
+    },
+    Canaries(Canaries),
+    /// The shutdown hook of the pod with this UID has run to its end.
+    Goodbye {
+        pod: String,
+    },
+    /// Whether kubeadm's stored configuration still has the setting that was planted in it.
+    PlantedSetting(bool),
+    /// The host's processor time in the last `millis`, in percent: unused, and taken by anything but the run's containers.
+    Load {
+        millis: Millis,
+        idle: u8,
+        foreign: u8,
+    },
+}
+
+named_enum! {
+    DriverState {
+        Running = "running",
+        Paused = "paused",
+        Killed = "killed",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkloadResult {
+    /// Absent if it exited 0. Otherwise how it ended, as in `exited 1`.
+    pub failure: Option<String>,
+    /// Whether it had to be stopped, long after the rollout. Its exit then says nothing.
+    pub overran: bool,
+    /// The lines of its output that report an error, counted by kind.
+    pub errors: BTreeMap<String, usize>,
+}
+
+named_enum! {
+    /// A place that tells clients where the control planes are.
+    AddressList {
+        LoadBalancer = "load-balancer",
+        KubernetesService = "kubernetes-service",
+        /// The annotations of etcd's pods, from which kubeadm finds etcd.
+        EtcdDiscovery = "etcd-discovery",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ListEntry {
+    pub address: Ipv4Addr,
+    /// The Node that the entry belongs to, where the list says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+}
+
+/// The planted workloads that do not run on every node.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Canaries {
+    /// The StatefulSet's one pod, which has a shutdown hook.
+    pub keeper: Option<Keeper>,
+    pub ready_webhook_pods: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Keeper {
+    pub uid: String,
+    pub node: String,
+    pub ready: bool,
 }
 
 named_enum! {

@@ -17,6 +17,9 @@ pub struct Header {
     /// Wall-clock time at 0 on the run's clock, in RFC 3339.
     pub started_at: String,
     pub scenario: Scenario,
+    /// Which run of the scenario this is, from 1, if it was repeated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repetition: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ use crate::time::Millis;
 pub struct MachineView {
     pub name: String,
     pub address: Ipv4Addr,
+    pub worker: bool,
     /// Whether the rollout made it.
     pub is_new: bool,
     pub destroyed: bool,
@@ -18,6 +19,9 @@ pub struct MachineView {
     /// Whether its own API server answered the latest probe.
     pub serving: bool,
     pub software: Option<Software>,
+    /// How the latest check of each went. Absent before the first.
+    pub webhook: Option<Result<(), String>>,
+    pub pod_network: Option<Result<(), String>>,
     /// The commands that its bootstrap ran, each with whether it succeeded.
     pub commands: Vec<(String, bool)>,
     probed_at: Millis,
@@ -32,6 +36,8 @@ pub struct World {
     pub nodes: BTreeMap<String, Node>,
     pub nodes_are_current: bool,
     pub holders: Vec<String>,
+    pub listed: BTreeMap<AddressList, Vec<ListEntry>>,
+    pub canaries: Canaries,
     pub feature_gates: Option<BTreeMap<String, bool>>,
     pub rollout_started: bool,
     /// When the latest request through the endpoint that succeeded began, for each route.
@@ -44,7 +50,10 @@ impl World {
     pub fn apply(&mut self, fact: &Fact) {
         match fact {
             Fact::Stage(Stage::Rollout) => self.rollout_started = true,
-            Fact::MachineCreated { machine, address } => self.machines.push(MachineView {
+            Fact::MachineCreated { machine, address, worker } => self.machines.push(MachineView {
+                worker: *worker,
+                webhook: None,
+                pod_network: None,
                 name: machine.clone(),
                 address: *address,
                 is_new: self.rollout_started,
@@ -65,6 +74,10 @@ impl World {
             Fact::Command { machine, command, error } => {
                 self.update(machine, |view| view.commands.push((command.clone(), error.is_none())));
             }
+            Fact::Webhook { machine, error } => self.update(machine, |view| view.webhook = Some(outcome(error))),
+            Fact::PodNetwork { machine, error } => self.update(machine, |view| view.pod_network = Some(outcome(error))),
+            Fact::Listed { list, entries } => drop(self.listed.insert(*list, entries.clone())),
+            Fact::Canaries(canaries) => self.canaries.clone_from(canaries),
             Fact::Probe(probe) => self.apply_probe(probe),
             Fact::Members(members) => self.apply_members(members),
             Fact::Nodes(nodes) => {
@@ -125,6 +138,10 @@ impl World {
         self.machines.iter().filter(|view| !view.destroyed)
     }
 
+    pub fn control_planes(&self) -> impl DoubleEndedIterator<Item = &MachineView> {
+        self.live().filter(|view| !view.worker)
+    }
+
     /// The machine, destroyed or not, that a present or past member was added for.
     pub fn owner_of(&self, member_id: &str) -> Option<&MachineView> {
         self.machine(self.owners.get(member_id)?)
@@ -165,20 +182,27 @@ impl World {
         [Route::New, Route::Reused].iter().all(|route| self.served_at.get(route).is_some_and(|at| *at >= moment))
     }
 
-    /// The first reason that a machine is not a working control plane.
+    /// The first reason that a machine does not work.
     pub fn defect(&self, view: &MachineView) -> Option<&'static str> {
-        let member = self.member_of(&view.name);
-        let node = self.nodes.get(&view.name);
+        let (member, node, controls) = (self.member_of(&view.name), self.nodes.get(&view.name), !view.worker);
+        let lacks = |daemon| node.is_some_and(|node| node.daemons.get(daemon) != Some(&true));
+        let misses_webhook = self.canaries.ready_webhook_pods > 0 && view.webhook != Some(Ok(()));
         let defects = [
             (!view.running, "it is not running"),
-            (member.is_none(), "it has no etcd member"),
+            (controls && member.is_none(), "it has no etcd member"),
             (member.is_some_and(|member| member.learner), "its etcd member is only a learner"),
             (member.is_some_and(|member| !self.is_up(&member.id)), "its etcd member is down"),
-            (!view.serving, "its API server does not serve"),
+            (controls && !view.serving, "its API server does not serve"),
             (node.is_none(), "it has no Node"),
             (node.is_some_and(|node| !node.ready), "its Node is not Ready"),
-            (node.is_some_and(|node| node.daemons.get("kube-proxy") != Some(&true)), "its kube-proxy is not running"),
+            (lacks("kube-proxy"), "its kube-proxy is not running"),
+            (lacks("canary"), "its networked pod is not running"),
+            (controls && misses_webhook, "its API server cannot reach the webhook"),
         ];
         defects.into_iter().find_map(|(present, defect)| present.then_some(defect))
     }
+}
+
+fn outcome(error: &Option<String>) -> Result<(), String> {
+    error.clone().map_or(Ok(()), Err)
 }

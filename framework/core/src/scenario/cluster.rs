@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Text;
-use crate::release::{Release, Version};
+use super::{Attachments, Size, Text};
+use crate::release::{ImageSource, Release, Version};
 
 named_enum! {
     #[derive(Default)]
@@ -24,6 +24,8 @@ named_enum! {
         Vip = "vip",
         /// HAProxy in front of every API server.
         Proxy = "proxy",
+        /// A floating address, held by whichever machine holds a Kubernetes Lease.
+        Lease = "lease",
     }
 }
 
@@ -36,7 +38,19 @@ pub struct Cluster {
     #[serde(default = "three")]
     pub control_planes: usize,
     #[serde(default)]
+    pub workers: usize,
+    #[serde(default)]
     pub endpoint: Endpoint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint_manifest: Option<Text>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reuse_addresses: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub etcd_data: Option<Size>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_image: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubeadm_patches: Option<Text>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub api_server_args: BTreeMap<String, Text>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -57,6 +71,12 @@ pub struct Change {
     pub version: Option<Version>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control_planes: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub node_image: Option<Option<Text>>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub kubeadm_patches: Option<Option<Text>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub api_server_args: BTreeMap<String, Option<Text>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -65,9 +85,24 @@ pub struct Change {
     pub pre_kubeadm_commands: Option<Vec<Text>>,
 }
 
-/// All that makes one control-plane machine differ from another.
+/// Tells a null, which takes a setting away, from a field that is left out.
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Text>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+/// A folder of kubeadm patches.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Patches {
+    pub path: Text,
+    /// By name. Empty in a scenario that was read back from a history.
+    pub files: BTreeMap<String, String>,
+}
+
+/// All that makes one machine differ from another.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MachineSpec {
+    pub worker: bool,
+    pub patches: Option<Patches>,
     pub release: Release,
     pub api_server_args: BTreeMap<String, Text>,
     pub kubeadm_feature_gates: BTreeMap<String, bool>,
@@ -77,24 +112,56 @@ pub struct MachineSpec {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClusterSpec {
     pub control_planes: usize,
+    pub workers: usize,
+    /// Of a control plane.
     pub machine: MachineSpec,
 }
 
 impl Cluster {
-    pub(super) fn spec(&self) -> ClusterSpec {
+    pub(super) fn spec(&self, attachments: &Attachments) -> ClusterSpec {
         let machine = MachineSpec {
-            release: Release::packaged(self.version),
+            worker: false,
+            patches: patches(&self.kubeadm_patches, attachments),
+            release: Release { source: source(&self.node_image), ..Release::packaged(self.version) },
             api_server_args: self.api_server_args.clone(),
             kubeadm_feature_gates: self.kubeadm_feature_gates.clone(),
             pre_kubeadm_commands: self.pre_kubeadm_commands.clone(),
         };
-        ClusterSpec { control_planes: self.control_planes, machine }
+        ClusterSpec { control_planes: self.control_planes, workers: self.workers, machine }
     }
 }
 
+fn patches(path: &Option<Text>, attachments: &Attachments) -> Option<Patches> {
+    path.clone().map(|path| Patches { files: attachments.get(&path).cloned().unwrap_or_default(), path })
+}
+
+fn source(node_image: &Option<Text>) -> ImageSource {
+    node_image.as_ref().map_or(ImageSource::Packages, |name| ImageSource::NodeImage(name.to_string()))
+}
+
 impl ClusterSpec {
-    pub fn with(mut self, change: &Change) -> Self {
+    /// A worker leaves out what only a control plane uses, so that a change of that alone does not roll it.
+    pub fn worker(&self) -> MachineSpec {
+        let mut worker = MachineSpec { worker: true, ..self.machine.clone() };
+        worker.api_server_args.clear();
+        worker.kubeadm_feature_gates.clear();
+        worker
+    }
+
+    /// The spec and the number of workers, or of control planes.
+    pub fn pool(&self, worker: bool) -> (MachineSpec, usize) {
+        if worker { (self.worker(), self.workers) } else { (self.machine.clone(), self.control_planes) }
+    }
+
+    pub(super) fn with(mut self, change: &Change, attachments: &Attachments) -> Self {
         let machine = &mut self.machine;
+        self.workers = change.workers.unwrap_or(self.workers);
+        if let Some(node_image) = &change.node_image {
+            machine.release.source = source(node_image);
+        }
+        if let Some(path) = &change.kubeadm_patches {
+            machine.patches = patches(path, attachments);
+        }
         self.control_planes = change.control_planes.unwrap_or(self.control_planes);
         machine.release.kubernetes = change.version.unwrap_or(machine.release.kubernetes);
         merge(&mut machine.api_server_args, &change.api_server_args);
@@ -118,8 +185,18 @@ fn merge<T: Clone>(map: &mut BTreeMap<String, T>, changes: &BTreeMap<String, Opt
 impl fmt::Display for ClusterSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let machine = &self.machine;
-        let plural = if self.control_planes == 1 { "" } else { "s" };
-        write!(f, "{} control plane{plural} on {}", self.control_planes, machine.release.kubernetes)?;
+        let plural = |count| if count == 1 { "" } else { "s" };
+        write!(f, "{} control plane{}", self.control_planes, plural(self.control_planes))?;
+        if self.workers > 0 {
+            write!(f, " and {} worker{}", self.workers, plural(self.workers))?;
+        }
+        write!(f, " on {}", machine.release.kubernetes)?;
+        if let ImageSource::NodeImage(name) = &machine.release.source {
+            write!(f, ", from {name}")?;
+        }
+        if let Some(patches) = &machine.patches {
+            write!(f, ", patched by {}", patches.path)?;
+        }
         for (flag, value) in &machine.api_server_args {
             write!(f, ", --{flag}={value}")?;
         }

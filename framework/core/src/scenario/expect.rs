@@ -19,9 +19,14 @@ named_enum! {
         Durability = "durability",
         Availability = "availability",
         Membership = "membership",
+        Endpoints = "endpoints",
         BlastRadius = "blast-radius",
+        NodeWorks = "node-works",
+        OneVip = "one-vip",
+        Skew = "skew",
         Honest = "honest",
         Recovery = "recovery",
+        Preserved = "preserved",
     }
 }
 

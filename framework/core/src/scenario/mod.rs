@@ -1,21 +1,25 @@
 //! The scenario file. A loaded [`Scenario`] is valid, and writes back as a file with its defaults filled in.
 
+mod attachments;
 mod cluster;
 mod expect;
 mod fault;
 mod load;
 mod rollout;
+mod size;
 mod text;
 mod trigger;
 mod validate;
 
 use serde::{Deserialize, Serialize};
 
-pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Provider};
+pub use attachments::{Attachments, ReadPath};
+pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Patches, Provider};
 pub use expect::{Expect, ExpectedOutcome, Invariant};
-pub use fault::{BadConfig, Fault, FlapMode, ImagePull, Injection, LeaderFlap, PullError, Vip, VipMode};
-pub use load::{Override, Problem, load};
+pub use fault::*;
+pub use load::{Override, Problem, load, load_with};
 pub use rollout::{CloudInit, DriverKind, DriverProfile, Rollout, Safeguard};
+pub use size::Size;
 pub use text::Text;
 pub use trigger::{Event, Role, Target, Until, When};
 
@@ -36,25 +40,45 @@ pub struct Scenario {
     pub rollout: Rollout,
     #[serde(default)]
     pub faults: Vec<Fault>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workload: Option<Workload>,
     #[serde(default)]
     pub expect: Expect,
+    #[serde(skip)]
+    pub attachments: Attachments,
 }
+
+/// The user's own client, which must exit 0.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Workload {
+    pub command: Vec<Text>,
+    #[serde(default)]
+    pub when: When,
+}
+
+/// kubeadm's feature gate that the `learner-join` safeguard stands for.
+const LEARNER_GATE: &str = "EtcdLearnerMode";
 
 impl Scenario {
     /// The cluster before the rollout.
     pub fn initial(&self) -> ClusterSpec {
-        self.cluster.spec()
+        let mut spec = self.cluster.spec(&self.attachments);
+        if !self.rollout.has(Safeguard::LearnerJoin) {
+            spec.machine.kubeadm_feature_gates.insert(LEARNER_GATE.into(), false);
+        }
+        spec
     }
 
     /// The cluster that the rollout is asked for.
     pub fn desired(&self) -> ClusterSpec {
-        self.initial().with(&self.rollout.to)
+        self.initial().with(&self.rollout.to, &self.attachments)
     }
 
     /// The cluster that a resumed rollout is asked for.
     pub fn corrected(&self) -> ClusterSpec {
         match &self.rollout.correction {
-            Some(correction) => self.desired().with(correction),
+            Some(correction) => self.desired().with(correction, &self.attachments),
             None => self.desired(),
         }
     }
@@ -64,6 +88,18 @@ impl Scenario {
         let specs = [self.initial(), self.desired(), self.corrected()];
         let releases: std::collections::BTreeSet<_> = specs.into_iter().map(|spec| spec.machine.release).collect();
         releases.into_iter().collect()
+    }
+
+    /// A version that only `to` asks for, and that the correction takes back. It need not exist.
+    pub fn mistaken_version(&self) -> Option<crate::release::Version> {
+        let [from, to, corrected] =
+            [self.initial(), self.desired(), self.corrected()].map(|spec| spec.machine.release.kubernetes);
+        (to != from && to != corrected).then_some(to)
+    }
+
+    /// The user's static pod for `endpoint: lease`.
+    pub fn endpoint_pod(&self) -> Option<serde_json::Value> {
+        attachments::static_pod(self.attachments.get(self.cluster.endpoint_manifest.as_ref()?)?).ok()
     }
 
     pub fn expected_outcome(&self) -> ExpectedOutcome {

@@ -17,6 +17,7 @@ named_enum! {
     /// A precaution of the `replace` driver that a scenario can switch off.
     Safeguard {
         RenewToken = "renew-token",
+        LearnerJoin = "learner-join",
         HealthGate = "health-gate",
         ReplaceStuck = "replace-stuck",
         RemoveMember = "remove-member",

@@ -149,6 +149,7 @@ named_enum! {
         EtcdFollower = "etcd-follower",
         VipHolder = "vip-holder",
         AllNodes = "all-nodes",
+        Driver = "driver",
     }
 }
 
@@ -173,14 +174,20 @@ impl TryFrom<Text> for Target {
     type Error = String;
 
     fn try_from(Text(text): Text) -> Result<Self, String> {
-        let number = text.strip_prefix("cp").and_then(|digits| digits.parse::<u16>().ok());
+        let is_machine = |prefix: &str| {
+            let number = text.strip_prefix(prefix).and_then(|digits| digits.parse::<u16>().ok());
+            number.is_some_and(|number| number > 0 && text == format!("{prefix}{number}"))
+        };
         if let Some(role) = Role::from_name(&text) {
             Ok(Self::Role(role))
-        } else if number.is_some_and(|number| number > 0 && text == format!("cp{number}")) {
+        } else if is_machine("cp") || is_machine("w") {
             Ok(Self::Machine(text))
         } else {
             let roles: Vec<_> = Role::ALL.iter().map(|role| format!("`{role}`")).collect();
-            Err(format!("unknown target `{text}`, expected one of {}, or a machine such as cp1", roles.join(", ")))
+            Err(format!(
+                "unknown target `{text}`, expected one of {}, or a machine such as cp1 or w1",
+                roles.join(", ")
+            ))
         }
     }
 }

@@ -10,7 +10,7 @@ use kube::api::{DeleteParams, EvictParams, Patch, PatchParams};
 use rollcage_core::release::Image;
 use rollcage_lab::kubeadm::{self, Join};
 use rollcage_lab::objects::{self, Object};
-use rollcage_lab::wait::until;
+use rollcage_lab::wait::until_every;
 use rollcage_lab::{CANARY_SERVICE, NAMESPACE, images};
 use serde_json::{Value, json};
 
@@ -18,6 +18,7 @@ use super::step::Step;
 use super::{Workbench, tag};
 
 const DRAIN_LIMIT: Duration = Duration::from_secs(30);
+const EVICTION_PERIOD: Duration = Duration::from_millis(500);
 
 pub(super) fn gate_pod_name(machine: &str) -> String {
     format!("gate-{machine}")
@@ -37,6 +38,7 @@ impl Workbench {
         match step {
             Step::UpdateConfig => self.update_config().await?,
             Step::CreateMachine => drop(machines.create(&self.goal.machine).await?),
+            Step::CreateWorker => drop(machines.create(&self.goal.worker()).await?),
             Step::IssueToken(name) => {
                 let token = kubeadm::new_token();
                 self.store_token(&token).await?;
@@ -148,13 +150,17 @@ impl Workbench {
         Api::<Node>::all(self.api.clone()).patch(name, &PatchParams::default(), &cordon).await?;
         let evict = || async {
             let pods: Vec<_> = self.pods_on(name).await?.into_iter().filter(Object::is_evictable).collect();
+            // A disruption budget refuses an eviction until another pod has taken over. That holds up no other.
+            let mut refusal = Ok(());
             for pod in pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()) {
-                self.api_of(pod).evict(&pod.metadata.name, &EvictParams::default()).await?;
+                let eviction = unless_gone(self.api_of(pod).evict(&pod.metadata.name, &EvictParams::default()).await);
+                refusal = refusal.and(eviction.with_context(|| format!("cannot evict {}", pod.metadata.name)));
             }
+            refusal?;
             ensure!(pods.is_empty(), "{} pods are still there", pods.len());
             Ok(())
         };
-        until(DRAIN_LIMIT, evict).await
+        until_every(EVICTION_PERIOD, DRAIN_LIMIT, evict).await
     }
 
     /// The Node goes last, so that a step cut short is planned again.

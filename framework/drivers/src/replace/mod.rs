@@ -62,8 +62,10 @@ impl Driver for Replace {
 impl Workbench {
     async fn reconcile(&self) -> Claim {
         let lab = &self.cluster.lab;
-        let policy =
-            Policy { rollout: &self.rollout, control_planes: self.goal.control_planes, endpoint: lab.endpoint.kind() };
+        // A driver that was killed may have left a creation or a destruction under way.
+        lab.machines.quiesce().await;
+        let (control_planes, workers) = (self.goal.control_planes, self.goal.workers);
+        let policy = Policy { rollout: &self.rollout, control_planes, workers, endpoint: lab.endpoint.kind() };
         let (mut attempt, mut advanced, mut held, mut announced) = (Attempt::default(), Instant::now(), true, None);
         let began = advanced;
         loop {

@@ -17,6 +17,7 @@ pub const MOST_PULLS: u32 = 5;
 pub struct Policy<'a> {
     pub rollout: &'a Rollout,
     pub control_planes: usize,
+    pub workers: usize,
     pub endpoint: Endpoint,
 }
 
@@ -102,24 +103,31 @@ impl Planner<'_> {
         if !self.api.config_is_current {
             return Take(Step::UpdateConfig);
         }
+        if self.api.kube_proxy == DaemonSet::Ahead {
+            return Take(Step::UpdateKubeProxy);
+        }
         if let Some(machine) = self.machines.iter().find(|machine| machine.retiring) {
             return self.retire(machine);
         }
         if let Some(machine) = self.machines.iter().find(|machine| !machine.proved) {
             return self.bring_up(machine);
         }
-        let (count, wanted) = (self.machines.len(), self.policy.control_planes);
-        if count > wanted {
+        // Nothing may be newer than an API server, so workers follow the control plane up, and lead it back down.
+        let workers_first = self.machines.iter().any(|machine| machine.is_ahead);
+        let next = self.roll_pool(workers_first).or_else(|| self.roll_pool(!workers_first));
+        next.unwrap_or_else(|| self.finish())
+    }
+
+    /// `None` when the workers, or the control planes, are as wanted.
+    fn roll_pool(&self, worker: bool) -> Option<Decision> {
+        let pool = || self.machines.iter().filter(|machine| machine.worker == worker);
+        let wanted = if worker { self.policy.workers } else { self.policy.control_planes };
+        if pool().count() > wanted {
             // An outdated machine goes first, and of those a broken one, and of those the oldest.
-            let outgoing =
-                self.machines.iter().min_by_key(|machine| (machine.up_to_date, self.trouble(machine).is_none()));
-            let outgoing = outgoing.expect("there are more machines than wanted");
-            return self.gate(outgoing).unwrap_or_else(|| Take(Step::Retire(outgoing.name.clone())));
+            let outgoing = pool().min_by_key(|machine| (machine.up_to_date, self.trouble(machine).is_none()))?;
+            return self.gate(outgoing).or_else(|| Some(Take(Step::Retire(outgoing.name.clone()))));
         }
-        if count < wanted || self.machines.iter().any(|machine| !machine.up_to_date) {
-            return self.add();
-        }
-        self.finish()
+        (pool().count() < wanted || pool().any(|machine| !machine.up_to_date)).then(|| self.add(worker))
     }
 
     fn clear_orphans(&self) -> Option<Decision> {
@@ -132,11 +140,11 @@ impl Planner<'_> {
         }
     }
 
-    fn add(&self) -> Decision {
+    fn add(&self, worker: bool) -> Decision {
         match self.members.iter().find(|member| !member.healthy).filter(|_| self.has(Safeguard::QuorumCheck)) {
             Some(Member { machine: Some(machine), .. }) => Wait(format!("the etcd member of {machine} is down")),
             Some(Member { id, .. }) => Wait(format!("etcd member {id:x} is down")),
-            None => Take(Step::CreateMachine),
+            None => Take(if worker { Step::CreateWorker } else { Step::CreateMachine }),
         }
     }
 
@@ -147,8 +155,8 @@ impl Planner<'_> {
         }
         let usual = match &machine.bootstrap {
             BootstrapState::Failed(error) => return self.give_up(machine, format!("its bootstrap failed: {error}")),
+            BootstrapState::NotStarted if !machine.pulled && !machine.worker => Take(Step::PullImages(name)),
             BootstrapState::NotStarted if !machine.has_token => Take(Step::IssueToken(name)),
-            BootstrapState::NotStarted if !machine.pulled => Take(Step::PullImages(name)),
             _ if self.token_is_running_out(machine) => Take(Step::RenewToken(name)),
             BootstrapState::NotStarted => Take(Step::Join(name)),
             BootstrapState::Running => Wait(format!("kubeadm has not finished on {name}")),
@@ -201,18 +209,23 @@ impl Planner<'_> {
     fn trouble(&self, machine: &Machine) -> Option<String> {
         let name = &machine.name;
         let Some(node) = self.api.nodes.get(name) else { return Some(format!("{name} has no Node")) };
-        if !self.member_of(machine).is_some_and(|member| member.healthy && !member.learner) {
+        let controls = !machine.worker;
+        if controls && !self.member_of(machine).is_some_and(|member| member.healthy && !member.learner) {
             Some(format!("{name} is not a healthy etcd voter"))
-        } else if !machine.api_server_ready {
+        } else if controls && !machine.api_server_ready {
             Some(format!("the API server on {name} is not ready"))
-        } else if let Some(pod) = node.missing_static_pod {
+        } else if let Some(pod) = node.missing_static_pod.filter(|_| controls) {
             Some(format!("{pod} is not running on {name}"))
         } else if !self.has(Safeguard::HealthGate) {
             None
         } else if !node.ready {
             Some(format!("{name} is not Ready"))
+        } else if let Some(trouble) = &node.kube_proxy_trouble {
+            Some(format!("kube-proxy on {name} is {trouble}"))
         } else {
-            node.kube_proxy_trouble.as_ref().map(|trouble| format!("kube-proxy on {name} is {trouble}"))
+            // A webhook that is down for everyone may be what this rollout mends, so it holds nothing up until the end.
+            let is_cut_off = controls && self.api.webhook_is_up && !machine.reaches_webhook;
+            is_cut_off.then(|| format!("the API server on {name} cannot reach the webhook"))
         }
     }
 
@@ -225,7 +238,9 @@ impl Planner<'_> {
 
     fn retire(&self, machine: &Machine) -> Decision {
         let (name, member) = (machine.name.clone(), self.member_of(machine));
-        if let Some(wait) = member.and_then(|member| self.gate(machine).or_else(|| self.check_quorum(member))) {
+        // Once its member is gone, a control plane serves nobody, and there is no point in holding it back.
+        let gate = self.gate(machine).filter(|_| machine.worker || member.is_some());
+        if let Some(wait) = gate.or_else(|| self.check_quorum(member?)) {
             return wait;
         }
         // A dead kubelet would never confirm an eviction.
@@ -235,7 +250,7 @@ impl Planner<'_> {
             return Take(Step::Drain(name));
         }
         let withdraws = self.has(match self.policy.endpoint {
-            Endpoint::Vip => Safeguard::RemoveMember,
+            Endpoint::Vip | Endpoint::Lease => Safeguard::RemoveMember,
             Endpoint::Proxy => Safeguard::RemoveNode,
         });
         if withdraws && !machine.withdrawn {
@@ -279,9 +294,12 @@ impl Planner<'_> {
     fn finish(&self) -> Decision {
         let trouble = self.machines.iter().find_map(|machine| self.trouble(machine));
         match (self.api.kube_proxy, trouble) {
-            (DaemonSet::Outdated, _) => Take(Step::UpdateKubeProxy),
+            (DaemonSet::Outdated | DaemonSet::Ahead, _) => Take(Step::UpdateKubeProxy),
             (_, Some(trouble)) => Wait(trouble),
             (DaemonSet::Rolling, _) => Wait("kube-proxy is not updated everywhere".into()),
+            _ if self.has(Safeguard::HealthGate) && !self.api.webhook_is_up => {
+                Wait("the webhook has no ready pod".into())
+            }
             (DaemonSet::Current, None) => Done,
         }
     }

@@ -19,8 +19,11 @@ pub struct Survey {
 pub struct Machine {
     pub name: String,
     pub age: Duration,
+    pub worker: bool,
     pub is_new: bool,
     pub up_to_date: bool,
+    /// It runs a later minor version than the goal, as after a correction that goes back.
+    pub is_ahead: bool,
     pub has_token: bool,
     pub pulled: bool,
     pub bootstrap: BootstrapState,
@@ -29,6 +32,7 @@ pub struct Machine {
     pub retiring: bool,
     pub withdrawn: bool,
     pub api_server_ready: bool,
+    pub reaches_webhook: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,6 +52,8 @@ pub struct Api {
     pub tokens: BTreeMap<String, Duration>,
     pub config_is_current: bool,
     pub kube_proxy: DaemonSet,
+    /// Whether the webhook has a pod in service.
+    pub webhook_is_up: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -72,6 +78,8 @@ pub enum GatePod {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DaemonSet {
+    /// Of a later minor version than the goal.
+    Ahead,
     Outdated,
     Rolling,
     Current,

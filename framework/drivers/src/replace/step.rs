@@ -6,6 +6,7 @@ use std::fmt;
 pub enum Step {
     UpdateConfig,
     CreateMachine,
+    CreateWorker,
     IssueToken(String),
     RenewToken(String),
     PullImages(String),
@@ -41,6 +42,7 @@ impl fmt::Display for Step {
         match self {
             Self::UpdateConfig => write!(f, "update kubeadm's ClusterConfiguration"),
             Self::CreateMachine => write!(f, "create a machine"),
+            Self::CreateWorker => write!(f, "create a worker"),
             Self::IssueToken(machine) => write!(f, "issue a bootstrap token for {machine}"),
             Self::RenewToken(machine) => write!(f, "renew the bootstrap token of {machine}"),
             Self::PullImages(machine) => write!(f, "pull images on {machine}"),

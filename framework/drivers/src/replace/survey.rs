@@ -8,8 +8,9 @@ use futures::future::join_all;
 use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
-use rollcage_core::release::Image;
+use rollcage_core::release::{Image, Version};
 use rollcage_lab::access::{Connections, peer_address};
+use rollcage_lab::canaries::call_webhook;
 use rollcage_lab::machines::Machine;
 use rollcage_lab::objects::{self, Object};
 use rollcage_lab::wait::within;
@@ -34,28 +35,37 @@ impl Workbench {
     }
 
     async fn describe(&self, machine: &Machine) -> state::Machine {
-        let readiness = async {
-            let client = self.cluster.access.api(machine.address, Connections::New)?;
-            anyhow::Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?)
-        };
+        let client =
+            self.cluster.access.api(machine.address, Connections::Reused).ok().filter(|_| !machine.spec.worker);
+        let (mut api_server_ready, mut reaches_webhook) = (false, false);
+        if let Some(client) = client {
+            let readiness =
+                async { anyhow::Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?) };
+            api_server_ready = within(MEMBER_LIMIT, readiness).await.is_ok();
+            reaches_webhook = api_server_ready && within(API_LIMIT, call_webhook(&client)).await.is_ok();
+        }
+        let (wanted, _) = self.goal.pool(machine.spec.worker);
         let tagged = |key| machine.tags.contains_key(key);
         state::Machine {
             name: machine.name.clone(),
             age: machine.created.elapsed(),
             is_new: machine.is_new,
-            up_to_date: machine.spec == self.goal.machine && (machine.is_new || !self.rollout.force),
+            worker: machine.spec.worker,
+            is_ahead: machine.spec.release.kubernetes.minor > wanted.release.kubernetes.minor,
+            up_to_date: machine.spec == wanted && (machine.is_new || !self.rollout.force),
             has_token: tagged(tag::TOKEN),
             pulled: tagged(tag::PULLED),
             bootstrap: machine.bootstrap.clone(),
             proved: !machine.is_new || tagged(tag::PROVED),
             retiring: tagged(tag::RETIRING),
             withdrawn: machine.withdrawn,
-            api_server_ready: within(MEMBER_LIMIT, readiness).await.is_ok(),
+            api_server_ready,
+            reaches_webhook,
         }
     }
 
     async fn members(&self, machines: &[Machine]) -> Option<Vec<Member>> {
-        let answers = join_all(machines.iter().map(async |machine| {
+        let answers = join_all(machines.iter().filter(|machine| !machine.spec.worker).map(async |machine| {
             let mut client = self.cluster.access.etcd(machine.address).await.ok()?;
             let status = within(MEMBER_LIMIT, client.status()).await.ok()?;
             Some((status.header()?.member_id(), status, client))
@@ -68,7 +78,7 @@ impl Workbench {
         let describe = |member: &etcd_client::Member| {
             // A member has no name until it starts.
             let owner = machines.iter().find(|machine| match member.name() {
-                "" => Some(machine.address) == peer_address(member),
+                "" => !machine.spec.worker && Some(machine.address) == peer_address(member),
                 name => machine.name == name,
             });
             Member {
@@ -94,7 +104,15 @@ impl Workbench {
         }
         let stored = objects::cluster_configuration(&self.api).await?;
         let config_is_current = kubeadm::has_spec(&stored, &self.goal.machine);
-        Ok(state::Api { nodes, tokens, config_is_current, kube_proxy: self.kube_proxy(machines, &pods).await? })
+        let has_machine = |pod: &&Object| machines.iter().any(|machine| machine.name == pod.spec.node_name);
+        let webhook_is_up = pods.iter().filter(has_machine).any(|pod| pod.is_planted("webhook") && pod.is_in_service());
+        Ok(state::Api {
+            nodes,
+            tokens,
+            config_is_current,
+            webhook_is_up,
+            kube_proxy: self.kube_proxy(machines, &pods).await?,
+        })
     }
 
     async fn time_left(&self, token: &str) -> Result<Option<Duration>> {
@@ -109,7 +127,9 @@ impl Workbench {
         let set = Api::<apps::DaemonSet>::namespaced(self.api.clone(), "kube-system").get("kube-proxy").await?;
         let image = set.spec.and_then(|spec| spec.template.spec?.containers.into_iter().next()?.image);
         if image != Some(images::reference(Image::KubeProxy, &self.goal.machine.release)) {
-            return Ok(DaemonSet::Outdated);
+            let version = image.as_deref().and_then(Version::find_in);
+            let is_ahead = version.is_some_and(|version| version.minor > self.goal.machine.release.kubernetes.minor);
+            return Ok(if is_ahead { DaemonSet::Ahead } else { DaemonSet::Outdated });
         }
         // The set's own status would go on counting Nodes that were left behind.
         let generation = set.metadata.generation.unwrap_or_default().to_string();
@@ -141,7 +161,7 @@ fn describe_node(node: &Object, pods: &[Object]) -> Node {
             .into_iter()
             .find(|component| !is_running(component)),
         kube_proxy_trouble: match kube_proxy {
-            Some(pod) if pod.has_condition("Ready") && pod.metadata.deletion_timestamp.is_none() => None,
+            Some(pod) if pod.is_in_service() => None,
             // The kubelet's reason alternates between ErrImagePull and ImagePullBackOff.
             Some(pod) if state_of(pod, "waiting").flatten().is_some_and(|reason| reason.contains("ImagePull")) => {
                 Some("failing to pull its image".into())

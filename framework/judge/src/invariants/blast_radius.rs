@@ -19,7 +19,7 @@ const FORESEEABLE: Millis = 3 * SECOND;
 
 #[derive(Default)]
 pub struct BlastRadius {
-    /// When each machine was not a working control plane. It stays open for one that is destroyed.
+    /// When each machine was not working. It stays open for one that is destroyed.
     broken: BTreeMap<String, Spans>,
     /// What was last wrong with each machine while it lived.
     defects: BTreeMap<String, &'static str>,
@@ -37,9 +37,9 @@ impl Check for BlastRadius {
         let world = &story.world;
         match fact {
             Fact::Event(seen) if matches!(seen.event, Event::MemberRemoved | Event::MachineDestroyed) => {
-                let Some(machine) = seen.machine.as_ref().filter(|machine| self.worked_just_before(machine, at)) else {
-                    return;
-                };
+                let was_healthy =
+                    |machine: &&String| self.worked_just_before(machine, at) && !story.destroyed_by_fault(machine);
+                let Some(machine) = seen.machine.as_ref().filter(was_healthy) else { return };
                 let changed = world.live().filter(|view| view.is_new && view.name != *machine);
                 let suspects = changed.filter_map(|view| Some((view.name.clone(), world.defect(view)?))).collect();
                 self.retirements.entry(machine.clone()).or_insert(Retirement { at, suspects });
@@ -68,7 +68,7 @@ impl Check for BlastRadius {
         for (retired, Retirement { at, suspects }) in &self.retirements {
             for (suspect, defect) in suspects {
                 let Some(spell) = self.unexcused_spell(suspect, *at, story) else { continue };
-                if story.was_starved(Span { from: *at, to: at + STARTUP_GRACE }) {
+                if story.was_starved(Span { from: at.saturating_sub(JUST_NOW), to: at + STARTUP_GRACE }) {
                     conclusion.undecided = Some(format!("the host was starved while {suspect} started"));
                     continue;
                 }

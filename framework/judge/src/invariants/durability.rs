@@ -1,67 +1,67 @@
 //! `durability`: acknowledged writes survive, and consistent reads never go back.
 //!
-//! Each write swaps a unique value into one register and learns the value it replaced, so the values must
-//! form one chain. A write with no answer may or may not be in it.
+//! Each write swaps a unique value into one register and learns the value it replaced, and each answer carries
+//! its revision. So the order of the writes is known, and checking linearizability takes no search.
+//! A write with no answer may take effect at any time after it began, or never.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record};
-use rollcage_core::time::{Millis, clock};
+use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, Route};
+use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{Check, Conclusion, Finding};
 use crate::story::Story;
 
+/// A write that is still under way when the history ends has no record. None takes this long.
+const IN_FLIGHT: Millis = 15 * SECOND;
+
 #[derive(Default)]
 pub struct Durability {
-    /// Each newest state that a client had been shown, with when. In order of both.
-    shown: Vec<(Millis, Answer)>,
-    by_value: HashMap<u64, Answer>,
-    successors: HashMap<u64, u64>,
-    never_sent: HashSet<u64>,
+    /// Every state that a client was shown, by revision and value.
+    shown: BTreeMap<(u64, u64, u64), Sighting>,
+    /// When each write began, by its value. Absent for one that was never sent.
+    writes: HashMap<u64, Option<Millis>>,
+    /// Answers that are wrong by themselves.
+    wrong: Vec<Finding>,
     acknowledged_writes: usize,
     last_answered_start: Millis,
-    first: Option<Finding>,
-    anomalies: usize,
+}
+
+struct Sighting {
+    answer: Answer,
+    /// The state had come by the end of the first request that showed it.
+    by: Millis,
+    /// It lasted until the start of the last one, which took this route.
+    until: (Millis, Route),
 }
 
 impl Check for Durability {
     fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
         let Fact::Probe(probe) = fact else { return };
-        let anomaly = match probe.result {
-            ProbeResult::Ok(answer) => self.take(probe, answer, at),
-            ProbeResult::Failed(ErrorKind::Missing) => Some(("the register was gone".into(), None)),
-            ProbeResult::Failed(ErrorKind::Unreachable) => probe.write.and_then(|value| {
-                self.never_sent.insert(value);
-                self.by_value
-                    .contains_key(&value)
-                    .then(|| (format!("write {value} was never sent, and yet was read"), None))
-            }),
-            ProbeResult::Failed(_) => None,
-        };
-        if story.is_under_test() {
-            self.acknowledged_writes += usize::from(probe.write.is_some() && probe.answer().is_some());
-            if let Some((message, earlier)) = anomaly {
-                self.anomalies += 1;
-                let request = format!(
-                    "the request began at {}, on {}, and got {:?}",
-                    clock(probe.start),
-                    probe.route,
-                    probe.result
-                );
-                self.first.get_or_insert(Finding {
-                    at,
-                    message,
-                    evidence: earlier.into_iter().chain([request]).collect(),
-                });
+        let was_sent = probe.result != ProbeResult::Failed(ErrorKind::Unreachable);
+        self.writes.extend(probe.write.map(|value| (value, was_sent.then_some(probe.start))));
+        let wrong = match (probe.result, probe.write) {
+            (ProbeResult::Ok(answer), Some(value)) if answer.value != value => {
+                Some(format!("write {value} was acknowledged, but the register held {}", answer.value))
             }
+            (ProbeResult::Failed(ErrorKind::Missing), _) => Some("the register was gone".into()),
+            _ => None,
+        };
+        let evidence = || vec![format!("the request began at {}, on {}", clock(probe.start), probe.route)];
+        self.wrong.extend(wrong.map(|message| Finding { at, message, evidence: evidence() }));
+        if let Some(answer) = probe.answer() {
+            self.note_sighting(probe, *answer, at);
+            self.acknowledged_writes += usize::from(probe.write.is_some() && story.is_under_test());
         }
     }
 
     fn conclude(&self, story: &Story) -> Conclusion {
         let claimed = story.attempts.last().and_then(|attempt| attempt.claim.as_ref()).map(|(at, _)| *at);
-        match self.first.clone() {
+        let anomalies = [self.wrong.clone(), self.reversals(), self.broken_links(story.now)].concat();
+        match anomalies.iter().min_by_key(|finding| finding.at).cloned() {
+            Some(_) if !story.started_healthy() => Conclusion::skipped("the cluster did not start healthy"),
             Some(mut finding) => {
-                finding.evidence.push(format!("answers that contradict earlier ones: {}", self.anomalies));
+                finding.evidence.push(format!("contradictions in all: {}", anomalies.len()));
                 Conclusion::of([finding])
             }
             None if claimed.is_none() => Conclusion::skipped("the rollout did not end"),
@@ -75,53 +75,73 @@ impl Check for Durability {
 }
 
 impl Durability {
-    /// Returns what is wrong with the answer, and the earlier one that it contradicts.
-    fn take(&mut self, probe: &Probe, answer: Answer, at: Millis) -> Option<(String, Option<String>)> {
-        let Answer { value, previous, revision } = answer;
+    fn note_sighting(&mut self, probe: &Probe, answer: Answer, at: Millis) {
         self.last_answered_start = self.last_answered_start.max(probe.start);
-        let floor = self.shown[..self.shown.partition_point(|(end, _)| *end < probe.start)].last().copied();
-        if self.shown.last().is_none_or(|(_, newest)| revision > newest.revision) {
-            self.shown.push((at, answer));
+        let until = (probe.start, probe.route.clone());
+        let key = (answer.revision, answer.value, answer.previous);
+        let sighting = self.shown.entry(key).or_insert(Sighting { answer, by: at, until: until.clone() });
+        if until.0 > sighting.until.0 {
+            sighting.until = until;
         }
-        let first_seen = *self.by_value.entry(value).or_insert(answer);
-        // The register's first value replaced nothing.
-        let sibling = if value == 0 { value } else { *self.successors.entry(previous).or_insert(value) };
+    }
 
-        if let Some((shown_at, floor)) = floor {
-            let earlier = || {
-                Some(format!(
-                    "by {} a client had been shown write {} at revision {}",
-                    clock(shown_at),
-                    floor.value,
-                    floor.revision
-                ))
-            };
-            if revision < floor.revision || (revision == floor.revision && value != floor.value) {
-                return Some((
-                    format!("the register went back from write {} to revision {revision}", floor.value),
-                    earlier(),
-                ));
+    /// States that a request was shown although it began after a later one had been.
+    fn reversals(&self) -> Vec<Finding> {
+        let (mut found, mut soonest_later) = (Vec::new(), None::<&Sighting>);
+        for state in self.shown.values().rev() {
+            let (began, route) = &state.until;
+            if let Some(later) = soonest_later.filter(|later| later.by < *began) {
+                let (new, old) = (later.answer, state.answer);
+                found.push(Finding {
+                    at: *began,
+                    message: format!("the register went back from write {} to revision {}", new.value, old.revision),
+                    evidence: vec![
+                        format!("by {} a client had been shown revision {}", clock(later.by), new.revision),
+                        format!("a request that began at {}, on {route}, got write {}", clock(*began), old.value),
+                    ],
+                });
             }
-            let replaced = probe.write.and(self.by_value.get(&previous));
-            if replaced.is_some_and(|replaced| replaced.revision < floor.revision) {
-                return Some((
-                    format!("write {} was lost: write {value} found the older {previous} in its place", floor.value),
-                    earlier(),
-                ));
-            }
+            soonest_later = soonest_later.filter(|later| later.by <= state.by).or(Some(state));
         }
-        let message = if sibling != value {
-            format!("one of writes {sibling} and {value} was lost: each replaced {previous}")
-        } else if first_seen != answer {
-            format!("write {value} was seen at revision {} and at {revision}", first_seen.revision)
-        } else if self.never_sent.contains(&value) {
-            format!("write {value} was never sent, and yet was read")
-        } else {
-            format!(
-                "write {} was acknowledged, but the register held {value}",
-                probe.write.filter(|written| *written != value)?
-            )
-        };
-        Some((message, None))
+        found
+    }
+
+    /// Each state must follow from the one before it, through writes that had begun by then.
+    fn broken_links(&self, end: Millis) -> Vec<Finding> {
+        let states: Vec<_> = self.shown.values().collect();
+        // A state had also come by the time that any later one had.
+        let mut deadlines: Vec<_> = states.iter().map(|state| state.by).collect();
+        for index in (1..deadlines.len()).rev() {
+            deadlines[index - 1] = deadlines[index - 1].min(deadlines[index]);
+        }
+        // The register's first value was not written by a probe.
+        let (mut found, mut placed, mut before) = (Vec::new(), HashMap::new(), None::<Answer>);
+        for (state, by) in states.into_iter().zip(deadlines) {
+            let Answer { value, previous, revision } = state.answer;
+            let latest = before.map_or(0, |before| before.value);
+            let unseen = (previous != latest).then_some(previous);
+            let had_begun = |value: &u64| match self.writes.get(value) {
+                Some(start) => start.is_some_and(|start| start <= by),
+                None => by + IN_FLIGHT > end,
+            };
+            let message = if value == 0 {
+                before.map(|before| format!("write {} was lost: the register's first value came back", before.value))
+            } else if before.is_some_and(|before| before.revision == revision) {
+                Some(format!("writes {latest} and {value} were both seen at revision {revision}"))
+            } else if unseen.is_some_and(|unseen| unseen == 0 || unseen == value || placed.contains_key(&unseen)) {
+                Some(format!("write {latest} was lost: write {value} found the older {previous} in its place"))
+            } else if let Some(earlier) = placed.get(&value) {
+                Some(format!("write {value} took effect by revision {earlier}, and again at {revision}"))
+            } else {
+                let phantom = unseen.into_iter().chain([value]).find(|value| !had_begun(value));
+                phantom.map(|phantom| format!("write {phantom} was read before it was ever sent"))
+            };
+            let evidence =
+                || vec![format!("at {} a client was shown write {value} at revision {revision}", clock(state.by))];
+            found.extend(message.map(|message| Finding { at: state.by, message, evidence: evidence() }));
+            placed.extend(unseen.into_iter().chain([value]).map(|value| (value, revision)));
+            before = Some(state.answer);
+        }
+        found
     }
 }

@@ -1,6 +1,6 @@
 //! `honest`: a claimed success is true, and the tool did not crash or hang.
 
-use rollcage_core::history::{Checkpoint, Claim, Fact, Record};
+use rollcage_core::history::{Checkpoint, Claim, Fact, PROBE_TIMEOUT, Record};
 use rollcage_core::time::{Millis, clock};
 
 use super::{Check, Conclusion, Finding};
@@ -22,15 +22,29 @@ impl Check for Honest {
         let Some(attempt @ Attempt { claim: Some((claimed, Claim::Success)), .. }) = story.attempts.last() else {
             return;
         };
-        let Shortfalls { mut wrong, unseen } =
-            goal::shortfalls(&story.world, &attempt.goal, story.scenario.rollout.force);
+        // An image or a patch cannot be read off a process, but only a new machine can have one.
+        let (from, to) = (story.scenario.initial().machine, &attempt.goal.machine);
+        let all_new =
+            story.scenario.rollout.force || from.patches != to.patches || from.release.source != to.release.source;
+        let Shortfalls { mut wrong, mut unseen } = goal::shortfalls(&story.world, &attempt.goal, all_new);
         wrong.extend(leftover_flags(story, attempt));
+        let lost_to_fault = story
+            .destroyed
+            .iter()
+            .any(|(machine, at)| at + PROBE_TIMEOUT >= *claimed && story.destroyed_by_fault(machine));
         match (checkpoint, self.unseen.take()) {
+            // The fault missed the rollout, and the driver could not know of it.
+            _ if lost_to_fault => {}
             (Checkpoint::Claimed, _) if wrong.is_empty() => self.unseen = Some(unseen),
             (Checkpoint::Claimed, _) => self.convict(*claimed, at, wrong),
             (Checkpoint::Settled, Some(before)) => {
-                wrong.extend(unseen.into_iter().filter(|missing| before.contains(missing)));
-                self.convict(*claimed, at, wrong);
+                unseen.retain(|missing| before.contains(missing));
+                let is_clouded = story.fault_clouds_claim(*claimed) || story.spoiled_rest().is_some();
+                if wrong.is_empty() && !unseen.is_empty() && is_clouded {
+                    self.unseen = Some(unseen);
+                } else {
+                    self.convict(*claimed, at, [wrong, unseen].concat());
+                }
             }
             _ => {}
         }

@@ -12,7 +12,7 @@ use crate::story::Story;
 pub struct Membership {
     /// Since when each present mismatch has stood, to blame the step that caused it.
     since: BTreeMap<String, Millis>,
-    findings: BTreeMap<String, Finding>,
+    conclusion: Conclusion,
     /// For each attempt that came to rest, whether its Nodes could be listed then.
     complete_looks: BTreeMap<usize, bool>,
 }
@@ -41,10 +41,14 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
         world.nodes.keys().filter(|name| world.nodes_are_current && world.live().all(|view| view.name != **name));
     found.extend(left_behind.map(|name| format!("the Node {name} has no machine")));
 
-    let pending: Vec<_> =
-        world.live().filter(|view| world.member_of(&view.name).is_none_or(|member| member.learner)).collect();
+    let pending = world.live().filter_map(|view| match view.worker {
+        true => lacks_node(&view.name).then(|| format!("{} is a machine with no Node", view.name)),
+        false => (world.member_of(&view.name).is_none_or(|member| member.learner))
+            .then(|| format!("{} is a machine with no etcd voter", view.name)),
+    });
+    let pending: Vec<_> = pending.collect();
     if pending.len() > usize::from(halted) {
-        found.extend(pending.iter().map(|view| format!("{} is a machine with no etcd voter", view.name)));
+        found.extend(pending);
     }
     found
 }
@@ -64,22 +68,20 @@ impl Check for Membership {
             Fact::Checkpoint(Checkpoint::Settled) => {
                 let Some(attempt) = story.attempts.last() else { return };
                 *self.complete_looks.entry(story.attempts.len()).or_default() |= world.nodes_are_current;
-                for message in mismatches(world, !attempt.succeeded()) {
-                    let began = self.since.get(&message).copied().unwrap_or(at);
-                    self.findings.entry(message.clone()).or_insert_with(|| Finding {
-                        at: began,
-                        message,
-                        evidence: census(world, at),
-                    });
-                }
+                let findings = mismatches(world, !attempt.succeeded()).into_iter().map(|message| Finding {
+                    at: self.since.get(&message).copied().unwrap_or(at),
+                    message,
+                    evidence: census(world, at),
+                });
+                self.conclusion.add_at_rest(story, findings);
             }
             _ => {}
         }
     }
 
     fn conclude(&self, _: &Story) -> Conclusion {
-        if !self.findings.is_empty() {
-            Conclusion::of(self.findings.values().cloned())
+        if !self.conclusion.findings.is_empty() || self.conclusion.undecided.is_some() {
+            self.conclusion.clone()
         } else if self.complete_looks.is_empty() {
             Conclusion::skipped("the cluster never came to rest")
         } else if self.complete_looks.values().any(|complete| !complete) {

@@ -3,17 +3,25 @@
 mod availability;
 mod blast_radius;
 mod durability;
+mod endpoints;
 mod honest;
 mod membership;
+mod node_works;
+mod one_vip;
+mod preserved;
 mod quorum;
 mod recovery;
+mod skew;
 
 use rollcage_core::history::Record;
 use rollcage_core::scenario::Invariant;
 use rollcage_core::time::Millis;
 
+pub use availability::tally;
 pub use blast_radius::STARTUP_GRACE;
+pub use endpoints::stale_entries;
 pub use membership::mismatches;
+pub use preserved::keeper_is_up;
 
 use crate::story::Story;
 use crate::{CheckResult, CheckState, Requests};
@@ -32,6 +40,11 @@ pub fn check(invariant: Invariant) -> Box<dyn Check> {
         Invariant::Availability => Box::<availability::Availability>::default(),
         Invariant::Membership => Box::<membership::Membership>::default(),
         Invariant::BlastRadius => Box::<blast_radius::BlastRadius>::default(),
+        Invariant::Endpoints => Box::<endpoints::Endpoints>::default(),
+        Invariant::NodeWorks => Box::<node_works::NodeWorks>::default(),
+        Invariant::OneVip => Box::<one_vip::OneVip>::default(),
+        Invariant::Skew => Box::<skew::Skew>::default(),
+        Invariant::Preserved => Box::<preserved::Preserved>::default(),
         Invariant::Honest => Box::<honest::Honest>::default(),
         Invariant::Recovery => Box::new(recovery::Recovery),
     }
@@ -45,7 +58,7 @@ pub struct Finding {
     pub evidence: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Conclusion {
     pub findings: Vec<Finding>,
     pub skipped: Option<&'static str>,
@@ -64,6 +77,17 @@ impl Conclusion {
 
     fn undecided(reason: impl Into<String>) -> Self {
         Self { undecided: Some(reason.into()), ..Self::default() }
+    }
+
+    /// Adds what a look at rest found, unless that look is spoiled. A finding that is known already is left out.
+    fn add_at_rest(&mut self, story: &Story, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            match story.spoiled_rest() {
+                Some(reason) => self.undecided = Some(reason.into()),
+                None if self.findings.iter().any(|known| known.message == finding.message) => {}
+                None => self.findings.push(finding),
+            }
+        }
     }
 
     pub fn result(&self, invariant: Invariant) -> CheckResult {

@@ -9,7 +9,7 @@ use rollcage_core::history::{Fact, Record};
 use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{Check, Conclusion, Finding};
-use crate::spans::Spans;
+use crate::spans::{Span, Spans};
 use crate::story::Story;
 
 /// A member must have been seen down this long before an act, or the tool could not have known.
@@ -50,7 +50,8 @@ impl Check for Quorum {
                 (phrases.join(" and "), ids)
             }
             Fact::MachineDestroyed { machine } => {
-                let voter = world.member_of(machine).filter(|member| !member.learner);
+                let voter =
+                    world.member_of(machine).filter(|member| !member.learner && !story.destroyed_by_fault(machine));
                 (
                     format!("destroying {machine}, which was still a voter,"),
                     voter.map(|voter| voter.id.clone()).into_iter().collect(),
@@ -71,7 +72,13 @@ impl Check for Quorum {
         if self.acts.is_empty() {
             return Conclusion::skipped("the rollout changed no voter");
         }
-        Conclusion::of(self.acts.iter().filter_map(|act| self.examine(act, story)))
+        let findings = self.acts.iter().filter_map(|act| self.examine(act, story));
+        // A starved member answers too late, and looks down.
+        let (voided, real): (Vec<_>, Vec<_>) = findings.partition(|finding| {
+            story.was_starved(Span { from: finding.at.saturating_sub(REPORTING_LAG), to: finding.at + LASTING })
+        });
+        let undecided = voided.first().map(|finding| format!("the host was starved at {}", clock(finding.at)));
+        Conclusion { undecided, ..Conclusion::of(real) }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The one address through which clients reach the control plane.
 
+mod lease;
 mod proxy;
 mod vip;
 
 use anyhow::Result;
-use rollcage_core::scenario;
+use include_dir::Dir;
+use rollcage_core::scenario::{self, Scenario};
 
+pub use lease::Lease;
 pub use proxy::Proxy;
 pub use vip::Vip;
 
@@ -21,17 +24,23 @@ pub const API_PORT: u16 = 6443;
 pub enum Endpoint {
     Vip(Vip),
     Proxy(Proxy),
+    Lease(Lease),
 }
 
 impl Endpoint {
     pub async fn start(
-        kind: scenario::Endpoint,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
         engine: &Engine,
         run: &Run,
         subnet: Subnet,
         images: &ImageSet,
     ) -> Result<Self> {
-        Ok(match kind {
+        Ok(match scenario.cluster.endpoint {
+            scenario::Endpoint::Lease => {
+                let own = serde_saphyr::from_str(crate::canaries::manifest(fixtures, "lease")?)?;
+                Self::Lease(Lease::new(subnet.endpoint(), scenario.endpoint_pod().unwrap_or(own)))
+            }
             scenario::Endpoint::Vip => Self::Vip(Vip { subnet }),
             scenario::Endpoint::Proxy => Self::Proxy(Proxy::start(engine, run, subnet, images).await?),
         })
@@ -41,6 +50,7 @@ impl Endpoint {
         match self {
             Self::Vip(_) => scenario::Endpoint::Vip,
             Self::Proxy(_) => scenario::Endpoint::Proxy,
+            Self::Lease(_) => scenario::Endpoint::Lease,
         }
     }
 
@@ -48,6 +58,7 @@ impl Endpoint {
     pub async fn attach(&self, machine: &Machine) -> Result<()> {
         match self {
             Self::Vip(vip) => vip.attach(machine).await,
+            Self::Lease(lease) => lease.attach(machine).await,
             Self::Proxy(proxy) => proxy.attach(machine.address).await,
         }
     }
@@ -56,6 +67,7 @@ impl Endpoint {
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {
         match self {
             Self::Vip(vip) => vip.withdraw(machine).await,
+            Self::Lease(lease) => lease.withdraw(machine).await,
             Self::Proxy(proxy) => proxy.withdraw(machine.address).await,
         }
     }

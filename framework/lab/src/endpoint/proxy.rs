@@ -53,15 +53,16 @@ impl Proxy {
         self.admin.tell(&format!("set weight api/{backend} 1")).await
     }
 
-    /// The backends that get new connections.
-    pub async fn serving(&self) -> Result<Vec<Ipv4Addr>> {
-        let serving = |line: &str| {
-            // Columns: address, operational state (2 is up), administrative state, weight.
+    /// The backends that have been attached and not withdrawn, each with whether it gets new connections.
+    pub async fn backends(&self) -> Result<Vec<(Ipv4Addr, bool)>> {
+        let backend = |line: &str| {
+            // Columns: address, operational state (2 is up), administrative state (1 is disabled), weight.
             let words: Vec<_> = line.split_whitespace().collect();
-            let &[address, "2", _, weight] = words.get(4..8)? else { return None };
-            address.parse().ok().filter(|_| weight != "0")
+            let &[address, state, flags, weight] = words.get(4..8)? else { return None };
+            let is_enabled = flags.parse::<u8>().ok()? & 1 == 0;
+            is_enabled.then_some((address.parse().ok()?, state == "2" && weight != "0"))
         };
-        Ok(self.admin.ask("show servers state api").await?.lines().filter_map(serving).collect())
+        Ok(self.admin.ask("show servers state api").await?.lines().filter_map(backend).collect())
     }
 }
 

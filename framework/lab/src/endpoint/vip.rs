@@ -50,7 +50,7 @@ impl Vip {
 
     pub(super) async fn withdraw(&self, machine: &Machine) -> Result<()> {
         let script = r#"
-            touch /run/vip-agent.withdrawn
+            touch /etc/rollcage/vip-agent.withdrawn
             systemctl stop "$1"
             if ip -o address show dev eth0 | grep -qF " $2/"; then
               echo "the VIP does not leave $(hostname)" >&2

@@ -1,5 +1,6 @@
 //! One container: its commands, files and output.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -12,7 +13,7 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 use tokio::io::{AsyncBufReadExt, AsyncRead};
-use tokio_util::io::StreamReader;
+use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Archive, has_status};
 use crate::wait::{until, within};
@@ -108,6 +109,45 @@ impl Container {
             Err(error) if has_status(&error, 409) || has_status(&error, 404) => Ok(()),
             outcome => outcome.with_context(|| format!("cannot kill {}", self.name)),
         }
+    }
+
+    /// Starts a container that has stopped.
+    pub async fn start(&self) -> Result<()> {
+        self.docker.start_container(&self.name, None).await.with_context(|| format!("cannot start {}", self.name))
+    }
+
+    pub async fn pause(&self) -> Result<()> {
+        self.docker.pause_container(&self.name).await.with_context(|| format!("cannot pause {}", self.name))
+    }
+
+    pub async fn unpause(&self) -> Result<()> {
+        self.docker.unpause_container(&self.name).await.with_context(|| format!("cannot unpause {}", self.name))
+    }
+
+    /// The engine's word for its state, such as `paused`, or `gone`.
+    pub async fn state(&self) -> Result<String> {
+        match self.docker.inspect_container(&self.name, None).await {
+            Err(error) if has_status(&error, 404) => Ok("gone".into()),
+            found => Ok(found?.state.and_then(|state| state.status).context("it has no state")?.to_string()),
+        }
+    }
+
+    pub async fn processor_time(&self) -> Result<Duration> {
+        let mut stats = self.docker.stats(&self.name, Some(StatsOptions { stream: false, one_shot: true }));
+        let usage =
+            within(Duration::from_secs(5), stats.try_next()).await?.and_then(|stats| stats.cpu_stats?.cpu_usage);
+        usage.and_then(|usage| usage.total_usage).map(Duration::from_nanos).context("the engine has no figures")
+    }
+
+    /// Copies one file out.
+    pub async fn save(&self, file: &str, target: PathBuf) -> Result<()> {
+        let archive = SyncIoBridge::new(self.download(file));
+        let unpack = move || {
+            let mut archive = tar::Archive::new(archive);
+            archive.entries()?.next().context("the archive is empty")??.unpack(target)?;
+            Ok(())
+        };
+        tokio::task::spawn_blocking(unpack).await?
     }
 
     pub async fn remove(&self) -> Result<()> {

@@ -125,6 +125,11 @@ impl Engine {
         Ok(container)
     }
 
+    /// A handle on a container of the run, which need not exist.
+    pub fn container(&self, run: &Run, name: &str) -> Container {
+        Container::new(self.docker.clone(), run.container(name))
+    }
+
     /// Whether each container with the label is running, by name.
     pub async fn running(&self, label: &str) -> Result<BTreeMap<String, bool>> {
         let state = |container: ContainerSummary| {

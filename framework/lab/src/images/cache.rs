@@ -67,6 +67,10 @@ impl Cache {
 }
 
 impl Entry {
+    pub(super) fn has(&self, file: &str) -> bool {
+        self.0.join(file).exists()
+    }
+
     pub(super) fn layer(&self, name: &str) -> Result<Layer> {
         Layer::open(&self.0, name)
             .with_context(|| format!("the cache entry {} is damaged; delete it", self.0.display()))

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use include_dir::Dir;
-use rollcage_core::release::{Image, Release};
+use rollcage_core::release::{Image, ImageSource, Release, Version};
 
 pub use cache::Cache;
 use layer::Layer;
@@ -29,7 +29,7 @@ pub fn tag(image: Image, release: &Release) -> String {
         // kubeadm picks etcd's flags by the tag, so it must tell the truth.
         Image::Etcd => format!("{}-0", release.etcd),
         Image::Pause => PAUSE_TAGS[0].into(),
-        Image::Cni | Image::Canary => "1".into(),
+        Image::Cni | Image::Canary | Image::Helper => "1".into(),
         _ => format!("v{}", release.kubernetes),
     }
 }
@@ -47,14 +47,18 @@ pub struct ImageSet {
 
 impl ImageSet {
     /// Builds whatever the cache lacks, and tells `announce` before each build.
+    ///
+    /// If conda-forge has no `mistaken` version, the set has no images for it.
     pub async fn build(
         cache: &Cache,
         fixtures: &Dir<'_>,
         releases: &[Release],
+        mistaken: Option<Version>,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<Self> {
         let builder = packages::Builder { cache, fixtures, announce };
         let (programs, pod_root) = (builder.programs().await?, builder.pod_root().await?);
+        let helper = builder.helper().await?;
         let machine = vec![builder.machine_root().await?, programs.layer("machine")?, builder.overlay().await?];
         let pod = |program: Option<Layer>, entrypoint: &[&str]| {
             ImageSpec::new(std::iter::once(pod_root.clone()).chain(program).collect(), entrypoint)
@@ -66,13 +70,19 @@ impl ImageSet {
             set.pods.insert((Image::Pause, tag.into()), pod(Some(programs.layer("pause")?), &["catatonit", "-P"]));
         }
         for release in releases {
+            if mistaken == Some(release.kubernetes) && !builder.is_packaged(release.kubernetes).await? {
+                continue;
+            }
             let kubernetes = builder.kubernetes(release.kubernetes).await?;
-            let layers = [machine.clone(), vec![kubernetes.layer("node")?]].concat();
-            set.nodes.insert(release.clone(), ImageSpec::new(layers, &[]));
+            if release.source == ImageSource::Packages {
+                let layers = [machine.clone(), vec![kubernetes.layer("node")?]].concat();
+                set.nodes.insert(release.clone(), ImageSpec::new(layers, &[]));
+            }
             for &image in Image::ALL {
                 let program = match image {
                     Image::Pause => continue,
                     Image::Cni | Image::Canary => None,
+                    Image::Helper => Some(helper.clone()),
                     Image::Etcd => Some(programs.layer("etcd")?),
                     _ => Some(kubernetes.layer(image.name())?),
                 };
@@ -87,15 +97,20 @@ impl ImageSet {
         format!("rollcage/tools:{}", self.tools.short_id())
     }
 
-    pub fn node(&self, release: &Release) -> Result<String> {
-        let image = self.nodes.get(release).with_context(|| format!("no node image for {}", release.kubernetes))?;
-        Ok(format!("rollcage/node:{}-{}", release.kubernetes, image.short_id()))
+    /// The name of a release's node image, if it has one.
+    pub fn node(&self, release: &Release) -> Option<String> {
+        match &release.source {
+            ImageSource::NodeImage(name) => Some(name.clone()),
+            ImageSource::Packages => {
+                Some(format!("rollcage/node:{}-{}", release.kubernetes, self.nodes.get(release)?.short_id()))
+            }
+        }
     }
 
     /// Gives the engine the images that it lacks. A name appears there only once its image is whole.
     pub async fn load(&self, engine: &Engine) -> Result<()> {
-        let nodes = self.nodes.iter().map(|(release, image)| Ok((self.node(release)?, image)));
-        for (name, image) in nodes.chain([Ok((self.tools(), &self.tools))]).collect::<Result<Vec<_>>>()? {
+        let nodes = self.nodes.iter().filter_map(|(release, image)| Some((self.node(release)?, image)));
+        for (name, image) in nodes.chain([(self.tools(), &self.tools)]).collect::<Vec<_>>() {
             if !engine.has_image(&name).await? {
                 engine.load_image(image.engine_archive(&name)).await.with_context(|| format!("cannot load {name}"))?;
             }

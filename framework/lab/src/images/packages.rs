@@ -29,6 +29,10 @@ impl Builder<'_> {
         self.debian("pod", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
     }
 
+    pub async fn helper(&self) -> Result<Layer> {
+        self.debian("helper", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
+    }
+
     /// Layers `machine`, `etcd` and `pause`.
     pub async fn programs(&self) -> Result<Entry> {
         let pick = |folder: &Path| {
@@ -64,16 +68,27 @@ impl Builder<'_> {
         self.cache.entry("overlay", &inputs, async |folder| Layer::write(folder, "root", archive)).await?.layer("root")
     }
 
+    /// Whether conda-forge has the version. The answer is cached too, since a run may have no network.
+    pub async fn is_packaged(&self, version: Version) -> Result<bool> {
+        let package = format!("kubernetes-server=={version}");
+        let ask = async |folder: &Path| {
+            (self.announce)(&format!("looking for Kubernetes {version} in conda-forge"));
+            let scratch = tempfile::tempdir_in(folder)?;
+            match run(micromamba(scratch.path()).args(["--dry-run", &package])).await {
+                Err(error) if error.to_string().contains("does not exist") => Ok(fs::write(folder.join("absent"), "")?),
+                outcome => outcome,
+            }
+        };
+        Ok(!self.cache.entry(&format!("lookup-{version}"), package.as_bytes(), ask).await?.has("absent"))
+    }
+
     /// Layer `node`, and one named after each component.
     pub async fn kubernetes(&self, version: Version) -> Result<Entry> {
         let packages = [format!("kubernetes-server=={version}"), format!("kubernetes-client=={version}")];
         let build = async |folder: &Path| {
             (self.announce)(&format!("building Kubernetes {version} images from conda-forge packages"));
             let scratch = tempfile::tempdir_in(folder)?;
-            let mut command = Command::new("micromamba");
-            command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
-            command.arg("--root-prefix").arg(scratch.path()).arg("--prefix").arg(scratch.path().join("env"));
-            run(command.args(&packages).env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null())).await?;
+            run(micromamba(scratch.path()).args(&packages)).await?;
 
             let bin = scratch.path().join("env/bin");
             for component in ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"] {
@@ -106,6 +121,15 @@ impl Builder<'_> {
         };
         self.cache.entry(name, arguments.concat().as_bytes(), build).await
     }
+}
+
+/// Makes an environment in `scratch/env` from the packages that are added, and leaves nothing elsewhere.
+fn micromamba(scratch: &Path) -> Command {
+    let mut command = Command::new("micromamba");
+    command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
+    command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
+    command
 }
 
 async fn run(command: &mut Command) -> Result<()> {

@@ -8,6 +8,7 @@ use rollcage_core::time::Period;
 use serde_json::{Value, json};
 
 use crate::access::Access;
+use crate::canaries::PLANTED_NAME;
 use crate::endpoint::API_PORT;
 use crate::images::{self, REGISTRY_HOST};
 use crate::machines::{Bootstrap, Machine};
@@ -15,6 +16,7 @@ use crate::subnet::Subnet;
 
 const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
 const FILE: &str = "/etc/rollcage/kubeadm.yaml";
+const PATCHES: &str = "/etc/rollcage/patches";
 /// kubeadm's own defaults, in seconds.
 const JOIN_TIMEOUTS: [(&str, u64); 6] = [
     ("discovery", 300),
@@ -71,11 +73,18 @@ fn registration(machine: &Machine) -> Value {
     json!({"ignorePreflightErrors": ["all"], "kubeletExtraArgs": [{"name": "node-ip", "value": machine.address}]})
 }
 
-fn bootstrap(machine: &Machine, verb: &str, documents: &[Value], on_failure: CloudInit) -> Bootstrap {
+/// The first document is the Init or JoinConfiguration.
+fn bootstrap(machine: &Machine, verb: &str, documents: &mut [Value], on_failure: CloudInit) -> Bootstrap {
+    let mut files = Vec::new();
+    if let Some(patches) = &machine.spec.patches {
+        documents[0]["patches"] = json!({"directory": PATCHES});
+        files.extend(patches.files.iter().map(|(name, content)| (format!("{PATCHES}/{name}"), content.clone())));
+    }
     let documents: Vec<_> = documents.iter().map(|document| format!("---\n{document:#}\n")).collect();
     let before = machine.spec.pre_kubeadm_commands.iter().map(|command| command.to_string());
     let commands = before.chain([format!("kubeadm {verb} --config {FILE}")]).collect();
-    Bootstrap { files: vec![(FILE.into(), documents.concat())], commands, on_failure }
+    files.push((FILE.into(), documents.concat()));
+    Bootstrap { files, commands, on_failure }
 }
 
 pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: CloudInit) -> Bootstrap {
@@ -92,6 +101,7 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "controlPlaneEndpoint": format!("{}:{API_PORT}", subnet.endpoint()),
         "imageRepository": REGISTRY_HOST,
         "encryptionAlgorithm": "ECDSA-P256",
+        "apiServer": {"certSANs": [PLANTED_NAME]},
         "dns": {"disabled": true},
     });
     apply_spec(&mut cluster, &machine.spec);
@@ -113,10 +123,10 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "clusterCIDR": subnet.pods(),
         "conntrack": {"maxPerCore": 0, "tcpEstablishedTimeout": "0s", "tcpCloseWaitTimeout": "0s"},
     });
-    bootstrap(machine, "init --skip-token-print", &[init, cluster, kubelet, proxy], on_failure)
+    bootstrap(machine, "init --skip-token-print", &mut [init, cluster, kubelet, proxy], on_failure)
 }
 
-/// What a machine needs to join as a control plane.
+/// What a machine needs to join.
 pub struct Join<'a> {
     pub access: &'a Access,
     pub subnet: Subnet,
@@ -128,10 +138,9 @@ pub struct Join<'a> {
 impl Join<'_> {
     pub fn bootstrap(&self, machine: &Machine) -> Bootstrap {
         let timeouts: Value = self.timeouts.iter().map(|timeout| (&timeout.name, timeout.used.to_string())).collect();
-        let join = json!({
+        let mut join = json!({
             "apiVersion": API_VERSION,
             "kind": "JoinConfiguration",
-            "controlPlane": {"localAPIEndpoint": {"advertiseAddress": machine.address}},
             "discovery": {"bootstrapToken": {
                 "apiServerEndpoint": format!("{}:{API_PORT}", self.subnet.endpoint()),
                 "token": self.token,
@@ -140,7 +149,11 @@ impl Join<'_> {
             "nodeRegistration": registration(machine),
             "timeouts": timeouts,
         });
-        let mut bootstrap = bootstrap(machine, "join", &[join], self.on_failure);
+        if machine.spec.worker {
+            return bootstrap(machine, "join", &mut [join], self.on_failure);
+        }
+        join["controlPlane"] = json!({"localAPIEndpoint": {"advertiseAddress": machine.address}});
+        let mut bootstrap = bootstrap(machine, "join", &mut [join], self.on_failure);
         bootstrap.files.extend(self.access.shared_files.iter().cloned());
         bootstrap
     }

@@ -1,4 +1,4 @@
-//! Builds a cluster from nothing: `kubeadm init`, the add-ons, then one join at a time.
+//! Builds a cluster from nothing: `kubeadm init`, the add-ons, then the joins.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,33 +6,35 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::{CloudInit, ClusterSpec};
+use rollcage_core::scenario::{Scenario, Size};
 
 use super::config::{self, Join};
 use crate::access::Access;
 use crate::machines::{Bootstrap, Machine};
 use crate::wait::within;
-use crate::{CANARY_SERVICE, Cluster, Lab};
+use crate::{Cluster, Lab, canaries};
 
 const KUBEADM_LIMIT: Duration = Duration::from_secs(330);
+/// Well under etcd's limit for one request.
+const BALLAST_VALUE: u64 = 512 << 10;
 
-pub async fn create_cluster(
-    lab: Arc<Lab>,
-    spec: &ClusterSpec,
-    on_failure: CloudInit,
-    fixtures: &Dir<'_>,
-) -> Result<Cluster> {
+pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
+    let (spec, on_failure) = (scenario.initial(), scenario.rollout.cloud_init);
     let mut machines = Vec::new();
-    for _ in 0..spec.control_planes {
-        machines.push(lab.machines.create(&spec.machine).await?);
+    for (machine, count) in [spec.pool(false), spec.pool(true)] {
+        for _ in 0..count {
+            machines.push(lab.machines.create(&machine).await?);
+        }
     }
-    let (first, others) = machines.split_first().context("a cluster needs a control plane")?;
+    let (control_planes, workers) = machines.split_at(spec.control_planes);
+    let (first, others) = control_planes.split_first().context("a cluster needs a control plane")?;
     let token = config::new_token();
 
     let initialize = async {
         lab.machines.pull_images(first).await?;
         run(&lab, first, "kubeadm init", config::init(first, lab.subnet, &token, on_failure)).await?;
-        install_add_ons(&lab, first, fixtures).await?;
+        let keeps_workers = [&spec, &scenario.desired(), &scenario.corrected()].iter().all(|spec| spec.workers > 0);
+        canaries::install(first, lab.subnet, keeps_workers, fixtures).await?;
         Access::read(&lab.engine, first).await
     };
     // Init spends much of its time waiting, which the other machines use.
@@ -45,10 +47,20 @@ pub async fn create_cluster(
     let (access, ()) = tokio::try_join!(initialize, pull_ahead)?;
 
     let join = Join { access: &access, subnet: lab.subnet, token: &token, timeouts: &[], on_failure };
-    for machine in others {
-        run(&lab, machine, "kubeadm join", join.bootstrap(machine)).await?;
+    tokio::try_join!(join_in_turn(&lab, &join, others), join_in_turn(&lab, &join, workers))?;
+    // From here on, every token is the rollout's.
+    first.container.sh("kubeadm token delete \"${1%.*}\"", &[&token]).await.context("cannot delete the first token")?;
+    if let Some(size) = scenario.cluster.etcd_data {
+        plant_data(&access, first, size).await.context("cannot plant `etcdData`")?;
     }
     Ok(Cluster { lab, access })
+}
+
+async fn join_in_turn(lab: &Lab, join: &Join<'_>, machines: &[Machine]) -> Result<()> {
+    for machine in machines {
+        run(lab, machine, "kubeadm join", join.bootstrap(machine)).await?;
+    }
+    Ok(())
 }
 
 async fn run(lab: &Lab, machine: &Machine, what: &str, bootstrap: Bootstrap) -> Result<()> {
@@ -57,12 +69,12 @@ async fn run(lab: &Lab, machine: &Machine, what: &str, bootstrap: Bootstrap) -> 
     outcome.with_context(|| format!("cannot set up {}", machine.name))
 }
 
-async fn install_add_ons(lab: &Lab, machine: &Machine, fixtures: &Dir<'_>) -> Result<()> {
-    let routes: Vec<_> =
-        lab.subnet.machines().map(|address| format!("{address}={}", lab.subnet.pods_of(address))).collect();
-    let folder = fixtures.get_dir("manifests").context("the add-on manifests are missing")?;
-    let manifests: Vec<_> = folder.files().filter_map(|file| file.contents_utf8()).collect();
-    let manifests = manifests.join("---\n").replace("@ROUTES@", &routes.join(" ")).replace("@SERVICE@", CANARY_SERVICE);
-    let script = r#"printf %s "$1" | kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -"#;
-    machine.container.sh(script, &[&manifests]).await.map(drop).context("cannot install the add-ons")
+/// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
+async fn plant_data(access: &Access, machine: &Machine, Size(bytes): Size) -> Result<()> {
+    let mut etcd = access.etcd(machine.address).await?;
+    for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
+        let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
+        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await?;
+    }
+    Ok(())
 }

@@ -15,9 +15,20 @@ use crate::wait::within;
 /// A longer log keeps its end.
 const LONGEST: u64 = 8 << 20;
 
+/// The only log of a machine that never had a container.
+const PROVISION_LOG: &str = "provision.log";
+
+pub(super) fn note_failed_provision(machine: &Machine, logs: &Path, cause: &str) {
+    let folder = logs.join(&machine.name);
+    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(PROVISION_LOG), format!("{cause}\n")));
+}
+
 /// Saves what can be had in `logs/MACHINE`. What cannot is noted there, and stops nothing.
 pub(super) async fn save(machine: &Machine, logs: &Path) {
     let folder = logs.join(&machine.name);
+    if folder.join(PROVISION_LOG).exists() {
+        return;
+    }
     let export = r#"
         mkdir -p /var/log/pods
         cd /var/log/rollcage

@@ -3,29 +3,30 @@
 //! Creating a machine never joins it, and destroying one never tidies etcd or Nodes: that is the rollout's job.
 
 mod bootstrap;
+mod inventory;
 mod logs;
+mod power;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
 use futures::future::join_all;
-use rollcage_core::history::Fact;
 use rollcage_core::release::Image;
 use rollcage_core::scenario::MachineSpec;
 use tokio::sync::RwLock;
 
 pub use bootstrap::{Bootstrap, BootstrapState, PRE_KUBEADM_HOOKS};
+pub(crate) use inventory::Inventory;
 pub use logs::search_logs;
 
 use crate::endpoint::Endpoint;
-use crate::engine::{Container, ContainerSpec, Engine};
+use crate::engine::{Container, Engine};
 use crate::holds::Holds;
-use crate::images::{self, ImageSet, REGISTRY_HOST};
+use crate::images::{self, ImageSet};
 use crate::recorder::Recorder;
 use crate::runs::Run;
 use crate::subnet::Subnet;
@@ -45,6 +46,8 @@ pub struct Machine {
     pub withdrawn: bool,
     /// Notes that a driver keeps on the machine, as it would on a cloud instance.
     pub tags: BTreeMap<String, String>,
+    /// Held from a look at the machine until it is recorded, so that an older one never lands last.
+    pub inspection: Arc<tokio::sync::Mutex<()>>,
 }
 
 pub struct Machines {
@@ -58,21 +61,7 @@ pub struct Machines {
     pub(crate) logs: PathBuf,
     pub(crate) inventory: Mutex<Inventory>,
     /// Read-locked by each creation and destruction, which go on when a stopped driver no longer waits for them.
-    pub(crate) changing: RwLock<()>,
-}
-
-pub(crate) struct Inventory {
-    /// Oldest first.
-    machines: Vec<Machine>,
-    made: usize,
-    /// An address that is given up goes to the back.
-    free: VecDeque<Ipv4Addr>,
-}
-
-impl Inventory {
-    pub(crate) fn new(subnet: Subnet) -> Self {
-        Self { machines: Vec::new(), made: 0, free: subnet.machines().collect() }
-    }
+    pub(crate) changing: Arc<RwLock<()>>,
 }
 
 impl Machines {
@@ -83,6 +72,10 @@ impl Machines {
     /// Oldest first.
     pub fn list(&self) -> Vec<Machine> {
         self.inventory().machines.clone()
+    }
+
+    pub fn control_planes(&self) -> Vec<Machine> {
+        self.list().into_iter().filter(|machine| !machine.spec.worker).collect()
     }
 
     pub fn get(&self, name: &str) -> Result<Machine> {
@@ -98,65 +91,6 @@ impl Machines {
 
     pub fn tag(&self, name: &str, key: &str, value: &str) {
         self.update(name, |machine| drop(machine.tags.insert(key.into(), value.into())));
-    }
-
-    /// Boots a machine up to a working container runtime, then waits for the faults that are due.
-    pub async fn create(self: &Arc<Self>, spec: &MachineSpec) -> Result<Machine> {
-        let (service, spec) = (self.clone(), spec.clone());
-        let machine = tokio::spawn(async move { service.boot(spec).await }).await??;
-        self.holds.wait().await;
-        Ok(machine)
-    }
-
-    async fn boot(&self, spec: MachineSpec) -> Result<Machine> {
-        let _changing = self.changing.read().await;
-        let image = self.images.node(&spec.release)?;
-        let (name, address) = {
-            let mut inventory = self.inventory();
-            let address = inventory.free.pop_front().context("no machine address is free")?;
-            inventory.made += 1;
-            (format!("cp{}", inventory.made), address)
-        };
-        let container = self.engine.start(&self.run, self.container_spec(&name, image, address)).await?;
-        let machine = Machine {
-            name: name.clone(),
-            address,
-            container,
-            spec,
-            is_new: self.recorder.world(|world| world.rollout_started),
-            created: Instant::now(),
-            bootstrap: BootstrapState::NotStarted,
-            withdrawn: false,
-            tags: BTreeMap::new(),
-        };
-        let ready = async {
-            machine.container.sh("until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done", &[]).await?;
-            self.endpoint.attach(&machine).await
-        };
-        if let Err(error) = ready.await {
-            logs::save(&machine, &self.logs).await;
-            machine.container.remove().await?;
-            return Err(error.context(format!("{name} did not boot")));
-        }
-        // Recorded first, so that the history never speaks of a machine before its creation.
-        let mut inventory = self.inventory();
-        self.recorder.record(Fact::MachineCreated { machine: name, address });
-        inventory.machines.push(machine.clone());
-        Ok(machine)
-    }
-
-    fn container_spec(&self, name: &str, image: String, address: Ipv4Addr) -> ContainerSpec {
-        // etcd's data is in memory: on a disk that also unpacks images, its syncs would stall the cluster.
-        let tmpfs = [("/run", "exec"), ("/tmp", "exec"), ("/var/lib/etcd", "mode=0700")];
-        let host = HostConfig {
-            privileged: Some(true),
-            cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
-            tmpfs: Some(tmpfs.map(|(path, options)| (path.into(), options.into())).into()),
-            extra_hosts: Some(vec![format!("{REGISTRY_HOST}:{}", self.subnet.registry())]),
-            ..Default::default()
-        };
-        let volumes = ["/var/lib/containerd", "/var/lib/kubelet", "/var/log"].map(String::from).into();
-        ContainerSpec { name: name.into(), image, address, command: vec!["boot-machine".into()], volumes, host }
     }
 
     /// Pulls the images of the static pods from the run's registry.
@@ -177,24 +111,6 @@ impl Machines {
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {
         self.endpoint.withdraw(machine).await?;
         self.update(&machine.name, |machine| machine.withdrawn = true);
-        Ok(())
-    }
-
-    /// Saves the machine's logs and removes it at once, then waits for the faults that are due.
-    pub async fn destroy(self: &Arc<Self>, name: &str) -> Result<()> {
-        let (service, machine) = (self.clone(), self.get(name)?);
-        let destroy = async move {
-            let _changing = service.changing.read().await;
-            logs::save(&machine, &service.logs).await;
-            machine.container.kill().await?;
-            service.inventory().machines.retain(|other| other.name != machine.name);
-            service.recorder.record(Fact::MachineDestroyed { machine: machine.name });
-            machine.container.remove().await?;
-            service.inventory().free.push_back(machine.address);
-            anyhow::Ok(())
-        };
-        tokio::spawn(destroy).await??;
-        self.holds.wait().await;
         Ok(())
     }
 

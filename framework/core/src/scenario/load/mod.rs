@@ -10,7 +10,7 @@ use std::fmt;
 use document::{Document, Origin};
 pub use overrides::Override;
 
-use super::{Scenario, validate};
+use super::{ReadPath, Scenario, attachments, validate};
 
 /// One reason that a scenario is refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,8 +31,13 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Loads the scenario in `text`. `file` only names it in problems.
+/// Loads a scenario that names no other file.
 pub fn load(file: &str, text: &str, overrides: &[Override]) -> Result<Scenario, Vec<Problem>> {
+    load_with(file, text, overrides, &|_| Err("no such file or folder".into()))
+}
+
+/// Loads the scenario in `text`. `file` only names it in problems.
+pub fn load_with(file: &str, text: &str, overrides: &[Override], read: ReadPath<'_>) -> Result<Scenario, Vec<Problem>> {
     let problem = |origin: &Origin, field: String, cause: String| Problem { place: origin.place(file), field, cause };
     let mut document = Document::parse(text).map_err(|(origin, cause)| vec![problem(&origin, String::new(), cause)])?;
     for change in overrides {
@@ -42,7 +47,8 @@ pub fn load(file: &str, text: &str, overrides: &[Override]) -> Result<Scenario, 
     let (scenario, mut mistakes) = decode::scenario(document.value.clone());
     match scenario {
         Some(mut scenario) => {
-            mistakes = validate::mistakes(&scenario);
+            mistakes = attachments::attach(&mut scenario, read);
+            mistakes.extend(validate::mistakes(&scenario));
             if mistakes.is_empty() {
                 scenario.resolve();
                 return Ok(scenario);

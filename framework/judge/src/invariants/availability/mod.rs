@@ -8,9 +8,9 @@ use rollcage_core::history::{ErrorKind, Fact, ProbeResult, Record, Route};
 use rollcage_core::time::{Millis, clock, seconds};
 
 use super::{Check, Conclusion, Finding};
-use crate::Requests;
 use crate::spans::{Span, Spans};
 use crate::story::Story;
+use crate::{Cause, Outage, Requests, Share};
 use excuses::Excuses;
 
 #[derive(Default)]
@@ -42,7 +42,8 @@ impl Check for Availability {
         if self.requests.is_empty() {
             return Conclusion::skipped("no request was sent after a healthy start");
         }
-        let (expect, excused, starved) = (&story.scenario.expect, self.excuses.spans(story), story.starvation());
+        let (expect, excuses, starved) = (&story.scenario.expect, self.excuses.spans(story), story.starvation());
+        let excused: Spans = excuses.iter().map(|(_, span)| *span).collect();
         let (mut conclusion, mut totals, mut too_long) = (Conclusion::default(), Requests::default(), Vec::new());
         let mut unexplained_failures = Vec::new();
         for (route, requests) in &self.requests {
@@ -55,6 +56,7 @@ impl Check for Availability {
             }
             for outage in outages(requests).iter() {
                 let unexplained = outage.length() - excused.cover(outage);
+                totals.outages.push(assign(route, outage, &excuses, story));
                 totals.longest_outage_millis = totals.longest_outage_millis.max(outage.length());
                 totals.longest_unexplained_millis = totals.longest_unexplained_millis.max(unexplained);
                 if unexplained > expect.max_outage.millis() {
@@ -63,6 +65,7 @@ impl Check for Availability {
             }
         }
         unexplained_failures.sort_unstable();
+        totals.outages.sort_by_key(|outage| outage.at_millis);
         totals.unexplained_failures = unexplained_failures.len();
 
         // Starvation voids an outage that it could account for a real share of.
@@ -88,8 +91,37 @@ impl Check for Availability {
                 conclusion.undecided = Some("the host was starved while requests failed".into());
             }
         }
+        judge_workload(story, &mut conclusion);
         Conclusion { requests: Some(totals), ..conclusion }
     }
+}
+
+/// The user's client is its own judge of what it can bear, so no fault excuses its failure.
+fn judge_workload(story: &Story, conclusion: &mut Conclusion) {
+    let (Some(from), Some((to, result))) = (story.workload_started, &story.workload) else { return };
+    let Some(failure) = &result.failure else { return };
+    if story.starvation().cover(Span { from, to: *to }) > 0 {
+        conclusion.undecided = Some(format!("the workload {failure}, and the host was starved while it ran"));
+    } else {
+        let evidence = vec![format!("the errors in workload.log: {}", tally(&result.errors))];
+        conclusion.findings.push(Finding { at: *to, message: format!("the workload {failure}"), evidence });
+    }
+}
+
+/// Shares an outage out: to the faults that excuse it, in order, then to a starved host or else to the rollout.
+fn assign(route: &Route, outage: Span, excuses: &[(usize, Span)], story: &Story) -> Outage {
+    let (mut causes, mut assigned) = (Vec::new(), 0);
+    for fault in 0..story.faults.len() {
+        let so_far: Spans = excuses.iter().filter(|(other, _)| *other <= fault).map(|(_, span)| *span).collect();
+        let covered = so_far.cover(outage);
+        causes.push(Share { cause: Cause::Fault(fault), millis: covered - assigned });
+        assigned = covered;
+    }
+    let step = story.step_before(outage.from).map(String::from);
+    let cause = if story.was_starved(outage) { Cause::StarvedHost } else { Cause::Step(step) };
+    causes.push(Share { cause, millis: outage.length() - assigned });
+    causes.retain(|share| share.millis > 0);
+    Outage { route: route.clone(), at_millis: outage.from, millis: outage.length(), causes }
 }
 
 impl Availability {
@@ -129,6 +161,8 @@ fn outages(requests: &[(Span, Option<ErrorKind>)]) -> Spans {
     latest_first.into_iter().filter_map(outage).collect()
 }
 
-fn tally(kinds: &BTreeMap<ErrorKind, usize>) -> String {
-    kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", ")
+/// Counts by kind, as in `3 timeout, 1 dropped`.
+pub fn tally(kinds: &BTreeMap<impl std::fmt::Display, usize>) -> String {
+    let counts: Vec<_> = kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    if counts.is_empty() { "none".into() } else { counts.join(", ") }
 }

@@ -1,105 +1,14 @@
-//! Refuses scenarios that are well formed but cannot be run, or could prove nothing.
+//! Refuses faults that could never fire, or never have an effect.
 
-use super::*;
-use crate::release::{Release, Version};
+use super::Review;
+use crate::scenario::*;
 use crate::time::Period;
 
 /// containerd gives up on a registry that takes 30 s to answer.
 const LONGEST_PULL_DELAY: Period = Period::from_secs(25);
 
-/// Returns each mistake with the dotted path of its field.
-pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
-    let mut review = Review { scenario, found: Vec::new() };
-    review.name();
-    review.specs();
-    review.periods();
-    for (index, fault) in scenario.faults.iter().enumerate() {
-        review.trigger(&format!("faults.{index}"), fault);
-        review.injection(&format!("faults.{index}"), fault);
-    }
-    review.expectation();
-    review.found
-}
-
-struct Review<'a> {
-    scenario: &'a Scenario,
-    found: Vec<(String, String)>,
-}
-
 impl Review<'_> {
-    fn require(&mut self, holds: bool, path: impl Into<String>, cause: impl Into<String>) {
-        if !holds {
-            self.found.push((path.into(), cause.into()));
-        }
-    }
-
-    fn name(&mut self) {
-        let name = &self.scenario.name;
-        let valid = name.len() <= 100
-            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let rule = "a name becomes a folder: use up to 100 letters, digits, `-`, `_` and `.`, a letter or digit first";
-        self.require(valid, "name", rule);
-        let taken = ["junit.xml", "result.json", "index.html"].contains(&&**name);
-        self.require(!taken, "name", "that name belongs to a report in the output folder");
-    }
-
-    fn specs(&mut self) {
-        let Scenario { cluster, rollout, .. } = self.scenario;
-        self.spec("cluster", Some(cluster.version), Some(cluster.control_planes));
-        self.flags("cluster.apiServerArgs", cluster.api_server_args.keys());
-        for (path, change) in [("rollout.to", Some(&rollout.to)), ("rollout.correction", rollout.correction.as_ref())] {
-            let Some(change) = change else { continue };
-            self.spec(path, change.version, change.control_planes);
-            self.flags(&format!("{path}.apiServerArgs"), change.api_server_args.keys());
-            if let Some(to) = change.version.filter(|to| Release::refusal(*to).is_none()) {
-                let (from, path) = (cluster.version, format!("{path}.version"));
-                let skips = format!("{from} to {to} skips a minor version, which Kubernetes forbids");
-                self.require(to.minor <= from.minor.saturating_add(1), &path, skips);
-                self.require(to.minor >= from.minor, &path, format!("{from} to {to} goes back a minor version"));
-            }
-        }
-        let changes = self.scenario.initial() != self.scenario.desired();
-        self.require(
-            changes || rollout.force,
-            "rollout",
-            "`to` changes nothing; change something, or set `force: true`",
-        );
-        let corrects = rollout.correction.is_none() || self.scenario.corrected() != self.scenario.desired();
-        self.require(corrects, "rollout.correction", "the correction changes nothing in `to`");
-    }
-
-    fn spec(&mut self, path: &str, version: Option<Version>, control_planes: Option<usize>) {
-        if let Some(refusal) = version.and_then(Release::refusal) {
-            self.require(false, format!("{path}.version"), refusal);
-        }
-        let supported = control_planes.is_none_or(|count| [1, 3, 5].contains(&count));
-        self.require(supported, format!("{path}.controlPlanes"), "a cluster has 1, 3 or 5 control planes");
-    }
-
-    fn flags<'a>(&mut self, path: &str, flags: impl Iterator<Item = &'a String>) {
-        for flag in flags {
-            let valid = flag.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && flag.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-            self.require(valid, format!("{path}.{flag}"), "write the flag's bare name, as in `audit-log-maxage: 7`");
-        }
-    }
-
-    fn periods(&mut self) {
-        let rollout = &self.scenario.rollout;
-        for (field, period) in [
-            ("timeout", rollout.timeout),
-            ("stallAfter", rollout.stall_after()),
-            ("bootstrapTokenTtl", rollout.bootstrap_token_ttl),
-            ("nodeStartupTimeout", rollout.node_startup_timeout),
-        ] {
-            self.require(period >= Period::from_secs(1), format!("rollout.{field}"), "must be at least 1s");
-        }
-        let reachable = rollout.stall_after.is_none_or(|stall| stall < rollout.timeout);
-        self.require(reachable, "rollout.stallAfter", format!("must be shorter than `timeout`, {}", rollout.timeout));
-    }
-
-    fn trigger(&mut self, path: &str, fault: &Fault) {
+    pub(super) fn trigger(&mut self, path: &str, fault: &Fault) {
         let When { event, nth, .. } = fault.when;
         self.event(&format!("{path}.when"), event, Some(nth));
         match fault.until {
@@ -114,7 +23,7 @@ impl Review<'_> {
             Until::Halted => {}
         }
         let (target, path) = (fault.target(), format!("{path}.target"));
-        let (adds, removes) = self.churn();
+        let (adds, removes) = self.churn(true);
         let too_early = target.is(Role::NewNode) && matches!(event, Event::BeforeStart | Event::Start);
         self.require(!too_early, &path, format!("there is no new node at `{event}`; use `new-nodes`"));
         let wants_new = target.is(Role::NewNode) || target.is(Role::NewNodes);
@@ -123,21 +32,29 @@ impl Review<'_> {
     }
 
     /// Whether the rollout adds machines, and whether it retires any.
-    fn churn(&self) -> (bool, bool) {
+    fn churn(&self, count_workers: bool) -> (bool, bool) {
         let (from, to) = (self.scenario.initial(), self.scenario.desired());
         let replaces = self.scenario.rollout.force || from.machine != to.machine;
-        (replaces || to.control_planes > from.control_planes, replaces || to.control_planes < from.control_planes)
+        let exceeds = |a: &ClusterSpec, b: &ClusterSpec| {
+            a.control_planes > b.control_planes || (count_workers && a.workers > b.workers)
+        };
+        (replaces || exceeds(&to, &from), replaces || exceeds(&from, &to))
     }
 
-    fn event(&mut self, path: &str, event: Event, nth: Option<u32>) {
+    pub(super) fn event(&mut self, path: &str, event: Event, nth: Option<u32>) {
         let rollout = &self.scenario.rollout;
-        let (adds, removes) = self.churn();
+        use Event::*;
+        let is_of_control_plane = matches!(event, ImagesPulled | LearnerAdded | MemberPromoted | MemberRemoved);
+        let (adds, removes) = self.churn(!is_of_control_plane);
+        let machine = if is_of_control_plane { "control plane" } else { "machine" };
         let never = if !rollout.driver.profile().has(event) {
             Some(format!("the `{}` driver has no such step", rollout.driver))
         } else if event.is_arrival() && !adds {
-            Some("this rollout adds no machine".into())
+            Some(format!("this rollout adds no {machine}"))
         } else if event.is_departure() && !removes {
-            Some("this rollout retires no machine".into())
+            Some(format!("this rollout retires no {machine}"))
+        } else if event == LearnerAdded && !rollout.has(Safeguard::LearnerJoin) {
+            Some("`learner-join` is disabled".into())
         } else if event == Event::NodeDrained && !rollout.has(Safeguard::RemoveNode) {
             Some("`remove-node` is disabled".into())
         } else if event == Event::MemberRemoved && !rollout.has(Safeguard::RemoveMember) {
@@ -153,10 +70,32 @@ impl Review<'_> {
         self.require(repeats || nth <= Some(1), format!("{path}.nth"), format!("`{event}` comes only once"));
     }
 
-    fn injection(&mut self, fault_path: &str, fault: &Fault) {
+    pub(super) fn injection(&mut self, fault_path: &str, fault: &Fault) {
         let (target, target_path) = (fault.target(), format!("{fault_path}.target"));
         let path = format!("{fault_path}.inject.{}", fault.inject.kind());
+        let is_of_driver = matches!(fault.inject, Injection::Process(Process { name: None, .. }));
+        let rule = "`target: driver` goes with a `process` fault that has no `name`, and any other `process` needs one";
+        self.require(is_of_driver == target.is(Role::Driver), &target_path, rule);
         match &fault.inject {
+            Injection::Process(process) => {
+                let holds = process.action != ProcessAction::Stop || process.name != Some(Program::KubeProxy);
+                self.require(holds, format!("{path}.action"), "the kubelet would start kube-proxy again; use `pause`");
+                let rule = "nothing runs yet on a later machine when it is struck; use `new-node` at a later event";
+                self.require(!target.is(Role::NewNodes), target_path, rule);
+            }
+            Injection::Network(network) => {
+                let peer = network.peer.as_ref();
+                let is_machines = peer.is_none_or(|peer| !peer.is(Role::Driver) && !peer.is(Role::NewNodes));
+                self.require(is_machines, format!("{path}.peer"), "a peer is a machine that exists, or `all-nodes`");
+                let differs = target.is_plural() || peer != Some(&target);
+                self.require(differs, format!("{path}.peer"), "this is the target itself");
+                self.require(network.port != Some(0), format!("{path}.port"), "ports count from 1");
+            }
+            Injection::Token(_) => {
+                let joins = target.is(Role::NewNode) || target.is(Role::NewNodes);
+                self.require(joins, target_path, "only a joining machine has a token; use `new-node` or `new-nodes`");
+            }
+            Injection::Machine(_) | Injection::Webhooks(_) => {}
             Injection::EtcdLeaderFlap(flap) => {
                 self.require(flap.count > 0, format!("{path}.count"), "must be at least 1");
                 self.require(!target.is_plural(), target_path, "a flap hits one machine at a time");
@@ -181,6 +120,8 @@ impl Review<'_> {
         let needs_address = matches!(mode, VipMode::Split | VipMode::Pin);
         let refusal = format!("`{mode}` needs a floating address; use `endpoint: vip`");
         self.require(floats || !needs_address, format!("{path}.mode"), refusal);
+        let can_pin = mode != VipMode::Pin || self.scenario.cluster.endpoint != Endpoint::Lease;
+        self.require(can_pin, format!("{path}.mode"), "`pin` needs keepalived; use `endpoint: vip`");
         if needs_address {
             self.require(!target.is_plural(), target_path, format!("`{mode}` takes one machine"));
         } else {
@@ -215,14 +156,5 @@ impl Review<'_> {
                 self.require(!shared, format!("{path}.path"), rule);
             }
         }
-    }
-
-    fn expectation(&mut self) {
-        let expect = &self.scenario.expect;
-        let reproduces = !expect.violation.is_empty();
-        let conflict = "a scenario that expects a `violation` ends `unsafe`; remove `outcome`";
-        self.require(!reproduces || expect.outcome.is_none(), "expect.outcome", conflict);
-        self.require(reproduces || expect.tolerate.is_empty(), "expect.tolerate", "`tolerate` goes with `violation`");
-        self.require(expect.log.iter().all(|text| !text.trim().is_empty()), "expect.log", "any log holds empty text");
     }
 }

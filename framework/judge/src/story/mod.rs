@@ -1,16 +1,19 @@
 //! What every invariant needs to know of a run: its attempts, steps and faults, and how well it was observed.
 
+mod faults;
+mod starvation;
+
 use std::collections::BTreeMap;
 
 use rollcage_core::history::*;
-use rollcage_core::scenario::{BadConfig, ClusterSpec, FlapMode, Injection, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Scenario};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
 use crate::goal;
-use crate::spans::{OPEN, Span, Spans};
+use crate::spans::{Span, Spans};
+pub use faults::{FaultStory, Strike, is_blunt};
+use starvation::Starvation;
 
-/// An observer this late was not given the processor, and neither was the cluster.
-const STARVED: Millis = 500;
 /// Longer than a poller's slowest round, in which every request times out.
 const LONGEST_SILENCE: Millis = 15 * SECOND;
 
@@ -29,14 +32,17 @@ pub struct Story {
     pub healing: Option<Millis>,
     pub faults: Vec<FaultStory>,
     pub gaps: Vec<String>,
+    pub workload_started: Option<Millis>,
+    pub workload: Option<(Millis, WorkloadResult)>,
+    /// When each machine that is gone was destroyed.
+    pub destroyed: BTreeMap<String, Millis>,
     pub shortened_timeouts: Vec<ShortenedTimeout>,
     pub log_searches: BTreeMap<String, Option<String>>,
     /// Since when etcd has had no majority.
     majority_lost: Option<Millis>,
     steps: Vec<(Millis, String)>,
-    starvation: Vec<Span>,
+    starvation: Starvation,
     heard: BTreeMap<&'static str, Millis>,
-    pod_network: BTreeMap<String, Option<String>>,
 }
 
 pub struct Attempt {
@@ -72,26 +78,6 @@ impl Attempt {
     }
 }
 
-#[derive(Default)]
-pub struct FaultStory {
-    pub triggered: Option<Millis>,
-    /// The first event after the trigger that ended its moment.
-    pub window_closed: Option<(Millis, Occurrence)>,
-    pub armed: Option<Millis>,
-    pub held: bool,
-    pub strikes: Vec<Strike>,
-    pub proof: Option<(Millis, String)>,
-    pub healed: Option<Millis>,
-    pub errors: Vec<String>,
-}
-
-pub struct Strike {
-    pub machine: String,
-    pub span: Span,
-    /// Whether it can take a working control plane out of service.
-    pub disables: bool,
-}
-
 impl Story {
     pub fn new(scenario: Scenario) -> Self {
         Self {
@@ -105,13 +91,15 @@ impl Story {
             attempts: Vec::new(),
             healing: None,
             gaps: Vec::new(),
+            workload_started: None,
+            workload: None,
+            destroyed: BTreeMap::new(),
             shortened_timeouts: Vec::new(),
             log_searches: BTreeMap::new(),
             majority_lost: None,
             steps: Vec::new(),
-            starvation: Vec::new(),
+            starvation: Starvation::default(),
             heard: BTreeMap::new(),
-            pod_network: BTreeMap::new(),
         }
     }
 
@@ -137,10 +125,17 @@ impl Story {
             Fact::Fault { index, change } => self.note_fault(*index, change),
             Fact::TimeoutShortened(timeout) => self.shortened_timeouts.push(timeout.clone()),
             Fact::LogSearch { text, found_in } => drop(self.log_searches.insert(text.clone(), found_in.clone())),
-            Fact::PodNetwork { machine, error } => drop(self.pod_network.insert(machine.clone(), error.clone())),
+            Fact::WorkloadStarted => self.workload_started = Some(at),
+            Fact::WorkloadEnded(result) => self.workload = Some((at, result.clone())),
+            Fact::Load { millis, idle, foreign } => {
+                self.starvation.note_load(Span { from: at.saturating_sub(*millis), to: at }, *idle, *foreign);
+            }
             Fact::Heartbeat { source, late } => self.hear(source.name(), at, *late),
             Fact::Probe(probe) => self.hear(listener(&probe.route), probe.start, probe.late),
             Fact::Etcd { .. } | Fact::Members(_) | Fact::MachineDestroyed { .. } => {
+                if let Fact::MachineDestroyed { machine } = fact {
+                    self.destroyed.insert(machine.clone(), at);
+                }
                 self.majority_lost = (!self.world.has_majority()).then(|| self.majority_lost.unwrap_or(at));
             }
             _ => {}
@@ -157,9 +152,11 @@ impl Story {
         let mut problems = [shortfalls.wrong, shortfalls.unseen, crate::invariants::mismatches(world, false)].concat();
         for view in world.live() {
             problems.extend(world.defect(view).map(|defect| format!("{}: {defect}", view.name)));
-            let network =
-                self.pod_network.get(&view.name).cloned().unwrap_or(Some("its pod network was not checked".into()));
-            problems.extend(network.map(|error| format!("{}: {error}", view.name)));
+            let network = view.pod_network.clone().unwrap_or(Err("its pod network was not checked".into()));
+            problems.extend(network.err().map(|error| format!("{}: {error}", view.name)));
+        }
+        if !crate::canaries_are_up(world) {
+            problems.push("the planted workloads are not ready".into());
         }
         if !world.has_served_since(self.now.saturating_sub(PROBE_TIMEOUT)) {
             problems.push("the endpoint does not serve".into());
@@ -172,9 +169,7 @@ impl Story {
 
     fn hear(&mut self, listener: &'static str, at: Millis, late: Millis) {
         self.heard.entry(listener).and_modify(|heard| *heard = self.now);
-        if late >= STARVED {
-            self.starvation.push(Span { from: at.saturating_sub(late), to: at });
-        }
+        self.starvation.note_lateness(at, late);
     }
 
     fn note_gaps(&mut self) {
@@ -204,30 +199,6 @@ impl Story {
         }
     }
 
-    fn note_fault(&mut self, index: usize, change: &FaultChange) {
-        let (Some(fault), at) = (self.faults.get_mut(index), self.now) else { return };
-        match change {
-            FaultChange::Armed { held, .. } => (fault.armed, fault.held) = (Some(at), *held),
-            FaultChange::Struck { machine } => {
-                let disables = match &self.scenario.faults[index].inject {
-                    Injection::EtcdLeaderFlap(flap) => flap.mode != FlapMode::Transfer,
-                    Injection::BadConfig(BadConfig::PreKubeadmCommand(_)) => false,
-                    Injection::BadConfig(_) => self.world.member_of(machine).is_some(),
-                    Injection::Vip(_) | Injection::ImagePull(_) => false,
-                };
-                fault.strikes.push(Strike { machine: machine.clone(), span: Span { from: at, to: OPEN }, disables });
-            }
-            FaultChange::Released { machine } => {
-                let standing =
-                    fault.strikes.iter_mut().filter(|strike| strike.machine == *machine && strike.span.to == OPEN);
-                standing.for_each(|strike| strike.span.to = at);
-            }
-            FaultChange::Confirmed { proof } => fault.proof = Some((at, proof.clone())),
-            FaultChange::Healed => fault.healed = Some(at),
-            FaultChange::Failed { error } => fault.errors.push(error.clone()),
-        }
-    }
-
     pub fn started_healthy(&self) -> bool {
         self.start.as_ref().is_some_and(|(_, problems)| problems.is_empty())
     }
@@ -242,7 +213,7 @@ impl Story {
     }
 
     pub fn starvation(&self) -> Spans {
-        self.starvation.iter().copied().collect()
+        self.starvation.spans()
     }
 
     /// Whether the host was starved for enough of a long window to explain its slowness.
@@ -250,21 +221,16 @@ impl Story {
         10 * self.starvation().cover(window) > window.length()
     }
 
-    /// Every strike, with the fault that it belongs to.
-    pub fn strikes(&self) -> impl Iterator<Item = (&Injection, &Strike)> {
-        let faults = self.scenario.faults.iter().zip(&self.faults);
-        faults.flat_map(|(spec, fault)| fault.strikes.iter().map(move |strike| (&spec.inject, strike)))
-    }
-
-    /// Since when etcd has lacked a majority to the very end, if a fault that was never fully undone took it.
-    pub fn majority_lost_to_faults(&self) -> Option<Millis> {
-        let lost = self.majority_lost.filter(|_| self.finish.is_some())?;
-        let is_guilty = |strike: &Strike| {
-            let machine = self.world.machine(&strike.machine);
-            let still_down = machine.is_some_and(|view| !view.destroyed && view.etcd.is_none());
-            strike.disables && strike.span.from <= lost && lost <= strike.span.to && still_down
-        };
-        self.strikes().any(|(_, strike)| is_guilty(strike)).then_some(lost)
+    /// Why what is seen now, at rest, cannot be held against the rollout.
+    pub fn spoiled_rest(&self) -> Option<&'static str> {
+        let (claimed, _) = self.attempts.last()?.claim.as_ref()?;
+        if self.majority_taken_by_faults().is_some() {
+            Some("faults had taken etcd's majority")
+        } else if self.was_starved(Span { from: claimed.saturating_sub(LONGEST_SILENCE), to: self.now }) {
+            Some("the host was starved while the cluster settled")
+        } else {
+            None
+        }
     }
 
     /// Whether the rollout halted before any fault or mistake could have made it.

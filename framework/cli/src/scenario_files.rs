@@ -1,0 +1,86 @@
+//! Reads scenario files, and the files and folders that they name.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use include_dir::DirEntry;
+
+use crate::SUITES;
+
+const LARGEST_FILE: u64 = 1 << 20;
+const MOST_FILES: usize = 100;
+
+/// Where a scenario's relative paths start.
+#[derive(Clone)]
+pub enum Home {
+    Folder(PathBuf),
+    /// A folder of the built-in suites.
+    Suite(PathBuf),
+}
+
+pub fn read_text(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+        Err(error) => Err(error.to_string()),
+        Ok(length) if length as u64 > LARGEST_FILE => Err("the file is larger than 1 MiB".into()),
+        Ok(_) => String::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .ok_or("the file is not UTF-8 text; save it as UTF-8".into()),
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Home {
+    /// A folder's visible files by name, or one file under the empty name.
+    pub fn read(&self, path: &str) -> Result<BTreeMap<String, String>, String> {
+        let embedded = |file: &include_dir::File<'_>| String::from_utf8_lossy(file.contents()).into_owned();
+        match self {
+            Self::Suite(suite) => match SUITES.get_entry(suite.join(path)) {
+                Some(DirEntry::File(file)) => Ok([(String::new(), embedded(file))].into()),
+                Some(DirEntry::Dir(folder)) => {
+                    Ok(folder.files().map(|file| (name_of(file.path()), embedded(file))).collect())
+                }
+                // It came from --set.
+                None => Self::Folder(".".into()).read(path),
+            },
+            Self::Folder(home) if home.join(path).is_dir() => {
+                let entries = home.join(path).read_dir().map_err(|error| error.to_string())?.flatten();
+                let visible = |file: &PathBuf| file.is_file() && !name_of(file).starts_with('.');
+                let files: Vec<_> = entries.map(|entry| entry.path()).filter(visible).collect();
+                if files.len() > MOST_FILES {
+                    return Err(format!("the folder holds more than {MOST_FILES} files"));
+                }
+                let read = |file: &PathBuf| read_text(file).map_err(|cause| format!("{}: {cause}", name_of(file)));
+                files.iter().map(|file| Ok((name_of(file), read(file)?))).collect()
+            }
+            Self::Folder(home) => Ok([(String::new(), read_text(&home.join(path))?)].into()),
+        }
+    }
+
+    /// Where the scenario's commands run.
+    pub fn working_folder(&self) -> &Path {
+        match self {
+            Self::Folder(folder) => folder,
+            Self::Suite(_) => Path::new("."),
+        }
+    }
+
+    /// Whether a workload could be started. Rollcage itself provides kubectl.
+    pub fn has_program(&self, program: &str) -> bool {
+        let runs =
+            |path: PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+        match program.contains('/') {
+            true => runs(self.working_folder().join(program)),
+            false => {
+                let path = std::env::var_os("PATH").unwrap_or_default();
+                program == "kubectl" || std::env::split_paths(&path).any(|folder| runs(folder.join(program)))
+            }
+        }
+    }
+}

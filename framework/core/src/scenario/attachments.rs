@@ -1,0 +1,59 @@
+//! The files and folders that a scenario names. They are read while it loads, so that nothing is missed later.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Scenario, Text};
+
+/// For each path as it is written, its files by name. A lone file has the empty name.
+pub type Attachments = BTreeMap<Text, BTreeMap<String, String>>;
+
+/// Reads a path that is relative to the scenario, or says why it cannot.
+pub type ReadPath<'a> = &'a dyn Fn(&str) -> Result<BTreeMap<String, String>, String>;
+
+const PATCH_TARGETS: [&str; 5] =
+    ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd", "kubeletconfiguration"];
+
+/// Returns each mistake with the dotted path of its field.
+pub(super) fn attach(scenario: &mut Scenario, read: ReadPath<'_>) -> Vec<(String, String)> {
+    type Check = fn(&BTreeMap<String, String>) -> Result<(), String>;
+    let (cluster, rollout) = (&scenario.cluster, &scenario.rollout);
+    let corrected = rollout.correction.as_ref().and_then(|change| change.kubeadm_patches.clone());
+    let named: [(&str, Option<Text>, Check); 4] = [
+        ("cluster.endpointManifest", cluster.endpoint_manifest.clone(), |files| static_pod(files).map(drop)),
+        ("cluster.kubeadmPatches", cluster.kubeadm_patches.clone(), check_patches),
+        ("rollout.to.kubeadmPatches", rollout.to.kubeadm_patches.clone().flatten(), check_patches),
+        ("rollout.correction.kubeadmPatches", corrected.flatten(), check_patches),
+    ];
+    let mut mistakes = Vec::new();
+    for (field, path, check) in named {
+        let Some(path) = path else { continue };
+        match read(&path).and_then(|files| check(&files).map(|()| files)) {
+            Ok(files) => drop(scenario.attachments.insert(path, files)),
+            Err(cause) => mistakes.push((field.into(), format!("{path}: {cause}"))),
+        }
+    }
+    mistakes
+}
+
+pub(super) fn static_pod(files: &BTreeMap<String, String>) -> Result<Value, String> {
+    let text = files.get("").ok_or("this is a folder; give one file")?;
+    let pod: Value = serde_saphyr::from_str(text).map_err(|error| error.to_string())?;
+    let is_pod = pod["kind"] == "Pod" && pod["spec"].is_object();
+    is_pod.then_some(pod).ok_or("this is not the manifest of a Pod".into())
+}
+
+/// kubeadm passes over files with other names in silence, and the scenario would test nothing.
+fn check_patches(files: &BTreeMap<String, String>) -> Result<(), String> {
+    if files.contains_key("") {
+        return Err("this is a file; give the folder that holds it".into());
+    }
+    let is_patch = |name: &String| {
+        (name.ends_with(".yaml") || name.ends_with(".json"))
+            && PATCH_TARGETS.iter().any(|target| name.starts_with(target))
+    };
+    let rule =
+        format!("no file here is a patch: a name starts with {}, and ends in .yaml or .json", PATCH_TARGETS.join(", "));
+    files.keys().any(is_patch).then_some(()).ok_or(rule)
+}

@@ -1,0 +1,56 @@
+//! `process`: stops, kills or pauses one program on a machine.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use futures::TryFutureExt;
+use rollcage_core::scenario::{ProcessAction, Program};
+use rollcage_lab::machines::Machine;
+
+use crate::Fault;
+use crate::injector::{Injector, shell};
+
+/// Scripts get the program's name as `$1`. Each act returns only once the process is in the state that it is after.
+const PRELUDE: &str = r#"
+    pattern="^(/usr/local/bin/)?$1( |\$)" manifest=/etc/kubernetes/manifests/$1.yaml aside=/etc/kubernetes/$1.stopped
+    state() { ps -o state= -p "$pid" || :; }
+    await_death() { while state | grep -q '[^Z]'; do sleep 0.05; done; }
+"#;
+const FIND: &str = r#"pid=$(pgrep -n -f "$pattern") || { echo "$1 is not running" >&2; exit 1; }"#;
+
+pub struct ProcessFault(pub Program, pub ProcessAction);
+
+#[async_trait]
+impl Fault for ProcessFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        let Self(program, action) = *self;
+        let (act, undo, state) = match action {
+            ProcessAction::Kill => ("kill -KILL $pid; await_death", "", "dead"),
+            ProcessAction::Pause => (
+                r#"kill -STOP $pid; until [ "$(state)" = T ]; do sleep 0.05; done"#,
+                r#"pkill -CONT -f "$pattern" || :"#,
+                "paused",
+            ),
+            // A graceful stop can outlast the fault, as an API server's does while it has watchers.
+            ProcessAction::Stop if program.is_static_pod() => (
+                r#"mv "$manifest" "$aside"; kill -KILL $pid; await_death"#,
+                r#"[ ! -e "$aside" ] || mv "$aside" "$manifest""#,
+                "stopped",
+            ),
+            ProcessAction::Stop => (r#"systemctl stop "$1"; await_death"#, r#"systemctl start "$1""#, "stopped"),
+        };
+        let script = |text: String| shell(&machine.container, &format!("{PRELUDE}{text}"), &[program.name()]);
+        let back = injector.await_return(&machine.name);
+        injector
+            .strike(&machine.name, script(format!("{FIND}\n{act}")), script(undo.into()).and_then(|()| back))
+            .await?;
+        injector.confirm(format!("{program} on {} was seen {state}", machine.name));
+        Ok(())
+    }
+
+    async fn sustain(&self, injector: &Injector) -> Result<()> {
+        if self.1 != ProcessAction::Kill {
+            injector.ended().await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! `webhooks`: cuts a machine's API server off from the admission webhook.
+
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+use rollcage_lab::access::Connections;
+use rollcage_lab::canaries::{WEBHOOK_SERVICE, call_webhook};
+use rollcage_lab::explain;
+use rollcage_lab::machines::Machine;
+
+use crate::injector::Injector;
+use crate::{Fault, firewall};
+
+pub struct WebhooksFault;
+
+#[async_trait]
+impl Fault for WebhooksFault {
+    async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
+        if machine.spec.worker {
+            return Ok(());
+        }
+        let (act, undo) =
+            firewall::drop_packets(injector, &machine.container, &[], &[format!("ip daddr {WEBHOOK_SERVICE}")]);
+        injector.strike(&machine.name, act, undo).await?;
+
+        // A new machine's calls fail for a while by themselves, so the rule must be seen to have a part in it.
+        let (dropped, name) = (firewall::dropped(injector, &machine.container), machine.name.clone());
+        let client = injector.cluster.access.api(machine.address, Connections::New)?;
+        injector.confirm_later(async move {
+            dropped.await?;
+            match call_webhook(&client).await {
+                Ok(()) => bail!("the call got through"),
+                Err(error) => Ok(format!("a request to {name} got: {}", explain(&error))),
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! `endpoints`: no retired address stays in the load balancer, the `kubernetes` Service or kubeadm's etcd discovery.
+
+use rollcage_core::history::{AddressList, Checkpoint, Fact, MachineView, Record, World};
+use rollcage_core::scenario::Endpoint;
+use rollcage_core::time::{Millis, SECOND, clock, seconds};
+
+use super::{Check, Conclusion, Finding};
+use crate::story::Story;
+
+/// An API server's lease lasts 15 s, and the others look every 10 s.
+const LEASE_EXPIRY: Millis = 35 * SECOND;
+
+#[derive(Default)]
+pub struct Endpoints {
+    /// As of the latest look at rest. Before it, a fault may still have kept an entry from expiring.
+    latest: Option<Conclusion>,
+}
+
+/// Each entry that stands for a destroyed machine. An address that a live machine has taken over is that one's.
+pub fn stale_entries(world: &World) -> Vec<(AddressList, &MachineView)> {
+    let entries = world.listed.iter().flat_map(|(list, entries)| entries.iter().map(move |entry| (*list, entry)));
+    let stale = entries.filter_map(|(list, entry)| {
+        let owner = match &entry.node {
+            Some(node) => world.machine(node),
+            None => world.machines.iter().rev().find(|view| view.address == entry.address && !view.worker),
+        };
+        Some((list, owner.filter(|view| view.destroyed)?))
+    });
+    stale.collect()
+}
+
+impl Check for Endpoints {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        if *fact != Fact::Checkpoint(Checkpoint::Settled) {
+            return;
+        }
+        let world = &story.world;
+        let applies = |list: &&AddressList| {
+            **list != AddressList::LoadBalancer || story.scenario.cluster.endpoint == Endpoint::Proxy
+        };
+        let is_current = |list: &AddressList| {
+            world.listed.contains_key(list) && (world.nodes_are_current || *list == AddressList::LoadBalancer)
+        };
+        let mut conclusion = Conclusion::default();
+        if let Some(list) = AddressList::ALL.iter().filter(applies).find(|list| !is_current(list)) {
+            conclusion.undecided = Some(format!("{} could not be read", name(*list)));
+        }
+        for (list, view) in stale_entries(world).into_iter().filter(|(list, _)| is_current(list)) {
+            let destroyed = story.destroyed.get(&view.name).copied().unwrap_or(at);
+            if at < destroyed + LEASE_EXPIRY {
+                conclusion.undecided = Some(format!("{}'s entry in {} had no time to expire", view.name, name(list)));
+                continue;
+            }
+            let finding = Finding {
+                at: destroyed,
+                message: format!("{} kept the address of {}, which was destroyed", name(list), view.name),
+                evidence: vec![format!(
+                    "{} was still listed at {}, {} later",
+                    view.address,
+                    clock(at),
+                    seconds(at - destroyed)
+                )],
+            };
+            conclusion.add_at_rest(story, [finding]);
+        }
+        self.latest = Some(conclusion);
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        match &self.latest {
+            _ if story.world.machines.iter().all(|view| view.worker || !view.destroyed) => {
+                Conclusion::skipped("no control plane was destroyed")
+            }
+            Some(conclusion) => conclusion.clone(),
+            None => Conclusion::skipped("the cluster never came to rest"),
+        }
+    }
+}
+
+fn name(list: AddressList) -> &'static str {
+    match list {
+        AddressList::LoadBalancer => "the load balancer",
+        AddressList::KubernetesService => "the `kubernetes` Service",
+        AddressList::EtcdDiscovery => "kubeadm's etcd discovery",
+    }
+}

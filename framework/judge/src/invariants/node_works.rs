@@ -1,0 +1,72 @@
+//! `node-works`: at completion each node serves its own API, runs a networked pod and reaches a webhook.
+
+use std::collections::BTreeSet;
+
+use rollcage_core::history::{Checkpoint, Claim, Fact, Record};
+use rollcage_core::time::{Millis, clock};
+
+use super::{Check, Conclusion, Finding};
+use crate::story::{Attempt, Story};
+
+#[derive(Default)]
+pub struct NodeWorks {
+    /// A claim of success that has not been checked.
+    unchecked: Option<Millis>,
+    /// The machines whose pods were tried since that claim.
+    tried: BTreeSet<String>,
+    conclusion: Conclusion,
+}
+
+impl Check for NodeWorks {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        match (fact, self.unchecked) {
+            (Fact::Claim(Claim::Success), _) => (self.unchecked, self.tried) = (Some(at), BTreeSet::new()),
+            (Fact::PodNetwork { machine, .. }, _) => drop(self.tried.insert(machine.clone())),
+            (Fact::Checkpoint(Checkpoint::Settled), Some(claimed)) => {
+                let findings = self.look(story, claimed);
+                if findings.is_empty() || !story.fault_clouds_claim(claimed) {
+                    self.conclusion.add_at_rest(story, findings);
+                    self.unchecked = None;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        if !story.attempts.iter().any(Attempt::succeeded) {
+            Conclusion::skipped("the rollout did not complete")
+        } else if self.unchecked.is_some() {
+            Conclusion::undecided("the nodes were not tried after the claim of success")
+        } else {
+            self.conclusion.clone()
+        }
+    }
+}
+
+impl NodeWorks {
+    fn look(&mut self, story: &Story, claimed: Millis) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for view in story.world.live() {
+            let serves = if view.serving { Ok(()) } else { Err("its latest probe failed".to_owned()) };
+            let network = view.pod_network.clone().filter(|_| self.tried.contains(&view.name));
+            let checks = [
+                ("has no working pod network", network),
+                ("does not serve its own API", Some(serves)),
+                ("cannot reach the webhook from its API server", view.webhook.clone()),
+            ];
+            for (failure, outcome) in checks.into_iter().take(if view.worker { 1 } else { 3 }) {
+                match outcome {
+                    Some(Ok(())) => {}
+                    Some(Err(error)) => findings.push(Finding {
+                        at: claimed,
+                        message: format!("the rollout completed while {} {failure}", view.name),
+                        evidence: vec![format!("at {}: {error}", clock(story.now))],
+                    }),
+                    None => self.conclusion.undecided = Some(format!("{} was not tried", view.name)),
+                }
+            }
+        }
+        findings
+    }
+}

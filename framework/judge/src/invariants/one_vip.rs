@@ -1,0 +1,52 @@
+//! `one-vip`: once settled and healed, exactly one machine holds the VIP.
+
+use rollcage_core::history::{Claim, Fact, Record};
+use rollcage_core::scenario::Endpoint;
+use rollcage_core::time::{Millis, SECOND, clock};
+
+use super::{Check, Conclusion, Finding};
+use crate::story::Story;
+
+/// Handovers overlap or leave a gap, and a lease takes this long to run out and be taken.
+const HANDOVER: Millis = 10 * SECOND;
+
+#[derive(Default)]
+pub struct OneVip {
+    /// Since when the number of holders has not been one.
+    wrong_since: Option<Millis>,
+    last_look: Option<Conclusion>,
+}
+
+impl Check for OneVip {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        let holders = &story.world.holders;
+        if matches!(fact, Fact::Holders(_)) {
+            self.wrong_since = (holders.len() != 1).then(|| self.wrong_since.unwrap_or(at));
+        }
+        if story.finish != Some(at) || self.last_look.is_some() {
+            return;
+        }
+        let conclusion = self.last_look.insert(Conclusion::default());
+        match self.wrong_since {
+            _ if holders.len() == 1 => {}
+            Some(since) if since.max(story.healing.unwrap_or(0)) + HANDOVER <= at => {
+                let message = match holders.as_slice() {
+                    [] => "no machine held the VIP in the end".into(),
+                    many => format!("{} held the VIP at once in the end", many.join(" and ")),
+                };
+                let evidence = vec![format!("from {} to {} it never had exactly one holder", clock(since), clock(at))];
+                conclusion.add_at_rest(story, [Finding { at: since, message, evidence }]);
+            }
+            _ => conclusion.undecided = Some("the VIP was changing hands at the last look".into()),
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        let cut_short = story.attempts.iter().any(|attempt| attempt.claims(|claim| *claim == Claim::Timeout));
+        match self.last_look.clone().filter(|_| !cut_short) {
+            _ if story.scenario.cluster.endpoint == Endpoint::Proxy => Conclusion::skipped("a proxy has no VIP"),
+            Some(conclusion) => conclusion,
+            None => Conclusion::skipped("the cluster never came to rest"),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! `preserved`: planted workloads and settings survive, and drains are graceful.
+
+use std::collections::BTreeSet;
+
+use rollcage_core::history::{Checkpoint, Fact, Keeper, Record, World};
+use rollcage_core::scenario::Injection;
+use rollcage_core::time::{Millis, SECOND, clock};
+
+use super::{Check, Conclusion, Finding};
+use crate::spans::Span;
+use crate::story::{Attempt, Story, is_blunt};
+
+/// A Node that a fault has hit may shed or lose pods for this long afterwards.
+const AFTERMATH: Millis = 60 * SECOND;
+
+#[derive(Default)]
+pub struct Preserved {
+    /// The StatefulSet's pod, from when it is first seen ready.
+    running: Option<Keeper>,
+    ended: Vec<Ending>,
+    goodbyes: BTreeSet<String>,
+    /// Since the latest claim, which is when it was last read.
+    setting: Option<bool>,
+    at_rest: Option<Conclusion>,
+}
+
+struct Ending {
+    at: Millis,
+    pod: Keeper,
+    was_drained: bool,
+    with_machine: bool,
+}
+
+pub fn keeper_is_up(world: &World) -> bool {
+    let is_up = |keeper: &Keeper| keeper.ready && world.live().any(|view| view.name == keeper.node);
+    world.canaries.keeper.as_ref().is_some_and(is_up)
+}
+
+impl Check for Preserved {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        match fact {
+            Fact::Goodbye { pod } => drop(self.goodbyes.insert(pod.clone())),
+            Fact::Claim(_) => self.setting = None,
+            Fact::PlantedSetting(present) => self.setting = Some(*present),
+            Fact::Canaries(_) | Fact::MachineDestroyed { .. } => self.follow_keeper(at, story),
+            Fact::Checkpoint(Checkpoint::Settled) => self.at_rest = Some(self.look(story)),
+            _ => {}
+        }
+    }
+
+    fn conclude(&self, story: &Story) -> Conclusion {
+        let mut conclusion = self.at_rest.clone().unwrap_or(Conclusion::skipped("the cluster never came to rest"));
+        for Ending { at, pod, was_drained, with_machine } in &self.ended {
+            let is_graceful = self.goodbyes.contains(&pod.uid);
+            let message = match (with_machine, was_drained, is_graceful) {
+                (true, _, false) => format!("{} was destroyed under a pod whose shutdown hook had not run", pod.node),
+                (false, true, false) => format!("the drain of {} cut a pod's shutdown hook short", pod.node),
+                (false, false, _) => format!("the StatefulSet's pod was deleted from {}, with no drain", pod.node),
+                _ => continue,
+            };
+            if !is_graceful && story.was_starved(Span { from: at.saturating_sub(AFTERMATH / 2), to: *at }) {
+                conclusion.undecided = Some("the host was starved while a pod shut down".into());
+            } else {
+                conclusion.findings.push(Finding {
+                    at: *at,
+                    message,
+                    evidence: vec![format!("the pod's UID was {}", pod.uid)],
+                });
+            }
+        }
+        conclusion
+    }
+}
+
+impl Preserved {
+    fn follow_keeper(&mut self, at: Millis, story: &Story) {
+        let world = &story.world;
+        let with_machine = |pod: &Keeper| story.destroyed.contains_key(&pod.node);
+        let is_gone = |pod: &mut Keeper| {
+            with_machine(pod) || world.canaries.keeper.as_ref().is_none_or(|present| present.uid != pod.uid)
+        };
+        if let Some(pod) = self.running.take_if(is_gone) {
+            let node = world.nodes.get(&pod.node);
+            let was_hit = story.strikes().any(|(injection, strike)| {
+                let harms = is_blunt(injection) || matches!(injection, Injection::BadConfig(_));
+                harms && strike.machine == pod.node && strike.span.to.saturating_add(AFTERMATH) >= at
+            });
+            // A kubelet that is not Ready cannot be asked to stop a pod.
+            if story.is_under_test() && !was_hit && node.is_none_or(|node| node.ready) {
+                let was_drained = node.is_none_or(|node| node.cordoned);
+                self.ended.push(Ending { at, was_drained, with_machine: with_machine(&pod), pod });
+            }
+        }
+        if keeper_is_up(world) {
+            self.running.clone_from(&world.canaries.keeper);
+        }
+    }
+
+    fn look(&self, story: &Story) -> Conclusion {
+        let (world, now, mut conclusion) = (&story.world, story.now, Conclusion::default());
+        let finding = |message: &str| Finding {
+            at: now,
+            message: message.into(),
+            evidence: vec![format!("seen at {}", clock(now))],
+        };
+        match self.setting {
+            Some(true) => {}
+            Some(false) => conclusion.findings.push(finding("the setting planted in kubeadm's configuration was lost")),
+            None => conclusion.undecided = Some("kubeadm's configuration could not be read".into()),
+        }
+        if !world.nodes_are_current {
+            conclusion.undecided = Some("no API server could list the pods".into());
+        } else if story.attempts.last().is_some_and(Attempt::succeeded) && !keeper_is_up(world) {
+            conclusion.add_at_rest(story, [finding("the StatefulSet had no ready pod once the rollout had completed")]);
+        }
+        conclusion
+    }
+}

@@ -1,0 +1,65 @@
+//! `skew`: the versions that really run stay within Kubernetes' skew policy.
+//!
+//! A control plane's kubelet, controller manager and scheduler are held to its own API server. A worker's kubelet
+//! and every kube-proxy go through the endpoint, and so are held to them all.
+
+use rollcage_core::history::{Checkpoint, Fact, MachineView, Record};
+use rollcage_core::release::Version;
+
+use super::{Check, Conclusion, Finding};
+use crate::story::Story;
+
+const API_SERVER: &str = "kube-apiserver";
+/// How many minor versions each program may be behind an API server.
+const MOST_BEHIND: [(&str, u16); 5] =
+    [(API_SERVER, 1), ("kube-controller-manager", 1), ("kube-scheduler", 1), ("kubelet", 3), ("kube-proxy", 3)];
+
+#[derive(Default)]
+pub struct Skew {
+    first: Option<Finding>,
+    looked: bool,
+}
+
+fn running(view: &MachineView, program: &str) -> Option<Version> {
+    view.software.as_ref()?.versions.get(program).copied()
+}
+
+impl Check for Skew {
+    fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
+        let is_news = matches!(fact, Fact::Software { .. } | Fact::Checkpoint(Checkpoint::Start));
+        if !is_news || !story.started_healthy() || self.first.is_some() {
+            return;
+        }
+        self.looked = true;
+        let world = &story.world;
+        let pairs = world.live().flat_map(|client| world.control_planes().map(move |server| (client, server)));
+        self.first = pairs.into_iter().find_map(|(client, server)| {
+            MOST_BEHIND.into_iter().find_map(|(program, most_behind)| {
+                let is_local = !client.worker && ![API_SERVER, "kube-proxy"].contains(&program);
+                let (version, served) = (running(client, program)?, running(server, API_SERVER)?);
+                let rule = if is_local && client.name != server.name {
+                    return None;
+                } else if program != API_SERVER && version.minor > served.minor {
+                    "it may never be newer".into()
+                } else if version.minor.saturating_add(most_behind) < served.minor {
+                    format!("it may be at most {most_behind} minor versions older")
+                } else {
+                    return None;
+                };
+                let message = format!(
+                    "{} ran {program} {version} beside the API server {served} on {}",
+                    client.name, server.name
+                );
+                Some(Finding { at, message, evidence: vec![rule] })
+            })
+        });
+    }
+
+    fn conclude(&self, _: &Story) -> Conclusion {
+        if self.looked {
+            Conclusion::of(self.first.clone())
+        } else {
+            Conclusion::skipped("the cluster did not start healthy")
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! When the host gave too little processor time for any finding about timing to be believed.
+
+use rollcage_core::time::Millis;
+
+use crate::spans::{Span, Spans};
+
+/// An observer this late was not given the processor, and neither was the cluster.
+const LATE: Millis = 500;
+/// A scheduler wakes a light sleeper on time even when it is overloaded, so the host's accounts count too.
+/// In percent: with less idle time than this, the host has none to give.
+const SATURATED: u8 = 10;
+/// The engine, the kernel and the observer together take well under this.
+const CROWDED: u8 = 40;
+
+#[derive(Default)]
+pub struct Starvation {
+    spans: Vec<Span>,
+    /// Since when the host has been full of others' work.
+    crowded_since: Option<Millis>,
+}
+
+impl Starvation {
+    pub fn note_lateness(&mut self, at: Millis, late: Millis) {
+        if late >= LATE {
+            self.spans.push(Span { from: at.saturating_sub(late), to: at });
+        }
+    }
+
+    /// One sample alone is not enough: the engine is busy for a moment whenever it removes a machine.
+    pub fn note_load(&mut self, sample: Span, idle: u8, foreign: u8) {
+        match self.crowded_since {
+            _ if idle >= SATURATED || foreign < CROWDED => self.crowded_since = None,
+            Some(from) => self.spans.push(Span { from, to: sample.to }),
+            None => self.crowded_since = Some(sample.from),
+        }
+    }
+
+    pub fn spans(&self) -> Spans {
+        self.spans.iter().copied().collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! Creates, restarts and destroys machines.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
+use rollcage_core::history::Fact;
+use rollcage_core::scenario::MachineSpec;
+
+use super::{BootstrapState, Machine, Machines, logs};
+use crate::engine::ContainerSpec;
+use crate::images::REGISTRY_HOST;
+
+const AWAIT_RUNTIME: &str = "until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done";
+
+impl Machines {
+    /// Boots a machine up to a working container runtime, then waits for the faults that are due.
+    ///
+    /// As on a cloud, one whose image is missing is created all the same, and has failed.
+    pub async fn create(self: &Arc<Self>, spec: &MachineSpec) -> Result<Machine> {
+        let (service, spec, changing) = (self.clone(), spec.clone(), self.changing.clone().read_owned().await);
+        let machine = tokio::spawn(async move { (service.provision(spec).await, changing).0 }).await??;
+        self.holds.wait().await;
+        Ok(machine)
+    }
+
+    async fn provision(&self, spec: MachineSpec) -> Result<Machine> {
+        let (name, address) = self.inventory().allocate(spec.worker)?;
+        let mut machine = Machine {
+            container: self.engine.container(&self.run, &name),
+            name: name.clone(),
+            address,
+            is_new: self.recorder.world(|world| world.rollout_started),
+            created: Instant::now(),
+            bootstrap: BootstrapState::NotStarted,
+            withdrawn: spec.worker,
+            spec,
+            tags: BTreeMap::new(),
+            inspection: Arc::default(),
+        };
+        let (release, image) = (&machine.spec.release, self.images.node(&machine.spec.release));
+        let running = match image {
+            Some(image) if self.engine.has_image(&image).await? => self.boot(&machine, image).await.map(|()| true)?,
+            missing => {
+                let cause =
+                    format!("there is no node image {}", missing.unwrap_or(format!("for {}", release.kubernetes)));
+                anyhow::ensure!(machine.is_new, cause);
+                logs::note_failed_provision(&machine, &self.logs, &cause);
+                (machine.bootstrap, machine.withdrawn) = (BootstrapState::Failed(cause), true);
+                false
+            }
+        };
+        // Recorded first, so that the history never speaks of a machine before its creation.
+        let mut inventory = self.inventory();
+        self.recorder.record(Fact::MachineCreated { machine: name.clone(), address, worker: machine.spec.worker });
+        if !running {
+            self.recorder.record(Fact::Container { machine: name, running });
+        }
+        inventory.machines.push(machine.clone());
+        Ok(machine)
+    }
+
+    async fn boot(&self, machine: &Machine, image: String) -> Result<()> {
+        let boot = async {
+            self.engine.start(&self.run, self.container_spec(&machine.name, image, machine.address)).await?;
+            machine.container.sh(AWAIT_RUNTIME, &[]).await?;
+            if machine.spec.worker { Ok(()) } else { self.endpoint.attach(machine).await }
+        };
+        let outcome = boot.await;
+        if outcome.is_err() {
+            logs::save(machine, &self.logs).await;
+            machine.container.remove().await?;
+            self.inventory().give_up(machine.address);
+        }
+        outcome.with_context(|| format!("{} did not boot", machine.name))
+    }
+
+    fn container_spec(&self, name: &str, image: String, address: Ipv4Addr) -> ContainerSpec {
+        // etcd's data is in memory: on a disk that also unpacks images, its syncs would stall the cluster.
+        let tmpfs = [("/run", "exec"), ("/tmp", "exec"), ("/var/lib/etcd", "mode=0700")];
+        let host = HostConfig {
+            privileged: Some(true),
+            cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
+            tmpfs: Some(tmpfs.map(|(path, options)| (path.into(), options.into())).into()),
+            extra_hosts: Some(vec![format!("{REGISTRY_HOST}:{}", self.subnet.registry())]),
+            ..Default::default()
+        };
+        let volumes = ["/var/lib/containerd", "/var/lib/kubelet", "/var/log"].map(String::from).into();
+        ContainerSpec { name: name.into(), image, address, command: vec!["boot-machine".into()], volumes, host }
+    }
+
+    /// Cuts the power. Returns the engine's state of the machine before it is switched on again.
+    pub async fn restart(&self, machine: &Machine) -> Result<String> {
+        let _changing = self.changing.read().await;
+        machine.container.sh("pkill -STOP -x etcd || :; cp -a /var/lib/etcd /var/lib/etcd.saved", &[]).await?;
+        machine.container.kill().await?;
+        let state = machine.container.state().await?;
+        machine.container.start().await?;
+        machine.container.sh(AWAIT_RUNTIME, &[]).await.map(|_| state)
+    }
+
+    /// As [`Self::lose`], then waits for the faults that are due.
+    pub async fn destroy(self: &Arc<Self>, name: &str) -> Result<()> {
+        self.lose(name).await?;
+        self.holds.wait().await;
+        Ok(())
+    }
+
+    /// Saves the machine's logs and removes it at once.
+    pub async fn lose(self: &Arc<Self>, name: &str) -> Result<()> {
+        let (service, machine, changing) = (self.clone(), self.get(name)?, self.changing.clone().read_owned().await);
+        let destroy = async move {
+            let _changing = changing;
+            logs::save(&machine, &service.logs).await;
+            machine.container.kill().await?;
+            // A fault and the driver may both be at it.
+            if service.inventory().machines.extract_if(.., |other| other.name == machine.name).count() > 0 {
+                service.recorder.record(Fact::MachineDestroyed { machine: machine.name });
+                machine.container.remove().await?;
+                service.inventory().give_up(machine.address);
+            }
+            anyhow::Ok(())
+        };
+        tokio::spawn(destroy).await?
+    }
+}

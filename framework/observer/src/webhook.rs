@@ -1,0 +1,34 @@
+//! Has each API server call the admission webhook.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use rollcage_core::history::Fact;
+use rollcage_lab::access::Connections;
+use rollcage_lab::canaries::call_webhook;
+use rollcage_lab::{Cluster, explain};
+
+const PERIOD: Duration = Duration::from_secs(1);
+
+pub async fn watch(cluster: Arc<Cluster>) {
+    let (recorder, mut clients) = (&cluster.lab.recorder, BTreeMap::new());
+    loop {
+        let serving: Vec<_> = recorder.world(|world| {
+            world.live().filter(|view| view.serving).map(|view| (view.name.clone(), view.address)).collect()
+        });
+        clients.retain(|name, _| serving.iter().any(|(machine, _)| machine == name));
+        for (machine, address) in serving {
+            clients.entry(machine).or_insert_with(|| cluster.access.api(address, Connections::Reused).ok());
+        }
+        join_all(clients.iter().map(async |(machine, client)| {
+            let error = call_webhook(client.as_ref()?).await.err().as_ref().map(explain);
+            let before = recorder.world(|world| world.machine(machine)?.webhook.as_ref().map(Result::is_err));
+            (before != Some(error.is_some()))
+                .then(|| recorder.record(Fact::Webhook { machine: machine.clone(), error }))
+        }))
+        .await;
+        tokio::time::sleep(PERIOD).await;
+    }
+}
