@@ -18,8 +18,8 @@ fn every_built_in_scenario_is_listed_under_its_file_name() {
     let listing = Folder::new().run(&["list"]).expect(0);
     let mut listed: Vec<_> = listing.lines().map(|line| format!("{}.yaml", line.split(' ').next().unwrap())).collect();
     let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/suites")).min_depth(2).max_depth(2);
-    let mut files: Vec<_> =
-        files.into_iter().map(|file| file.unwrap().file_name().to_str().unwrap().to_owned()).collect();
+    let files = files.into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let mut files: Vec<_> = files.map(|file| file.file_name().to_str().unwrap().to_owned()).collect();
     listed.sort();
     files.sort();
     assert_eq!(listed, files);

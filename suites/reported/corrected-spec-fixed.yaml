@@ -1,8 +1,9 @@
+# The twin of corrected-spec.yaml, which cites the report.
 apiVersion: rollcage/v1
 kind: Scenario
-name: correction
-description: A mistyped command halts the rollout, and the corrected spec completes it.
-tags: [rollouts, config]
+name: corrected-spec-fixed
+description: The stuck machine is replaced by one with the corrected command.
+tags: [reported, fixed, config]
 cluster:
   version: 1.34.3
   controlPlanes: 1

@@ -1,0 +1,13 @@
+apiVersion: rollcage/v1
+kind: Scenario
+name: undrained
+description: Without `remove-node`, a machine is destroyed under its pods, and its Node and mirror pods stay.
+tags: [invariants, unsafe]
+cluster:
+  version: 1.33.4
+  controlPlanes: 1
+rollout:
+  to: {version: 1.34.3}
+  disable: [remove-node]
+expect:
+  violation: [preserved, endpoints, membership]

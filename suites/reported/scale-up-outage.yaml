@@ -1,0 +1,20 @@
+# Report: Cluster API, March 2020. Clients got "leader changed", "request timed out" and EOF during a scale-up.
+# Differences: the tool is `replace`, and the version is 1.31, the last whose kubeadm can still join without a learner.
+apiVersion: rollcage/v1
+kind: Scenario
+name: scale-up-outage
+description: >-
+  Cluster API, March 2020. Growing from 1 to 3 announces a second voter before it runs, and clients fail meanwhile.
+tags: [reported, unsafe, etcd, size]
+cluster:
+  version: 1.31.4
+  controlPlanes: 1
+rollout:
+  to: {controlPlanes: 3}
+  disable: [learner-join]
+workload:
+  command: [sh, files/client.sh]
+expect:
+  maxOutage: 3s
+  violation: [availability, quorum]
+  log: "etcdserver: request timed out"
