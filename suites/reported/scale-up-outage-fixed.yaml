@@ -10,7 +10,17 @@ cluster:
 rollout:
   to: {controlPlanes: 3}
 workload:
-  command: [sh, files/client.sh]
+  # A client that never retries: it writes twice a second, and fails if any write did.
+  command:
+    - sh
+    - -c
+    - |
+      kubectl create configmap client || exit
+      until [ -e "$ROLLCAGE_DONE" ]; do
+        kubectl patch configmap client --patch "data: {count: '$((count += 1))'}" || status=1
+        sleep 0.5
+      done
+      exit "${status:-0}"
 expect:
   maxOutage: 3s
   outcome: complete

@@ -14,6 +14,7 @@ pub struct Model {
     pub api: Api,
     pub rollout: Rollout,
     pub wanted: usize,
+    pub wanted_workers: usize,
     pub attempt: Attempt,
     pub steps: Vec<String>,
     made: u64,
@@ -30,21 +31,30 @@ impl Model {
                 tokens: Default::default(),
                 config_is_current: false,
                 kube_proxy: DaemonSet::Outdated,
+                webhook_is_up: true,
             },
             rollout: Rollout { disable: disable.into(), ..Rollout::default() },
             wanted: count,
+            wanted_workers: 0,
             attempt: Attempt::default(),
             steps: Vec::new(),
             made: 0,
         };
-        for _ in 0..count {
-            let name = model.create();
-            model.join(&name);
-            let machine = model.machine(&name);
-            (machine.is_new, machine.up_to_date, machine.proved) = (false, false, true);
-        }
+        (0..count).for_each(|_| model.add_outdated(false));
         model.members[0].leads = true;
         model
+    }
+
+    pub fn with_workers(mut self, count: usize) -> Self {
+        (0..count).for_each(|_| self.add_outdated(true));
+        Self { wanted_workers: count, ..self }
+    }
+
+    fn add_outdated(&mut self, worker: bool) {
+        let name = self.create(worker);
+        self.join(&name);
+        let machine = self.machine(&name);
+        (machine.is_new, machine.up_to_date, machine.proved) = (false, false, true);
     }
 
     pub fn machine(&mut self, name: &str) -> &mut Machine {
@@ -63,7 +73,12 @@ impl Model {
     pub fn decide(&self) -> Decision {
         let members = self.has_majority().then(|| self.members.clone());
         let survey = Survey { machines: self.machines.clone(), members, api: Some(self.api.clone()) };
-        let policy = Policy { rollout: &self.rollout, control_planes: self.wanted, endpoint: Endpoint::Vip };
+        let policy = Policy {
+            rollout: &self.rollout,
+            control_planes: self.wanted,
+            workers: self.wanted_workers,
+            endpoint: Endpoint::Vip,
+        };
         plan(&survey, &policy, &self.attempt)
     }
 
@@ -87,7 +102,8 @@ impl Model {
         self.attempt.succeeded(&step);
         match step {
             Step::UpdateConfig => self.api.config_is_current = true,
-            Step::CreateMachine => drop(self.create()),
+            Step::CreateMachine => drop(self.create(false)),
+            Step::CreateWorker => drop(self.create(true)),
             Step::IssueToken(name) | Step::RenewToken(name) => {
                 self.machine(&name).has_token = true;
                 self.api.tokens.insert(name, self.rollout.bootstrap_token_ttl.duration());
@@ -117,9 +133,9 @@ impl Model {
         }
     }
 
-    fn create(&mut self) -> String {
+    fn create(&mut self, worker: bool) -> String {
         self.made += 1;
-        let name = format!("cp{}", self.made);
+        let name = format!("{}{}", if worker { "w" } else { "cp" }, self.made);
         self.machines.push(Machine {
             name: name.clone(),
             age: Duration::ZERO,
@@ -130,8 +146,11 @@ impl Model {
             bootstrap: BootstrapState::NotStarted,
             proved: false,
             retiring: false,
-            withdrawn: false,
+            withdrawn: worker,
             api_server_ready: false,
+            worker,
+            is_ahead: false,
+            reaches_webhook: !worker,
         });
         name
     }
@@ -139,8 +158,9 @@ impl Model {
     pub fn join(&mut self, name: &str) {
         let machine = self.machine(name);
         (machine.bootstrap, machine.api_server_ready) = (BootstrapState::Done, true);
-        let id = name[2..].parse().unwrap();
-        self.members.push(Member { id, machine: Some(name.into()), learner: false, healthy: true, leads: false });
+        if let Some(id) = name.strip_prefix("cp").map(|number| number.parse().unwrap()) {
+            self.members.push(Member { id, machine: Some(name.into()), learner: false, healthy: true, leads: false });
+        }
         let node = Node {
             ready: true,
             cordoned: false,

@@ -21,8 +21,8 @@ fn one_machine_is_replaced_in_this_order() {
     let steps = [
         "update kubeadm's ClusterConfiguration",
         "create a machine",
-        "issue a bootstrap token for cp2",
         "pull images on cp2",
+        "issue a bootstrap token for cp2",
         "join cp2 with kubeadm",
         "run a test pod on cp2",
         "accept cp2",
@@ -54,9 +54,10 @@ fn a_token_is_renewed_when_it_runs_low_or_is_gone() {
 }
 
 #[test]
-fn the_health_gate_waits_for_the_node_its_proxy_and_its_pod() {
+fn the_health_gate_waits_for_the_node_its_proxy_its_pod_and_the_webhook() {
     type Spoil = fn(&mut Model);
-    let cases: [(Spoil, &str); 3] = [
+    let cases: [(Spoil, &str); 4] = [
+        (|model| model.machine("cp4").reaches_webhook = false, "the API server on cp4 cannot reach the webhook"),
         (|model| model.node("cp4").ready = false, "cp4 is not Ready"),
         (|model| model.node("cp4").kube_proxy_trouble = Some("not running".into()), "kube-proxy on cp4 is not running"),
         (|model| model.node("cp4").gate_pod = GatePod::Trying, "the test pod on cp4 has not reached a Service"),
@@ -163,4 +164,13 @@ fn a_resumed_driver_gives_a_late_machine_its_time_again() {
     assert_eq!(model.decide(), wait("cp4 is not Ready"));
     model.attempt.age = TOO_LONG;
     assert!(matches!(model.decide(), Take(Step::Discard { .. })));
+}
+
+#[test]
+fn a_webhook_that_is_down_for_everyone_holds_up_only_the_claim_of_success() {
+    let mut model = Model::outdated(1, &[]);
+    model.run_until("accept");
+    (model.api.webhook_is_up, model.machine("cp2").reaches_webhook) = (false, false);
+    assert_eq!(model.run(), wait("the webhook has no ready pod"));
+    assert!(model.steps.contains(&"destroy cp1".into()));
 }

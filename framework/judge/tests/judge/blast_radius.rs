@@ -5,8 +5,7 @@ use crate::script::*;
 
 fn with_unready_cp4() -> Script {
     let mut script = Script::new(&[]);
-    let spec = script.scenario.desired();
-    script.add_voter("cp4").node("cp4", false).software("cp4", &spec).wait(5);
+    script.add_voter("cp4").node("cp4", false).upgraded("cp4").wait(5);
     script
 }
 

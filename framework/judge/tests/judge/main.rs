@@ -1,10 +1,20 @@
 //! The judge against handwritten histories. Each invariant has cases that break it, and near misses that must not.
 
+mod assertions;
 mod availability;
 mod blast_radius;
 mod durability;
+mod endpoints;
+mod excuses;
 mod honest;
+mod linearizability;
 mod membership;
+mod node_works;
+mod one_vip;
+mod preserved;
 mod quorum;
 mod script;
+mod skew;
+mod starvation;
 mod verdict;
+mod workload;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 
 use rollcage_core::history::*;
-use rollcage_core::release::Release;
-use rollcage_core::scenario::{self, ClusterSpec, Invariant, Scenario};
+use rollcage_core::release::{Release, Version};
+use rollcage_core::scenario::{self, ClusterSpec, Scenario};
 use rollcage_core::time::{Millis, SECOND};
-use rollcage_judge::{CheckState, Judge, Outcome, Verdict, Violation};
+use rollcage_judge::{Judge, Verdict};
+
+pub use crate::assertions::*;
 
 const BASE: &str = "{apiVersion: rollcage/v1, kind: Scenario, name: test, cluster: {version: 1.33.4}, \
     rollout: {to: {version: 1.34.3}}}";
@@ -23,6 +25,10 @@ pub struct Script {
     pub endpoint_error: Option<ErrorKind>,
     /// How late the observer runs.
     pub lateness: Millis,
+    /// What the pods of a machine fail with when they are tried.
+    pub network_errors: BTreeMap<String, String>,
+    /// What the look at rest finds of the planted setting, if it can read it.
+    pub setting: Option<bool>,
     events: EventLog,
     writes: u64,
 }
@@ -46,6 +52,8 @@ impl Script {
             register: Answer { value: 0, previous: 0, revision: 100 },
             endpoint_error: None,
             lateness: 0,
+            network_errors: BTreeMap::new(),
+            setting: Some(true),
             events: EventLog::default(),
             writes: 0,
         };
@@ -53,9 +61,15 @@ impl Script {
         for number in 1..=initial.control_planes {
             let machine = format!("cp{number}");
             script.create(&machine).member(&machine, false).etcd(&machine, true).node(&machine, true);
-            script.software(&machine, &initial).record(Fact::PodNetwork { machine, error: None });
+            script.software(&machine, &initial).webhook(&machine, None);
         }
-        script.hold(&["cp1"]).wait(20);
+        for number in 1..=initial.workers {
+            script.add_worker(&format!("w{number}"), &initial);
+        }
+        for &list in AddressList::ALL {
+            script.record(Fact::Listed { list, entries: Vec::new() });
+        }
+        script.try_pods().keeper("cp1").hold(&["cp1"]).wait(20);
         script
     }
 
@@ -82,7 +96,7 @@ impl Script {
             let read = ProbeResult::Ok(self.register);
             let result = self.endpoint_error.map_or(read, ProbeResult::Failed);
             self.probe(Route::New, Some(write), result).probe(Route::Reused, None, result);
-            for view in self.world.live().cloned().collect::<Vec<_>>() {
+            for view in self.world.control_planes().cloned().collect::<Vec<_>>() {
                 let result = if view.etcd.is_some() { read } else { ProbeResult::Failed(ErrorKind::Timeout) };
                 self.probe(Route::Server(view.name), None, result);
             }
@@ -113,6 +127,13 @@ impl Script {
         self.wait(1)
     }
 
+    /// Lets time pass on a starved host.
+    pub fn starve(&mut self, seconds: u64) -> &mut Self {
+        self.lateness = TICK;
+        self.wait(seconds).lateness = 0;
+        self
+    }
+
     pub fn step(&mut self, text: &str) -> &mut Self {
         self.record(Fact::Step { text: text.into() })
     }
@@ -123,7 +144,47 @@ impl Script {
 
     pub fn create(&mut self, machine: &str) -> &mut Self {
         let address = Ipv4Addr::new(10, 213, 0, 10 + self.world.machines.len() as u8);
-        self.record(Fact::MachineCreated { machine: machine.into(), address })
+        self.record(Fact::MachineCreated { machine: machine.into(), address, worker: machine.starts_with('w') })
+    }
+
+    pub fn add_worker(&mut self, machine: &str, spec: &ClusterSpec) -> &mut Self {
+        let versions = ["kubelet", "kube-proxy"].map(|program| (program.into(), spec.machine.release.kubernetes));
+        let software = Software { versions: versions.into(), api_server_args: Vec::new() };
+        self.create(machine).node(machine, true).record(Fact::Software { machine: machine.into(), software })
+    }
+
+    pub fn webhook(&mut self, machine: &str, error: Option<&str>) -> &mut Self {
+        self.record(Fact::Webhook { machine: machine.into(), error: error.map(String::from) })
+    }
+
+    /// Shows a ready pod of the StatefulSet, whose UID is made of its node's name.
+    pub fn keeper(&mut self, node: &str) -> &mut Self {
+        self.show_keeper(Some(Keeper { uid: format!("on-{node}"), node: node.into(), ready: true }))
+    }
+
+    pub fn show_keeper(&mut self, keeper: Option<Keeper>) -> &mut Self {
+        self.record(Fact::Canaries(Canaries { keeper, ready_webhook_pods: 2 }))
+    }
+
+    pub fn cordon(&mut self, machine: &str) -> &mut Self {
+        self.nodes(|nodes| {
+            nodes.entry(machine.into()).and_modify(|node| node.cordoned = true).or_default().evictable_pods = 0
+        })
+    }
+
+    /// Moves the StatefulSet's pod gracefully, if it runs on `machine`.
+    pub fn drain(&mut self, machine: &str, heir: &str) -> &mut Self {
+        match self.world.canaries.keeper.clone().filter(|keeper| keeper.node == machine) {
+            Some(keeper) => self.cordon(machine).record(Fact::Goodbye { pod: keeper.uid }).keeper(heir),
+            None => self,
+        }
+    }
+
+    pub fn try_pods(&mut self) -> &mut Self {
+        for machine in self.world.live().map(|view| view.name.clone()).collect::<Vec<_>>() {
+            self.record(Fact::PodNetwork { error: self.network_errors.get(&machine).cloned(), machine });
+        }
+        self
     }
 
     pub fn destroy(&mut self, machine: &str) -> &mut Self {
@@ -158,7 +219,8 @@ impl Script {
     }
 
     pub fn node(&mut self, machine: &str, ready: bool) -> &mut Self {
-        let node = Node { ready, daemons: [("kube-proxy".into(), true)].into(), ..Node::default() };
+        let daemons = ["kube-proxy", "canary"].map(|daemon| (daemon.into(), true));
+        let node = Node { ready, daemons: daemons.into(), ..Node::default() };
         self.nodes(|nodes| drop(nodes.insert(machine.into(), node)))
     }
 
@@ -175,29 +237,54 @@ impl Script {
         self.record(Fact::Software { machine: machine.into(), software })
     }
 
+    /// Changes the version of one program on a machine.
+    pub fn runs(&mut self, machine: &str, program: &str, version: Version) -> &mut Self {
+        let mut software = self.world.machine(machine).unwrap().software.clone().unwrap();
+        software.versions.insert(program.into(), version);
+        self.record(Fact::Software { machine: machine.into(), software })
+    }
+
+    /// Brings a machine up to the goal, but for kube-proxy, which follows the last API server.
+    pub fn upgraded(&mut self, machine: &str) -> &mut Self {
+        let (spec, proxy) = (self.scenario.corrected(), self.scenario.initial().machine.release.kubernetes);
+        self.software(machine, &spec).records.pop();
+        self.runs(machine, "kube-proxy", proxy).webhook(machine, None)
+    }
+
     /// Brings a machine up to a voter with no Node.
     pub fn add_voter(&mut self, machine: &str) -> &mut Self {
         self.create(machine).wait(2).member(machine, true).wait(2).etcd(machine, true).member(machine, false).wait(1)
     }
 
     pub fn join(&mut self, machine: &str) -> &mut Self {
-        let spec = self.scenario.corrected();
-        self.add_voter(machine).node(machine, true).software(machine, &spec).wait(1)
+        self.add_voter(machine).node(machine, true).upgraded(machine).wait(1)
     }
 
     pub fn retire(&mut self, machine: &str) -> &mut Self {
-        let heir = self.world.live().rev().find(|view| view.name != machine).unwrap().name.clone();
-        self.hold(&[&heir]).remove_member(machine).wait(1).destroy(machine).delete_node(machine).wait(1)
+        let heir = self.world.control_planes().rev().find(|view| view.name != machine).unwrap().name.clone();
+        self.drain(machine, &heir)
+            .hold(&[&heir])
+            .remove_member(machine)
+            .wait(1)
+            .destroy(machine)
+            .delete_node(machine)
+            .wait(1)
     }
 
     /// Soundly replaces every machine from before the rollout that is left.
     pub fn replace_rest(&mut self) -> &mut Self {
-        let old: Vec<_> = self.world.live().filter(|view| !view.is_new).map(|view| view.name.clone()).collect();
+        let old: Vec<_> =
+            self.world.control_planes().filter(|view| !view.is_new).map(|view| view.name.clone()).collect();
         for old in old {
-            if self.world.live().count() <= self.scenario.corrected().control_planes {
+            if self.world.control_planes().count() <= self.scenario.corrected().control_planes {
                 self.join(&format!("cp{}", self.world.machines.len() + 1));
             }
             self.retire(&old);
+        }
+        let version = self.scenario.corrected().machine.release.kubernetes;
+        let running = self.world.live().filter(|view| view.software.is_some()).map(|view| view.name.clone());
+        for machine in running.collect::<Vec<_>>() {
+            self.runs(&machine, "kube-proxy", version);
         }
         self
     }
@@ -227,7 +314,11 @@ impl Script {
     }
 
     pub fn settle(&mut self) -> &mut Self {
-        self.record(Fact::Stage(Stage::Settle)).wait(2).record(Fact::Checkpoint(Checkpoint::Settled))
+        self.record(Fact::Stage(Stage::Settle)).wait(2).try_pods();
+        if let Some(present) = self.setting {
+            self.record(Fact::PlantedSetting(present));
+        }
+        self.record(Fact::Checkpoint(Checkpoint::Settled))
     }
 
     pub fn halt(&mut self) -> &mut Self {
@@ -260,26 +351,4 @@ impl Script {
 
 fn id(machine: &str) -> String {
     machine.replace("cp", "e")
-}
-
-pub fn state(verdict: &Verdict, invariant: Invariant) -> CheckState {
-    verdict.checks.iter().find(|check| check.invariant == invariant).unwrap().state
-}
-
-#[track_caller]
-pub fn assert_completed(verdict: &Verdict) {
-    assert!(verdict.outcome == Outcome::Completed && verdict.passed, "{verdict:#?}");
-}
-
-#[track_caller]
-pub fn assert_inconclusive(verdict: &Verdict, doubt: &str) {
-    let is_doubted = verdict.doubts.iter().any(|found| found.contains(doubt));
-    assert!(verdict.outcome == Outcome::Inconclusive && !verdict.passed && is_doubted, "{verdict:#?}");
-}
-
-#[track_caller]
-pub fn assert_broken(verdict: &Verdict, invariant: Invariant, message: &str) -> Violation {
-    assert_eq!((verdict.outcome, state(verdict, invariant)), (Outcome::Unsafe, CheckState::Broken), "{verdict:#?}");
-    let found = verdict.violations.iter().find(|found| found.invariant == invariant && found.message.contains(message));
-    found.unwrap_or_else(|| panic!("wanted `{message}` in {:#?}", verdict.violations)).clone()
 }

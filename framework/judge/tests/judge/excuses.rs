@@ -1,0 +1,137 @@
+//! How much of a long outage each fault is blamed for.
+
+use rollcage_core::history::{ErrorKind, EtcdStatus, Fact};
+use rollcage_judge::{Cause, Share, Verdict};
+
+use crate::script::*;
+
+/// A cluster whose endpoint fails from now on.
+fn failing(faults: &[&str], overrides: &[&str]) -> Script {
+    let faults: Vec<_> = faults.iter().map(|fault| format!("{{inject: {{{fault}}}}}")).collect();
+    let mut script = Script::new(&[&[format!("faults=[{}]", faults.join(", ")).as_str()], overrides].concat());
+    script.endpoint_error = Some(ErrorKind::Timeout);
+    script.wait(1);
+    script
+}
+
+fn excused_seconds(verdict: &Verdict) -> u64 {
+    let shares = verdict.requests.outages[0].causes.iter();
+    shares.filter(|share| matches!(share.cause, Cause::Fault(_))).map(|share| share.millis).sum::<u64>() / 1000
+}
+
+/// For a fault that lasts 30 s, in an outage that goes on long after it.
+fn excused(fault: &str, victim: &str, overrides: &[&str]) -> u64 {
+    excused_seconds(&failing(&[fault], overrides).strike(0, victim).wait(30).heal(0, victim).wait(100).verdict())
+}
+
+#[test]
+fn among_three_control_planes_a_long_fault_excuses_only_what_it_can_cause() {
+    for (fault, victim, seconds) in [
+        ("etcdLeaderFlap: {mode: transfer}", "cp1", 2),
+        ("etcdLeaderFlap: {mode: stall}", "cp1", 6),
+        ("vip: {mode: failover}", "cp1", 34),
+        ("vip: {mode: blackhole}", "cp1", 34),
+        ("vip: {mode: blackhole}", "cp2", 0),
+        ("vip: {mode: blackhole}", "proxy", 34),
+        ("vip: {mode: pin}", "cp1", 8),
+        ("vip: {mode: split}", "cp1", 8),
+        ("process: {name: etcd, action: stop}", "cp1", 6),
+        ("process: {name: kube-apiserver, action: stop}", "cp1", 6),
+        ("process: {name: kubelet, action: stop}", "cp1", 0),
+        ("machine: {action: pause}", "cp1", 10),
+        ("machine: {action: destroy}", "cp1", 6),
+        ("machine: {action: pause}", "w1", 0),
+        ("network: {}", "cp1", 10),
+        ("network: {direction: in}", "cp1", 34),
+        ("network: {direction: in}", "cp2", 10),
+        ("network: {port: 2380}", "cp2", 10),
+        ("network: {port: 6443}", "cp1", 34),
+        ("network: {port: 10250}", "cp1", 0),
+        ("badConfig: {kubeletConfig: {maxPods: 1}}", "cp1", 0),
+        ("imagePull: {}", "cp1", 0),
+        ("token: {action: delete}", "cp1", 0),
+        ("webhooks: {}", "cp1", 0),
+    ] {
+        assert_eq!(excused(fault, victim, &["cluster.workers=1"]), seconds, "{fault} on {victim}");
+    }
+}
+
+#[test]
+fn a_lease_takes_longer_to_move() {
+    for (fault, seconds) in [("etcdLeaderFlap: {mode: stall}", 11), ("vip: {mode: failover}", 39)] {
+        assert_eq!(excused(fault, "cp1", &["cluster.endpoint=lease"]), seconds, "{fault}");
+    }
+}
+
+#[test]
+fn on_a_lone_control_plane_it_excuses_its_whole_time_and_the_way_back() {
+    for (fault, seconds) in [
+        ("process: {name: etcd, action: pause}", 45),
+        ("process: {name: etcd, action: kill}", 90),
+        ("process: {name: kube-apiserver, action: pause}", 45),
+        ("machine: {action: pause}", 45),
+        ("machine: {action: restart}", 90),
+        ("badConfig: {kubeletConfig: {maxPods: 1}}", 90),
+        ("badConfig: {preKubeadmCommand: x}", 0),
+        ("process: {name: kubelet, action: stop}", 0),
+    ] {
+        assert_eq!(excused(fault, "cp1", &["cluster.controlPlanes=1"]), seconds, "{fault}");
+    }
+}
+
+#[test]
+fn two_faults_excuse_their_whole_time_only_if_together_they_leave_no_service() {
+    let together = |first: &str, second: &str, victim| {
+        let mut script = failing(&[first, second], &[]);
+        script.strike(0, "cp1").strike(1, victim).wait(30).heal(0, "cp1").heal(1, victim);
+        excused_seconds(&script.wait(100).verdict())
+    };
+    let (etcd, api) = ("process: {name: etcd, action: pause}", "process: {name: kube-apiserver, action: pause}");
+    assert_eq!([together(etcd, etcd, "cp2"), together(etcd, etcd, "cp1"), together(etcd, api, "cp2")], [45, 6, 6]);
+    assert_eq!([together("vip: {mode: pin}", api, "cp1"), together("vip: {mode: pin}", api, "cp2")], [45, 10]);
+    assert_eq!(together("vip: {mode: split}", api, "cp1"), 10);
+}
+
+#[test]
+fn a_split_excuses_the_time_that_two_machines_really_hold_the_vip() {
+    let mut script = failing(&["vip: {mode: split}"], &[]);
+    script.strike(0, "cp2").wait(10).hold(&["cp1", "cp2"]).wait(10).hold(&["cp2"]).wait(10).hold(&["cp1", "cp3"]);
+    assert_eq!(excused_seconds(&script.wait(30).verdict()), 4 + 14);
+}
+
+#[test]
+fn a_network_fault_excuses_an_election_while_it_lasts_and_just_after() {
+    let election = |fault: &str, after_healing| {
+        let mut script = failing(&[fault], &[]);
+        script.strike(0, "cp2").wait(30).heal(0, "cp2").wait(after_healing);
+        let status = script.world.machines[0].etcd.clone().map(|status| EtcdStatus { term: 3, ..status });
+        excused_seconds(&script.record(Fact::Etcd { machine: "cp1".into(), status }).wait(30).verdict())
+    };
+    assert_eq!([election("network: {}", 6), election("network: {}", 7)], [6 + 12, 6 + 4]);
+    assert_eq!([election("network: {port: 6443}", 6), election("machine: {action: pause}", 6)], [10, 10]);
+}
+
+#[test]
+fn a_bad_config_excuses_the_moment_that_its_machine_stops_serving() {
+    let bite = |victim, after_healing| {
+        let mut script = failing(&["badConfig: {apiServerArgs: {bad: x}}"], &[]);
+        script.strike(0, "cp1").wait(10).heal(0, "cp1").wait(after_healing).etcd(victim, false);
+        excused_seconds(&script.wait(30).verdict())
+    };
+    assert_eq!([bite("cp1", 59), bite("cp1", 61), bite("cp2", 5)], [9, 0, 0]);
+
+    let mut retired = failing(&["badConfig: {apiServerArgs: {bad: x}}"], &[]);
+    assert_eq!(excused_seconds(&retired.strike(0, "cp1").wait(10).remove_member("cp1").wait(30).verdict()), 0);
+}
+
+#[test]
+fn an_outage_is_shared_among_its_faults_and_the_step_before_it() {
+    let mut script =
+        Script::new(&["faults=[{inject: {etcdLeaderFlap: {}}}, {inject: {etcdLeaderFlap: {mode: stall}}}]"]);
+    script.step("drain cp1").wait(1).endpoint_error = Some(ErrorKind::Timeout);
+    script.wait(1).strike(0, "cp1").strike(1, "cp1").outage(9);
+    let share = |cause, millis| Share { cause, millis };
+    let step = Cause::Step(Some("drain cp1".into()));
+    let shares = [share(Cause::Fault(0), 2000), share(Cause::Fault(1), 4000), share(step, 4000)];
+    assert_eq!(script.verdict().requests.outages[0].causes, shares);
+}

@@ -1,0 +1,37 @@
+use rollcage_core::history::Claim;
+use rollcage_core::scenario::Invariant::OneVip;
+use rollcage_judge::{CheckState, Verdict};
+
+use crate::script::*;
+
+fn ending_with(holders: &[&str], seconds: u64) -> Verdict {
+    Script::new(&[]).replace_rest().claim(Claim::Success).hold(holders).wait(seconds).end()
+}
+
+#[test]
+fn two_holders_or_none_break_it() {
+    assert_broken(&ending_with(&["cp4", "cp5"], 10), OneVip, "cp4 and cp5 held the VIP at once");
+    assert_broken(&ending_with(&[], 10), OneVip, "no machine held the VIP");
+}
+
+#[test]
+fn a_handover_may_overlap_but_proves_nothing_at_the_last_look() {
+    assert_completed(&Script::new(&[]).hold(&["cp1", "cp2"]).wait(30).complete());
+    assert_inconclusive(&ending_with(&["cp4", "cp5"], 9), "changing hands");
+}
+
+#[test]
+fn a_split_gets_time_to_end_after_healing() {
+    let split = |seconds| {
+        Script::new(&[]).replace_rest().hold(&["cp4", "cp5"]).wait(30).claim(Claim::Success).wait(seconds).end()
+    };
+    assert_undecided(&split(9), OneVip, "changing hands");
+    assert_broken(&split(10), OneVip, "at once");
+}
+
+#[test]
+fn it_does_not_apply_to_a_proxy_or_to_a_rollout_that_was_cut_short() {
+    let verdict = Script::new(&["cluster.endpoint=proxy"]).replace_rest().hold(&["cp4", "cp5"]).wait(30).succeed();
+    assert_eq!((state(&verdict, OneVip), verdict.passed), (CheckState::Skipped, true));
+    assert_eq!(state(&Script::new(&[]).hold(&[]).claim(Claim::Timeout).wait(30).end(), OneVip), CheckState::Skipped);
+}

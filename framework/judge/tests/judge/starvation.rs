@@ -1,0 +1,74 @@
+//! A starved host voids findings about timing, and no others.
+
+use rollcage_core::history::{Claim, ErrorKind, Fact};
+use rollcage_core::scenario::Invariant::*;
+use rollcage_judge::{Cause, Verdict};
+
+use crate::script::*;
+
+/// An outage of 10 s, with the host's load sampled every 2 s.
+fn outage_under(loads: [(u8, u8); 5]) -> Verdict {
+    let mut script = Script::new(&[]);
+    script.endpoint_error = Some(ErrorKind::Timeout);
+    for (idle, foreign) in loads {
+        script.wait(2).record(Fact::Load { millis: 2000, idle, foreign });
+    }
+    script.endpoint_error = None;
+    script.wait(1).complete()
+}
+
+#[test]
+fn a_host_is_starved_when_it_is_full_of_others_work_for_two_samples() {
+    let verdict = outage_under([(9, 40); 5]);
+    assert_inconclusive(&verdict, "the host was starved during the outage");
+    assert_eq!(verdict.requests.outages[0].causes[0].cause, Cause::StarvedHost);
+    for loads in [[(10, 80); 5], [(0, 39); 5], [(0, 90), (0, 0), (0, 90), (0, 0), (0, 90)]] {
+        assert_broken(&outage_under(loads), Availability, "10.0s");
+    }
+}
+
+#[test]
+fn it_voids_a_count_of_failures_only_where_it_covers_them() {
+    let script = || Script::new(&["expect.maxFailedRequests=4"]);
+    let mut starved = script();
+    starved.outage(1).wait(5).record(Fact::Load { millis: 2000, idle: 0, foreign: 90 });
+    starved.endpoint_error = Some(ErrorKind::Timeout);
+    starved.wait(1).endpoint_error = None;
+    starved.wait(1).record(Fact::Load { millis: 2000, idle: 0, foreign: 90 });
+    assert_undecided(&starved.complete(), Availability, "starved while requests failed");
+    assert_broken(&script().outage(2).wait(5).starve(5).wait(30).complete(), Availability, "8 requests failed");
+}
+
+#[test]
+fn it_voids_a_halt_a_hang_and_a_failed_recovery() {
+    assert_inconclusive(&Script::new(&[]).starve(10).halt().resume().complete(), "may be why the rollout halted");
+    let verdict = Script::new(&["rollout.stallAfter=30s"]).starve(30).claim(Claim::Stall).end();
+    assert_undecided(&verdict, Honest, "starved while the rollout stalled");
+    assert_undecided(
+        &Script::new(&[]).halt().resume().starve(10).halt().end(),
+        Recovery,
+        "starved during the recovery",
+    );
+}
+
+#[test]
+fn it_voids_what_a_slow_member_or_node_would_explain() {
+    let mut script = Script::new(&["cluster.controlPlanes=1"]);
+    script.create("cp2").member("cp2", false).starve(4).etcd("cp2", true);
+    assert_undecided(&script.halt().end(), Quorum, "starved");
+
+    let mut script = Script::new(&[]);
+    script.add_voter("cp4").node("cp4", false).wait(5).retire("cp1").starve(60);
+    assert_undecided(&script.halt().end(), BlastRadius, "starved while cp4 started");
+
+    let verdict = Script::new(&[]).add_voter("cp4").starve(15).halt().end();
+    assert_undecided(&verdict, Membership, "starved while the cluster settled");
+}
+
+#[test]
+fn it_does_not_void_a_lost_write() {
+    let mut script = Script::new(&[]);
+    let snapshot = script.register;
+    script.starve(5).register = snapshot;
+    assert_broken(&script.starve(5).complete(), Durability, "went back");
+}
