@@ -94,7 +94,7 @@ fn a_scenario_that_could_prove_nothing_is_refused() {
     assert_refused(&[&fault("target: cp1, inject: {badConfig: {preKubeadmCommand: x}}")], "it would never run");
     assert_refused(
         &[&fault("when: {event: member-removed}, inject: {vip: {}}"), "rollout.to={controlPlanes: 5}"],
-        "retires no machine",
+        "retires no control plane",
     );
 }
 

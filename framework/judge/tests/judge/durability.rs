@@ -8,7 +8,7 @@ fn restoring_an_old_state_breaks_it() {
     let mut script = Script::new(&[]);
     let snapshot = script.register;
     script.wait(5).register = snapshot;
-    assert_broken(&script.complete(), Durability, "went back");
+    assert_broken(&script.complete(), Durability, "was lost");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `durability` against todc's Wing-Gong-Lowe checker, which searches for an order and knows nothing of ours.
 
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
 use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, Route};
 use rollcage_core::scenario::Invariant::Durability;

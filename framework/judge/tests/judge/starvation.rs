@@ -70,5 +70,5 @@ fn it_does_not_void_a_lost_write() {
     let mut script = Script::new(&[]);
     let snapshot = script.register;
     script.starve(5).register = snapshot;
-    assert_broken(&script.starve(5).complete(), Durability, "went back");
+    assert_broken(&script.starve(5).complete(), Durability, "was lost");
 }

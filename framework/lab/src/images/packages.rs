@@ -126,7 +126,7 @@ impl Builder<'_> {
 /// Makes an environment in `scratch/env` from the packages that are added, and leaves nothing elsewhere.
 fn micromamba(scratch: &Path) -> Command {
     let mut command = Command::new("micromamba");
-    command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
     command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
     command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
     command

@@ -50,7 +50,9 @@ impl Check for Availability {
             totals.sent += requests.len();
             for (span, kind) in requests.iter().filter_map(|(span, error)| Some((*span, (*error)?))) {
                 *totals.failed.entry(kind).or_default() += 1;
-                if excused.cover(Span { to: span.to + 1, ..span }) == 0 {
+                // A refusal can come within the millisecond.
+                let span = Span { to: span.to + 1, ..span };
+                if excused.cover(span) == 0 {
                     unexplained_failures.push(span);
                 }
             }
