@@ -3,6 +3,7 @@
 mod binary;
 
 use binary::Folder;
+use rollcage_core::scenario;
 
 const SCENARIO: &str = "apiVersion: rollcage/v1
 kind: Scenario
@@ -76,4 +77,42 @@ fn judge_refuses_what_is_not_a_history() {
     assert!(folder.run(&["judge", "."]).expect(2).contains("no history.jsonl here"));
     folder.write("history.jsonl", "{\"formatVersion\": 99}\n");
     assert!(folder.run(&["judge", "."]).expect(2).contains("history.jsonl:1: this is format 99"));
+}
+
+#[test]
+fn files_that_a_scenario_names_are_checked_beside_it_before_anything_starts() {
+    let folder = Folder::new();
+    folder.write("in here/mine.yaml", SCENARIO);
+    folder.write("in here/files/etcd.yaml", "kind: Service");
+    folder.write("in here/files/notes/notes.yaml", "");
+    let validate = |change| folder.run(&["validate", "in here", "--set", change]);
+    validate("rollout.to.kubeadmPatches=files").expect(0);
+    for (change, cause) in [
+        ("rollout.to.kubeadmPatches=files/notes", "no file here is a patch"),
+        ("rollout.to.kubeadmPatches=files/etcd.yaml", "give the folder"),
+        ("cluster.kubeadmPatches=absent", "No such file"),
+        ("cluster={version: 1.33.4, endpoint: lease, endpointManifest: files/etcd.yaml}", "not the manifest of a Pod"),
+        ("workload={command: [./client]}", "there is no program `./client`"),
+    ] {
+        let errors = validate(change).expect(2);
+        assert!(errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
+fn each_reproduction_names_its_symptom_and_its_twin_differs_only_in_safeguards_and_expectation() {
+    let load = |name: &str| {
+        let path = format!("{}/suites/reported/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
+        scenario::load(name, &std::fs::read_to_string(path).unwrap(), &[]).unwrap()
+    };
+    let listing = Folder::new().run(&["list", "reported", "--tag", "unsafe"]).expect(0);
+    assert!(listing.lines().count() >= 5, "{listing}");
+    for name in listing.lines().filter_map(|line| line.split(' ').next()) {
+        let (mut red, twin) = (load(name), load(&format!("{name}-fixed")));
+        assert!(!red.expect.violation.is_empty() && !red.expect.log.is_empty(), "{name}");
+        assert!(twin.expect.violation.is_empty() && twin.expect.max_outage == red.expect.max_outage, "{name}");
+        assert!(!std::mem::take(&mut red.rollout.disable).is_empty(), "{name}");
+        let setting = |s: scenario::Scenario| (s.cluster, s.rollout, s.faults, s.workload);
+        assert_eq!(setting(red), setting(twin));
+    }
 }

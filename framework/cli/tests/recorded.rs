@@ -1,1 +1,66 @@
+//! Histories of real runs, judged again. `fixtures/histories/README.md` says how to add one.
 
+mod binary;
+
+use std::io::Read;
+use std::sync::LazyLock;
+
+use binary::Folder;
+use rollcage_core::scenario::Invariant::{self, *};
+use rollcage_judge::Outcome::{self, *};
+use rollcage_judge::{CheckState, Verdict};
+
+/// Each run's outcome, and the invariants that it broke.
+const RUNS: &[(&str, Outcome, &[Invariant])] = &[
+];
+
+static VERDICTS: LazyLock<Vec<Verdict>> = LazyLock::new(|| {
+    RUNS.iter().map(|(name, ..)| rollcage_judge::judge(history(name).as_bytes()).unwrap().1).collect()
+});
+
+fn history(name: &str) -> String {
+    let file = std::fs::File::open(format!("{}/fixtures/histories/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR")));
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut text).unwrap();
+    text
+}
+
+fn in_state(verdict: &Verdict, state: CheckState) -> Vec<Invariant> {
+    verdict.checks.iter().filter(|check| check.state == state).map(|check| check.invariant).collect()
+}
+
+#[test]
+fn each_run_gets_the_verdict_that_it_got_live() {
+    for ((name, outcome, broken), verdict) in RUNS.iter().zip(&*VERDICTS) {
+        let found = (verdict.outcome, in_state(verdict, CheckState::Broken), verdict.passed);
+        assert_eq!(found, (*outcome, broken.to_vec(), *outcome != Inconclusive), "{name}: {}", verdict.summary);
+    }
+}
+
+#[test]
+fn every_invariant_is_broken_by_one_run_and_held_by_another() {
+    for invariant in Invariant::ALL {
+        for state in [CheckState::Broken, CheckState::Held] {
+            let is_shown = VERDICTS.iter().any(|verdict| in_state(verdict, state).contains(invariant));
+            assert!(is_shown, "no run has {invariant} {state:?}");
+        }
+    }
+}
+
+#[test]
+fn judge_needs_no_engine_and_gives_each_exit_code() {
+    let folder = Folder::new();
+    let (sound, unsound) = (history("smoke-upgrade"), history("smoke-lost-quorum"));
+    let unexpected = unsound.replacen(r#""violation":["quorum","#, r#""violation":["#, 1);
+    for (name, history, code, summary) in [
+        ("sound", &*sound, 0, "The rollout completed"),
+        ("caught", &unsound, 0, "unsafe, as expected"),
+        ("unexpected", &unexpected, 1, "quorum broke, because destroying cp1"),
+        ("cut", &sound[..sound.len() / 2], 4, "the history has no end"),
+    ] {
+        folder.write(&format!("{name}/history.jsonl"), history);
+        let printed = folder.run(&["judge", name, "--out", &format!("{name}-again")]).expect(code);
+        assert!(printed.contains(summary), "{printed}");
+        assert!(folder.read(&format!("{name}-again/result.json")).contains(summary));
+    }
+}

@@ -99,6 +99,23 @@ fn a_scenario_that_could_prove_nothing_is_refused() {
 }
 
 #[test]
+fn faults_and_fields_that_cannot_work_together_are_refused() {
+    let fault = |fields: &str| format!("faults=[{{{fields}}}]");
+    assert_refused(&["rollout.disable=[learner-join]"], "only up to Kubernetes 1.31");
+    assert_refused(&["cluster.etcdData=2Gi"], "at most 1Gi");
+    assert_refused(&["cluster.workers=11"], "at most 10");
+    assert_refused(&["workload={command: []}"], "give the program");
+    assert_refused(&["cluster.endpoint=proxy", "expect.violation=one-vip"], "does not apply");
+    assert_refused(&[&fault("target: cp1, inject: {process: {action: kill}}")], "any other `process` needs one");
+    assert_refused(&[&fault("target: driver, inject: {machine: {action: pause}}")], "goes with a `process` fault");
+    assert_refused(&[&fault("inject: {process: {name: kube-proxy, action: stop}}")], "use `pause`");
+    assert_refused(&[&fault("target: cp1, inject: {network: {peer: cp1}}")], "the target itself");
+    assert_refused(&[&fault("inject: {network: {loss: 0%}}")], "from 1 to 100");
+    assert_refused(&[&fault("target: cp1, inject: {token: {action: delete}}")], "only a joining machine");
+    assert_refused(&[&fault("inject: {vip: {mode: pin}}"), "cluster.endpoint=lease"], "needs keepalived");
+}
+
+#[test]
 fn a_planted_file_cannot_reach_what_machines_share_with_the_host() {
     for path in ["/proc/sys/vm/swappiness", "//sys/x", "/./dev/vda", "/etc/../proc/x"] {
         let fault = format!("faults=[{{inject: {{badConfig: {{file: {{path: '{path}', content: x}}}}}}}}]");
