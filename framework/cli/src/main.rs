@@ -47,7 +47,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    // One worker is enough, and a second would spend its time waking the first.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let outcome = runtime.map_err(|error| anyhow::Error::from(error).into()).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(command));
         // An abandoned wait for a lock or a download must not hold up the exit.

@@ -11,8 +11,7 @@ use rollcage_judge::Outcome::{self, *};
 use rollcage_judge::{CheckState, Verdict};
 
 /// Each run's outcome, and the invariants that it broke.
-const RUNS: &[(&str, Outcome, &[Invariant])] = &[
-];
+const RUNS: &[(&str, Outcome, &[Invariant])] = &[];
 
 static VERDICTS: LazyLock<Vec<Verdict>> = LazyLock::new(|| {
     RUNS.iter().map(|(name, ..)| rollcage_judge::judge(history(name).as_bytes()).unwrap().1).collect()

@@ -1,4 +1,4 @@
-//! Asks each etcd member for its own status and its own list of members.
+//! Asks each etcd member for its own status, and the most advanced for the list of members.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
@@ -26,8 +26,8 @@ struct Report {
     status: EtcdStatus,
     cluster_id: u64,
     applied: u64,
-    /// A learner does not give one.
-    members: Option<Vec<Member>>,
+    /// A learner lists no members.
+    votes: bool,
 }
 
 impl Poller for EtcdPoller {
@@ -56,29 +56,39 @@ impl Poller for EtcdPoller {
 
         // A connection that was cut off backs off for longer and longer, and would hide the member's return.
         self.clients.retain(|name, _| reports.iter().any(|(machine, report)| machine == name && report.is_some()));
-        let lists = reports.into_iter().filter_map(|(_, report)| report).filter(|report| report.members.is_some());
-        // A member that lags, or is cut off, must not bring back a list that is out of date.
-        if let Some(Report { cluster_id, applied, members: Some(members), .. }) =
-            lists.max_by_key(|report| report.applied)
-            && (cluster_id != self.newest.0 || applied >= self.newest.1)
-        {
-            self.newest = (cluster_id, applied);
-            if recorder.world(|world| world.members != members) {
-                recorder.record(Fact::Members(members));
+        let mut voters: Vec<_> = reports
+            .into_iter()
+            .filter_map(|(machine, report)| Some((machine, report.filter(|it| it.votes)?)))
+            .collect();
+        voters.sort_by_key(|(_, report)| std::cmp::Reverse(report.applied));
+        for (machine, Report { cluster_id, applied, .. }) in voters {
+            // A member that lags, or is cut off, must not bring back a list that is out of date.
+            if (cluster_id != self.newest.0 || applied >= self.newest.1)
+                && let Some(members) = self.list_members(&machine).await
+            {
+                self.newest = (cluster_id, applied);
+                if recorder.world(|world| world.members != members) {
+                    recorder.record(Fact::Members(members));
+                }
+                break;
             }
         }
         true
     }
 }
 
+impl EtcdPoller {
+    async fn list_members(&mut self, machine: &str) -> Option<Vec<Member>> {
+        let list = within(LIMIT, self.clients.get_mut(machine)?.member_list()).await.ok()?;
+        let mut members: Vec<_> = list.members().iter().map(describe).collect();
+        members.sort_by(|a, b| a.id.cmp(&b.id));
+        Some(members)
+    }
+}
+
 async fn ask(client: &mut etcd_client::Client) -> Option<Report> {
     let status = within(LIMIT, client.status()).await.ok()?;
     let header = status.header()?;
-    let members = within(LIMIT, client.member_list()).await.ok().map(|list| {
-        let mut members: Vec<_> = list.members().iter().map(describe).collect();
-        members.sort_by(|a, b| a.id.cmp(&b.id));
-        members
-    });
     Some(Report {
         status: EtcdStatus {
             id: format!("{:x}", header.member_id()),
@@ -88,7 +98,7 @@ async fn ask(client: &mut etcd_client::Client) -> Option<Report> {
         },
         cluster_id: header.cluster_id(),
         applied: status.raft_applied_index(),
-        members,
+        votes: !status.is_learner(),
     })
 }
 

@@ -3,6 +3,7 @@
 //! It surveys the cluster, asks a pure planner for one step, and has the executor take it.
 //! All that it knows lives in the cluster and on the machines, so it resumes after a kill.
 
+mod clients;
 mod executor;
 pub mod planner;
 pub mod state;
@@ -20,6 +21,7 @@ use rollcage_lab::{Cluster, explain, kubeadm};
 use tokio::time::sleep;
 
 use crate::Driver;
+use clients::Clients;
 use planner::{Attempt, Decision, Policy};
 use step::Step;
 
@@ -41,6 +43,8 @@ struct Workbench {
     cluster: Arc<Cluster>,
     /// Through the endpoint, as any real tool goes.
     api: kube::Client,
+    servers: Clients<kube::Client>,
+    members: Clients<etcd_client::Client>,
     rollout: Rollout,
     goal: ClusterSpec,
 }
@@ -53,7 +57,10 @@ impl Driver for Replace {
 
     async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim {
         match cluster.access.api(cluster.lab.subnet.endpoint(), Connections::Reused) {
-            Ok(api) => Workbench { cluster, api, rollout: self.0.clone(), goal }.reconcile().await,
+            Ok(api) => {
+                let (servers, members) = (Clients::new(), Clients::new());
+                Workbench { cluster, api, servers, members, rollout: self.0.clone(), goal }.reconcile().await
+            }
             Err(error) => Claim::Halt(format!("{error:#}")),
         }
     }

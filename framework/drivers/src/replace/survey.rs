@@ -35,14 +35,17 @@ impl Workbench {
     }
 
     async fn describe(&self, machine: &Machine) -> state::Machine {
-        let client =
-            self.cluster.access.api(machine.address, Connections::Reused).ok().filter(|_| !machine.spec.worker);
+        let connect = || self.cluster.access.api(machine.address, Connections::Reused).ok();
+        let client = if machine.spec.worker { None } else { self.servers.take(&machine.name).or_else(connect) };
         let (mut api_server_ready, mut reaches_webhook) = (false, false);
         if let Some(client) = client {
             let readiness =
                 async { anyhow::Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?) };
             api_server_ready = within(MEMBER_LIMIT, readiness).await.is_ok();
             reaches_webhook = api_server_ready && within(API_LIMIT, call_webhook(&client)).await.is_ok();
+            if api_server_ready {
+                self.servers.put_back(&machine.name, client);
+            }
         }
         let (wanted, _) = self.goal.pool(machine.spec.worker);
         let tagged = |key| machine.tags.contains_key(key);
@@ -66,8 +69,12 @@ impl Workbench {
 
     async fn members(&self, machines: &[Machine]) -> Option<Vec<Member>> {
         let answers = join_all(machines.iter().filter(|machine| !machine.spec.worker).map(async |machine| {
-            let mut client = self.cluster.access.etcd(machine.address).await.ok()?;
+            let mut client = match self.members.take(&machine.name) {
+                Some(client) => client,
+                None => self.cluster.access.etcd(machine.address).await.ok()?,
+            };
             let status = within(MEMBER_LIMIT, client.status()).await.ok()?;
+            self.members.put_back(&machine.name, client.clone());
             Some((status.header()?.member_id(), status, client))
         }));
         let answers: Vec<_> = answers.await.into_iter().flatten().collect();
