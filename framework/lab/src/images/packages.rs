@@ -29,8 +29,26 @@ impl Builder<'_> {
         self.debian("pod", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
     }
 
+    /// Two programs and their libraries. A drain waits for its pull, and the whole packages are three times the size.
     pub async fn helper(&self) -> Result<Layer> {
-        self.debian("helper", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
+        let is_needed = |path: &Path| {
+            let is_library = path.parent().is_some_and(|folder| folder.to_string_lossy().ends_with("-linux-gnu"));
+            is_library || path.ends_with("usr/bin/curl") || path.ends_with("usr/sbin/haproxy")
+        };
+        let trim = |folder: &Path| {
+            let (root, mut trimmed) =
+                (Layer::path_in(folder, "root"), tar::Builder::new(File::create(Layer::path_in(folder, "helper"))?));
+            for entry in tar::Archive::new(File::open(&root)?).entries()? {
+                let entry = entry?;
+                if is_needed(&entry.path()?) {
+                    trimmed.append(&entry.header().clone(), entry)?;
+                }
+            }
+            trimmed.finish()?;
+            fs::remove_file(root)?;
+            Layer::seal(folder, "helper")
+        };
+        self.debian("helper", "bookworm", "extract", trim).await?.layer("helper")
     }
 
     /// Layers `machine`, `etcd` and `pause`.

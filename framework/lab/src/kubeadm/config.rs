@@ -112,6 +112,7 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "cgroupDriver": "cgroupfs",
         "failCgroupV1": false,
         "failSwapOn": false,
+        "serializeImagePulls": false,
         "imageGCHighThresholdPercent": 100,
         "evictionHard": {"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"},
     });

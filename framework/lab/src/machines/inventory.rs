@@ -14,7 +14,7 @@ pub(crate) struct Inventory {
     control_planes_made: usize,
     workers_made: usize,
     free: VecDeque<Ipv4Addr>,
-    reuse_addresses: bool,
+    pub(super) reuse_addresses: bool,
 }
 
 impl Inventory {

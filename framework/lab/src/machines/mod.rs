@@ -93,10 +93,14 @@ impl Machines {
         self.update(name, |machine| drop(machine.tags.insert(key.into(), value.into())));
     }
 
-    /// Pulls the images of the static pods from the run's registry.
+    /// Pulls those images of the static pods that the machine lacks, from the run's registry.
     pub async fn pull_images(&self, machine: &Machine) -> Result<()> {
+        let present = machine.container.sh("ctr --namespace k8s.io images list --quiet", &[]).await?;
         let pull = async |image| {
             let reference = images::reference(image, &machine.spec.release);
+            if present.lines().any(|line| line == reference) {
+                return Ok(String::new());
+            }
             let script = "ctr --namespace k8s.io images pull --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
                 || { tail -n 1 \"/tmp/pull-$2\" | tee -a /var/log/rollcage/bootstrap.log >&2; exit 1; }";
             machine

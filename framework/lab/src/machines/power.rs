@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::MachineSpec;
+use tokio::task::JoinHandle;
 
 use super::{BootstrapState, Machine, Machines, logs};
 use crate::engine::ContainerSpec;
@@ -102,28 +103,42 @@ impl Machines {
         machine.container.sh(AWAIT_RUNTIME, &[]).await.map(|_| state)
     }
 
-    /// As [`Self::lose`], then waits for the faults that are due.
+    /// Saves the machine's logs and cuts its power for good, then waits for the faults that are due.
     pub async fn destroy(self: &Arc<Self>, name: &str) -> Result<()> {
-        self.lose(name).await?;
+        let removal = self.switch_off(name).await?;
+        // The engine takes seconds to delete a disk, and only a machine that wants the address has to wait for that.
+        if self.inventory().reuse_addresses {
+            removal.await??;
+        }
         self.holds.wait().await;
         Ok(())
     }
 
-    /// Saves the machine's logs and removes it at once.
+    /// As [`Self::destroy`], for a fault: it returns once the engine has no trace of the machine.
     pub async fn lose(self: &Arc<Self>, name: &str) -> Result<()> {
+        self.switch_off(name).await?.await?
+    }
+
+    /// Returns the removal of the container, which is under way.
+    async fn switch_off(self: &Arc<Self>, name: &str) -> Result<JoinHandle<Result<()>>> {
         let (service, machine, changing) = (self.clone(), self.get(name)?, self.changing.clone().read_owned().await);
-        let destroy = async move {
-            let _changing = changing;
+        let switch_off = async move {
             logs::save(&machine, &service.logs).await;
             machine.container.kill().await?;
             // A fault and the driver may both be at it.
-            if service.inventory().machines.extract_if(.., |other| other.name == machine.name).count() > 0 {
+            let is_first = service.inventory().machines.extract_if(.., |other| other.name == machine.name).count() > 0;
+            if is_first {
                 service.recorder.record(Fact::MachineDestroyed { machine: machine.name });
-                machine.container.remove().await?;
-                service.inventory().give_up(machine.address);
             }
-            anyhow::Ok(())
+            anyhow::Ok(tokio::spawn(async move {
+                let _changing = changing;
+                if is_first {
+                    machine.container.remove().await?;
+                    service.inventory().give_up(machine.address);
+                }
+                Ok(())
+            }))
         };
-        tokio::spawn(destroy).await?
+        tokio::spawn(switch_off).await?
     }
 }
