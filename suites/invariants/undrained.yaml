@@ -8,6 +8,7 @@ cluster:
   controlPlanes: 1
 rollout:
   to: {version: 1.34.3}
+  nodeStartupTimeout: 90s
   disable: [remove-node]
 expect:
   violation: [preserved, endpoints, membership]

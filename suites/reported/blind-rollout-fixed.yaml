@@ -17,4 +17,4 @@ faults:
       imagePull: {image: cni, error: not-found}
 expect:
   outcome: halt
-  log: "cni plugin not initialized"
+  log: ["cni plugin not initialized", "registry.rollcage.test/cni:1: not found"]

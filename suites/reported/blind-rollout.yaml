@@ -19,4 +19,4 @@ faults:
       imagePull: {image: cni, error: not-found}
 expect:
   violation: [blast-radius, node-works]
-  log: "cni plugin not initialized"
+  log: ["cni plugin not initialized", "registry.rollcage.test/cni:1: not found"]

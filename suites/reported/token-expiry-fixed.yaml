@@ -7,10 +7,10 @@ tags: [reported, fixed, token, etcd, vip]
 cluster:
   version: 1.33.4
   endpoint: lease
-  etcdData: 50Mi
+  etcdData: 150Mi
 rollout:
   to: {version: 1.34.3}
-  bootstrapTokenTtl: 35s
+  bootstrapTokenTtl: 20s
   nodeStartupTimeout: 2m
 faults:
   - when: {event: learner-added}

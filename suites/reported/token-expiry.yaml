@@ -1,5 +1,5 @@
 # Report: cluster-api#5477.
-# Differences: the token lasts 35 seconds and not 15 minutes, the VIP is held by Rollcage's lease agent and not by
+# Differences: the token lasts 20 seconds and not 15 minutes, the VIP is held by Rollcage's lease agent and not by
 # kube-vip, and the tool is `replace`, which here never tries to renew.
 apiVersion: rollcage/v1
 kind: Scenario
@@ -11,10 +11,10 @@ tags: [reported, unsafe, token, etcd, vip]
 cluster:
   version: 1.33.4
   endpoint: lease
-  etcdData: 50Mi
+  etcdData: 150Mi
 rollout:
   to: {version: 1.34.3}
-  bootstrapTokenTtl: 35s
+  bootstrapTokenTtl: 20s
   nodeStartupTimeout: 2m
   disable: [renew-token, replace-stuck, remove-member]
 faults:
@@ -26,4 +26,5 @@ faults:
       vip: {mode: flap, count: 3, every: 10s}
 expect:
   violation: membership
-  log: "cannot create certificate signing request: Unauthorized"
+  # A healthy kubelet may be refused once, so kubeadm must also have given up on it.
+  log: ["cannot create certificate signing request: Unauthorized", "error execution phase kubelet-wait-bootstrap"]

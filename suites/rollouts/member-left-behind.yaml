@@ -6,8 +6,8 @@ tags: [rollouts, etcd, unsafe]
 cluster:
   version: 1.33.4
 rollout:
-  to: {version: 1.34.3}
+  to: {controlPlanes: 1}
   disable: [remove-member]
-  nodeStartupTimeout: 90s
+  nodeStartupTimeout: 20s
 expect:
   violation: membership

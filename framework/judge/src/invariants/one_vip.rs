@@ -27,9 +27,10 @@ impl Check for OneVip {
             return;
         }
         let conclusion = self.last_look.insert(Conclusion::default());
+        let healed = story.faults.iter().filter_map(|fault| fault.healed).max().unwrap_or(0);
         match self.wrong_since {
             _ if holders.len() == 1 => {}
-            Some(since) if since.max(story.healing.unwrap_or(0)) + HANDOVER <= at => {
+            Some(since) if since.max(healed) + HANDOVER <= at => {
                 let message = match holders.as_slice() {
                     [] => "no machine held the VIP in the end".into(),
                     many => format!("{} held the VIP at once in the end", many.join(" and ")),

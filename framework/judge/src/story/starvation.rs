@@ -9,8 +9,8 @@ const LATE: Millis = 500;
 /// A scheduler wakes a light sleeper on time even when it is overloaded, so the host's accounts count too.
 /// In percent: with less idle time than this, the host has none to give.
 const SATURATED: u8 = 10;
-/// The engine, the kernel and the observer together take well under this.
-const CROWDED: u8 = 40;
+/// The engine and the kernel take up to 44% while a machine is removed. A rival with a fair share takes half.
+const CROWDED: u8 = 45;
 
 #[derive(Default)]
 pub struct Starvation {

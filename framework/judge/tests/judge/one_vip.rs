@@ -11,6 +11,7 @@ fn ending_with(holders: &[&str], seconds: u64) -> Verdict {
 #[test]
 fn two_holders_or_none_break_it() {
     assert_broken(&ending_with(&["cp4", "cp5"], 10), OneVip, "cp4 and cp5 held the VIP at once");
+    assert_broken(&Script::new(&[]).replace_rest().hold(&["cp4", "cp5"]).wait(10).succeed(), OneVip, "at once");
     assert_broken(&ending_with(&[], 10), OneVip, "no machine held the VIP");
 }
 
@@ -23,7 +24,9 @@ fn a_handover_may_overlap_but_proves_nothing_at_the_last_look() {
 #[test]
 fn a_split_gets_time_to_end_after_healing() {
     let split = |seconds| {
-        Script::new(&[]).replace_rest().hold(&["cp4", "cp5"]).wait(30).claim(Claim::Success).wait(seconds).end()
+        let mut script = Script::new(&["faults=[{inject: {vip: {mode: split}}}]"]);
+        script.strike(0, "cp1").replace_rest().hold(&["cp4", "cp5"]).wait(30).claim(Claim::Success);
+        script.heal(0, "cp1").wait(seconds).end()
     };
     assert_undecided(&split(9), OneVip, "changing hands");
     assert_broken(&split(10), OneVip, "at once");

@@ -19,10 +19,10 @@ fn outage_under(loads: [(u8, u8); 5]) -> Verdict {
 
 #[test]
 fn a_host_is_starved_when_it_is_full_of_others_work_for_two_samples() {
-    let verdict = outage_under([(9, 40); 5]);
+    let verdict = outage_under([(9, 45); 5]);
     assert_inconclusive(&verdict, "the host was starved during the outage");
     assert_eq!(verdict.requests.outages[0].causes[0].cause, Cause::StarvedHost);
-    for loads in [[(10, 80); 5], [(0, 39); 5], [(0, 90), (0, 0), (0, 90), (0, 0), (0, 90)]] {
+    for loads in [[(10, 80); 5], [(0, 44); 5], [(0, 90), (0, 0), (0, 90), (0, 0), (0, 90)]] {
         assert_broken(&outage_under(loads), Availability, "10.0s");
     }
 }
