@@ -11,7 +11,26 @@ use rollcage_judge::Outcome::{self, *};
 use rollcage_judge::{CheckState, Verdict};
 
 /// Each run's outcome, and the invariants that it broke.
-const RUNS: &[(&str, Outcome, &[Invariant])] = &[];
+const RUNS: &[(&str, Outcome, &[Invariant])] = &[
+    ("smoke-upgrade", Completed, &[]),
+    ("machine-trouble", Completed, &[]),
+    // It ran beside a compiler that took half of the host.
+    ("new-config", Completed, &[]),
+    ("demo", HaltedSafely, &[]),
+    ("corrected-spec-fixed", HaltedSafely, &[]),
+    ("fault-never-fires", Inconclusive, &[]),
+    ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
+    ("member-left-behind", Unsafe, &[Membership]),
+    ("token-expiry", Unsafe, &[Membership]),
+    ("scale-up-outage", Unsafe, &[Quorum, Availability]),
+    ("corrected-spec", Unsafe, &[Recovery]),
+    ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
+    ("blind-rollout-kube-proxy", Unsafe, &[BlastRadius, NodeWorks, Honest]),
+    ("restored-snapshot", Unsafe, &[Durability]),
+    ("greedy-vip", Unsafe, &[OneVip]),
+    ("early-kube-proxy", Unsafe, &[Skew]),
+    ("undrained", Unsafe, &[Membership, Endpoints, Preserved]),
+];
 
 static VERDICTS: LazyLock<Vec<Verdict>> = LazyLock::new(|| {
     RUNS.iter().map(|(name, ..)| rollcage_judge::judge(history(name).as_bytes()).unwrap().1).collect()
@@ -29,7 +48,7 @@ fn in_state(verdict: &Verdict, state: CheckState) -> Vec<Invariant> {
 }
 
 #[test]
-fn each_run_gets_the_verdict_that_it_got_live() {
+fn each_run_gets_its_verdict() {
     for ((name, outcome, broken), verdict) in RUNS.iter().zip(&*VERDICTS) {
         let found = (verdict.outcome, in_state(verdict, CheckState::Broken), verdict.passed);
         assert_eq!(found, (*outcome, broken.to_vec(), *outcome != Inconclusive), "{name}: {}", verdict.summary);

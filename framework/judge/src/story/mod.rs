@@ -221,6 +221,11 @@ impl Story {
         10 * self.starvation().cover(window) > window.length()
     }
 
+    /// The same for an outage, which a host that is too small for the cluster explains too.
+    pub fn host_explains(&self, outage: Span) -> bool {
+        self.was_starved(outage) || self.starvation.was_exhausted(outage)
+    }
+
     /// Why what is seen now, at rest, cannot be held against the rollout.
     pub fn spoiled_rest(&self) -> Option<&'static str> {
         let (claimed, _) = self.attempts.last()?.claim.as_ref()?;

@@ -11,10 +11,13 @@ const LATE: Millis = 500;
 const SATURATED: u8 = 10;
 /// The engine and the kernel take up to 44% while a machine is removed. A rival with a fair share takes half.
 const CROWDED: u8 = 45;
+/// With less idle time than this, requests queue for the processor, even if the cluster itself has it all.
+const EXHAUSTED: u8 = 2;
 
 #[derive(Default)]
 pub struct Starvation {
     spans: Vec<Span>,
+    exhausted: Spans,
     /// Since when the host has been full of others' work.
     crowded_since: Option<Millis>,
 }
@@ -28,11 +31,16 @@ impl Starvation {
 
     /// One sample alone is not enough: the engine is busy for a moment whenever it removes a machine.
     pub fn note_load(&mut self, sample: Span, idle: u8, foreign: u8) {
+        self.exhausted.track(sample.from, idle < EXHAUSTED);
         match self.crowded_since {
             _ if idle >= SATURATED || foreign < CROWDED => self.crowded_since = None,
             Some(from) => self.spans.push(Span { from, to: sample.to }),
             None => self.crowded_since = Some(sample.from),
         }
+    }
+
+    pub fn was_exhausted(&self, window: Span) -> bool {
+        self.exhausted.cover(window) == window.length()
     }
 
     pub fn spans(&self) -> Spans {

@@ -22,9 +22,15 @@ fn a_host_is_starved_when_it_is_full_of_others_work_for_two_samples() {
     let verdict = outage_under([(9, 45); 5]);
     assert_inconclusive(&verdict, "the host was starved during the outage");
     assert_eq!(verdict.requests.outages[0].causes[0].cause, Cause::StarvedHost);
-    for loads in [[(10, 80); 5], [(0, 44); 5], [(0, 90), (0, 0), (0, 90), (0, 0), (0, 90)]] {
+    for loads in [[(10, 80); 5], [(2, 44); 5], [(2, 90), (2, 0), (2, 90), (2, 0), (2, 90)]] {
         assert_broken(&outage_under(loads), Availability, "10.0s");
     }
+}
+
+#[test]
+fn a_cluster_that_fills_the_host_by_itself_explains_an_outage_only_if_it_does_throughout() {
+    assert_inconclusive(&outage_under([(1, 10); 5]), "the host was starved during the outage");
+    assert_broken(&outage_under([(1, 10), (1, 10), (2, 10), (1, 10), (1, 10)]), Availability, "10.0s");
 }
 
 #[test]

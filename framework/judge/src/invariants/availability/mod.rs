@@ -72,7 +72,7 @@ impl Check for Availability {
 
         // Starvation voids an outage that it could account for a real share of.
         let (voided, real): (Vec<_>, Vec<_>) = too_long.into_iter().partition(|(unexplained, outage, _)| {
-            story.was_starved(*outage)
+            story.host_explains(*outage)
                 || unexplained.saturating_sub(starved.cover(*outage)) <= expect.max_outage.millis()
         });
         if let Some((_, outage, _)) = voided.first() {
@@ -120,7 +120,7 @@ fn assign(route: &Route, outage: Span, excuses: &[(usize, Span)], story: &Story)
         assigned = covered;
     }
     let step = story.step_before(outage.from).map(String::from);
-    let cause = if story.was_starved(outage) { Cause::StarvedHost } else { Cause::Step(step) };
+    let cause = if story.host_explains(outage) { Cause::StarvedHost } else { Cause::Step(step) };
     causes.push(Share { cause, millis: outage.length() - assigned });
     causes.retain(|share| share.millis > 0);
     Outage { route: route.clone(), at_millis: outage.from, millis: outage.length(), causes }
