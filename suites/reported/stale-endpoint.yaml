@@ -17,4 +17,4 @@ rollout:
 expect:
   violation: [endpoints, membership]
   tolerate: preserved
-  log: ".10:2379: connect: connection refused"
+  log: ["error execution phase check-etcd", ".10:2379 with maintenance client"]
