@@ -53,18 +53,17 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
             }
         };
         let load = |overrides| scenario::load_with(&name, &text, overrides, &|path| home.read(path));
-        let missing_program = |scenario: &Scenario| {
-            Some(scenario.workload.as_ref()?.command.first()?.to_string()).filter(|program| !home.has_program(program))
-        };
         match load(&filters.overrides) {
-            Ok(scenario) if has_tag(&scenario) && missing_program(&scenario).is_some() => problems.extend(
-                missing_program(&scenario)
-                    .map(|program| format!("{name}: workload.command: there is no program `{program}` to run")),
-            ),
-            Ok(scenario) if has_tag(&scenario) => match names.insert(scenario.name.to_lowercase(), name.clone()) {
-                Some(other) => problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name)),
-                None => selected.push(Selected { source: name, home, scenario }),
-            },
+            Ok(scenario) if has_tag(&scenario) => {
+                let program = scenario.workload.as_ref().and_then(|workload| workload.command.first());
+                if let Some(program) = program.filter(|program| !home.has_program(program)) {
+                    problems.push(format!("{name}: workload.command: there is no program `{program}` to run"));
+                } else if let Some(other) = names.insert(scenario.name.to_lowercase(), name.clone()) {
+                    problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name));
+                } else {
+                    selected.push(Selected { source: name, home, scenario });
+                }
+            }
             Ok(_) => {}
             // An override need not suit a scenario that the tags leave out.
             Err(_) if load(&[]).is_ok_and(|scenario| !has_tag(&scenario)) => {}

@@ -15,6 +15,7 @@ pub mod kubeadm;
 mod lab;
 pub mod machines;
 pub mod objects;
+pub mod process_group;
 pub mod recorder;
 pub mod registry;
 pub mod runs;

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rollcage_core::history::{Fact, Source};
-use rollcage_core::release::Image;
-use rollcage_lab::machines::Machine;
+use rollcage_lab::Cluster;
 use rollcage_lab::wait::within;
-use rollcage_lab::{Cluster, images};
 
 use crate::poller::Poller;
 
@@ -36,17 +34,11 @@ impl Poller for EnginePoller {
                 lab.recorder.record(Fact::Container { machine: machine.name.clone(), running });
             }
             let is_pulling = running && !machine.spec.worker && !self.with_images.contains(&machine.name);
-            if is_pulling && has_images(&machine).await {
+            if is_pulling && within(LIMIT, machine.missing_images()).await.is_ok_and(|missing| missing.is_empty()) {
                 self.with_images.insert(machine.name.clone());
                 lab.recorder.record(Fact::ImagesPresent { machine: machine.name });
             }
         }
         true
     }
-}
-
-async fn has_images(machine: &Machine) -> bool {
-    let listing = within(LIMIT, machine.container.sh("ctr --namespace k8s.io images list --quiet", &[])).await;
-    let references = Image::STATIC_PODS.map(|image| images::reference(image, &machine.spec.release));
-    listing.is_ok_and(|listing| references.iter().all(|reference| listing.lines().any(|line| line == reference)))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::future::OptionFuture;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
-use rollcage_core::scenario::{ClusterSpec, Endpoint, Invariant, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Invariant, Scenario};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
 use rollcage_faults::Schedule;
@@ -143,7 +143,7 @@ impl<'a> Trial<'a> {
         cluster.lab.holds.fresh_look.call().await;
         // A rollout that ran out of time was stopped in mid-step, and is not expected to be tidy.
         let (is_over, succeeded) = (*claim != Claim::Timeout, *claim == Claim::Success);
-        let floats = self.scenario.cluster.endpoint != Endpoint::Proxy;
+        let floats = self.scenario.cluster.endpoint.floats();
         let at_rest = self.await_world(REST_LIMIT, |world| {
             !is_over || (is_at_rest(world, !succeeded) && (!healed || !floats || world.holders.len() == 1))
         });

@@ -13,7 +13,8 @@ use rollcage_core::history::{Fact, WorkloadResult, redact};
 use rollcage_core::scenario::Workload;
 use rollcage_faults::Trigger;
 use rollcage_lab::Cluster;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rollcage_lab::process_group::ProcessGroup;
+use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe;
@@ -89,7 +90,7 @@ impl Launch {
             return Ok(());
         }
         let (output, mut child) = self.spawn()?;
-        let group = Group(child.id().and_then(|id| Pid::from_raw(id as i32)));
+        let group = ProcessGroup::of(&child, Signal::KILL);
         let reading = tokio::spawn(read_output(output, File::create(&self.log)?));
         let recorder = &self.cluster.lab.recorder;
         recorder.record(Fact::WorkloadStarted);
@@ -136,16 +137,6 @@ impl Launch {
             command.env(variable, format!("{},{others}", self.cluster.lab.subnet.endpoint()));
         }
         Ok((output, command.spawn().with_context(|| format!("cannot start `{program}`"))?))
-    }
-}
-
-struct Group(Option<Pid>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(leader) = self.0 {
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
     }
 }
 

@@ -29,6 +29,13 @@ named_enum! {
     }
 }
 
+impl Endpoint {
+    /// Whether it is an address that moves between the machines.
+    pub fn floats(self) -> bool {
+        self != Self::Proxy
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Cluster {

@@ -81,8 +81,9 @@ impl Conclusion {
 
     /// Adds what a look at rest found, unless that look is spoiled. A finding that is known already is left out.
     fn add_at_rest(&mut self, story: &Story, findings: impl IntoIterator<Item = Finding>) {
+        let spoiled = story.spoiled_rest();
         for finding in findings {
-            match story.spoiled_rest() {
+            match spoiled {
                 Some(reason) => self.undecided = Some(reason.into()),
                 None if self.findings.iter().any(|known| known.message == finding.message) => {}
                 None => self.findings.push(finding),

@@ -1,7 +1,6 @@
 //! `one-vip`: once settled and healed, exactly one machine holds the VIP.
 
 use rollcage_core::history::{Claim, Fact, Record};
-use rollcage_core::scenario::Endpoint;
 use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{Check, Conclusion, Finding};
@@ -45,7 +44,7 @@ impl Check for OneVip {
     fn conclude(&self, story: &Story) -> Conclusion {
         let cut_short = story.attempts.iter().any(|attempt| attempt.claims(|claim| *claim == Claim::Timeout));
         match self.last_look.clone().filter(|_| !cut_short) {
-            _ if story.scenario.cluster.endpoint == Endpoint::Proxy => Conclusion::skipped("a proxy has no VIP"),
+            _ if !story.scenario.cluster.endpoint.floats() => Conclusion::skipped("a proxy has no VIP"),
             Some(conclusion) => conclusion,
             None => Conclusion::skipped("the cluster never came to rest"),
         }

@@ -7,12 +7,13 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use include_dir::Dir;
 use rollcage_core::release::Version;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::Signal;
 use tokio::process::Command;
 
 use super::cache::{Cache, Entry};
 use super::layer::Layer;
 use crate::engine::Archive;
+use crate::process_group::ProcessGroup;
 
 pub struct Builder<'a> {
     pub cache: &'a Cache,
@@ -155,24 +156,14 @@ async fn run(command: &mut Command) -> Result<()> {
     // A failing mmdebstrap hangs up on its whole process group, which must not be the user's.
     let child = command.process_group(0).stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
     let child = child.with_context(|| format!("cannot run {program}, which builds images; is it installed?"))?;
-    let mut guard = Terminate(child.id().and_then(|id| Pid::from_raw(id as i32)));
+    // An abandoned tool is only asked to stop, which lets it remove its temporary files.
+    let group = ProcessGroup::of(&child, Signal::TERM);
     let output = child.wait_with_output().await?;
-    guard.0 = None;
+    group.release();
     if !output.status.success() {
         let errors = String::from_utf8_lossy(&output.stderr);
         let lines: Vec<_> = errors.lines().collect();
         bail!("{program} failed ({}):\n{}", output.status, lines[lines.len().saturating_sub(12)..].join("\n"));
     }
     Ok(())
-}
-
-/// Asks an abandoned tool and its children to stop, which lets them remove their temporary files.
-struct Terminate(Option<Pid>);
-
-impl Drop for Terminate {
-    fn drop(&mut self) {
-        if let Some(pid) = self.0 {
-            let _ = kill_process_group(pid, Signal::TERM);
-        }
-    }
 }

@@ -50,6 +50,18 @@ pub struct Machine {
     pub inspection: Arc<tokio::sync::Mutex<()>>,
 }
 
+impl Machine {
+    /// The images of the static pods that it has yet to pull.
+    pub async fn missing_images(&self) -> Result<Vec<Image>> {
+        let listing = self.container.sh("ctr --namespace k8s.io images list --quiet", &[]).await?;
+        let is_missing = |image: &Image| {
+            let reference = images::reference(*image, &self.spec.release);
+            listing.lines().all(|line| line != reference)
+        };
+        Ok(Image::STATIC_PODS.into_iter().filter(is_missing).collect())
+    }
+}
+
 pub struct Machines {
     pub(crate) engine: Engine,
     pub(crate) run: Arc<Run>,
@@ -95,12 +107,8 @@ impl Machines {
 
     /// Pulls those images of the static pods that the machine lacks, from the run's registry.
     pub async fn pull_images(&self, machine: &Machine) -> Result<()> {
-        let present = machine.container.sh("ctr --namespace k8s.io images list --quiet", &[]).await?;
         let pull = async |image| {
             let reference = images::reference(image, &machine.spec.release);
-            if present.lines().any(|line| line == reference) {
-                return Ok(String::new());
-            }
             let script = "ctr --namespace k8s.io images pull --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
                 || { tail -n 1 \"/tmp/pull-$2\" | tee -a /var/log/rollcage/bootstrap.log >&2; exit 1; }";
             machine
@@ -109,7 +117,10 @@ impl Machines {
                 .await
                 .with_context(|| format!("cannot pull {image}"))
         };
-        join_all(Image::STATIC_PODS.map(pull)).await.into_iter().try_for_each(|pulled| pulled.map(drop))
+        join_all(machine.missing_images().await?.into_iter().map(pull))
+            .await
+            .into_iter()
+            .try_for_each(|pulled| pulled.map(drop))
     }
 
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {

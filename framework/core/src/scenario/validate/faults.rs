@@ -116,7 +116,7 @@ impl Review<'_> {
         let repeats = vip.count.is_some() || vip.every.is_some();
         self.require(!repeats || mode == VipMode::Flap, path, "`count` and `every` go with `mode: flap`");
         self.require(vip.count() > 0, format!("{path}.count"), "must be at least 1");
-        let floats = self.scenario.cluster.endpoint != Endpoint::Proxy;
+        let floats = self.scenario.cluster.endpoint.floats();
         let needs_address = matches!(mode, VipMode::Split | VipMode::Pin);
         let refusal = format!("`{mode}` needs a floating address; use `endpoint: vip`");
         self.require(floats || !needs_address, format!("{path}.mode"), refusal);

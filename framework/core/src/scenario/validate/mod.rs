@@ -128,7 +128,7 @@ impl Review<'_> {
         let reproduces = !expect.violation.is_empty();
         let conflict = "a scenario that expects a `violation` ends `unsafe`; remove `outcome`";
         self.require(!reproduces || expect.outcome.is_none(), "expect.outcome", conflict);
-        let has_vip = self.scenario.cluster.endpoint != Endpoint::Proxy;
+        let has_vip = self.scenario.cluster.endpoint.floats();
         let possible = has_vip || !expect.violation.contains(&Invariant::OneVip);
         self.require(possible, "expect.violation", "`one-vip` does not apply to `endpoint: proxy`");
         self.require(reproduces || expect.tolerate.is_empty(), "expect.tolerate", "`tolerate` goes with `violation`");
