@@ -16,17 +16,22 @@ mod webhook;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rollcage_core::history::Fact;
 use rollcage_lab::Cluster;
+use rollcage_lab::holds::RollCall;
 use rollcage_lab::registry::parse_pull;
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 
 pub use inspect::{inspect_pod_network, inspect_software};
 
 /// Observes until it is dropped.
 pub struct Observer {
     _tasks: JoinSet<()>,
+    pollers: RollCall,
+    webhook: RollCall,
+    /// The tasks that have no heartbeat, so that the judge could not tell their end from a quiet cluster.
+    silent: [(&'static str, AbortHandle); 3],
 }
 
 impl Observer {
@@ -37,10 +42,23 @@ impl Observer {
         tasks.spawn(poller::run(cluster.clone(), etcd::EtcdPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), api::ApiPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), endpoint::EndpointPoller::default()));
-        tasks.spawn(webhook::watch(cluster.clone()));
-        tasks.spawn(load::watch(cluster.clone()));
-        tasks.spawn(follow_registry(cluster));
-        Ok(Self { _tasks: tasks })
+        let (pollers, webhook) = (cluster.lab.holds.fresh_look.clone(), RollCall::default());
+        let silent = [
+            ("the webhook", tasks.spawn(webhook::watch(cluster.clone(), webhook.listen()))),
+            ("the host's load", tasks.spawn(load::watch(cluster.clone()))),
+            ("the registry", tasks.spawn(follow_registry(cluster))),
+        ];
+        Ok(Self { _tasks: tasks, pollers, webhook, silent })
+    }
+
+    /// Returns once all that a checkpoint is judged on has been looked at again.
+    pub async fn refresh(&self) -> Result<()> {
+        self.webhook.call().await;
+        self.pollers.call().await;
+        match self.silent.iter().find(|(_, task)| task.is_finished()) {
+            Some((subject, _)) => bail!("the observer has stopped watching {subject}"),
+            None => Ok(()),
+        }
     }
 }
 

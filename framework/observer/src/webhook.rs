@@ -1,4 +1,6 @@
 //! Has each API server call the admission webhook.
+//!
+//! A call that fails can take seconds, so this looks again for checkpoints only, and never lengthens a hold.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,12 +10,13 @@ use futures::future::join_all;
 use rollcage_core::history::Fact;
 use rollcage_lab::access::Connections;
 use rollcage_lab::canaries::call_webhook;
+use rollcage_lab::holds::Requests;
 use rollcage_lab::{Cluster, explain};
 
 const PERIOD: Duration = Duration::from_secs(1);
 
-pub async fn watch(cluster: Arc<Cluster>) {
-    let (recorder, mut clients) = (&cluster.lab.recorder, BTreeMap::new());
+pub async fn watch(cluster: Arc<Cluster>, mut requests: Requests) {
+    let (recorder, mut clients, mut waiting) = (&cluster.lab.recorder, BTreeMap::new(), Vec::new());
     loop {
         let serving: Vec<_> = recorder.world(|world| {
             world.live().filter(|view| view.serving).map(|view| (view.name.clone(), view.address)).collect()
@@ -29,6 +32,7 @@ pub async fn watch(cluster: Arc<Cluster>) {
                 .then(|| recorder.record(Fact::Webhook { machine: machine.clone(), error }))
         }))
         .await;
-        tokio::time::sleep(PERIOD).await;
+        waiting.clear();
+        let _ = tokio::time::timeout(PERIOD, requests.recv_many(&mut waiting, usize::MAX)).await;
     }
 }

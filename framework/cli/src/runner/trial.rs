@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures::future::OptionFuture;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
 use rollcage_core::scenario::{ClusterSpec, Invariant, Scenario};
@@ -83,8 +83,7 @@ impl<'a> Trial<'a> {
         if let Some(workload) = workload {
             workload.finish().await?;
         }
-        self.look(&cluster, Checkpoint::Final).await;
-        Ok(())
+        self.look(Checkpoint::Final).await
     }
 
     /// Stops observing and injecting. A cluster that is kept is healed first.
@@ -100,9 +99,10 @@ impl<'a> Trial<'a> {
         self.recorder.check()
     }
 
-    async fn look(&self, cluster: &Cluster, checkpoint: Checkpoint) {
-        cluster.lab.holds.fresh_look.call().await;
+    async fn look(&self, checkpoint: Checkpoint) -> Result<()> {
+        self.observer.as_ref().context("nothing observes the cluster")?.refresh().await?;
         self.recorder.record(Fact::Checkpoint(checkpoint));
+        Ok(())
     }
 
     /// Gives up quietly at the limit: what was still wrong is for the judge to say.
@@ -118,7 +118,7 @@ impl<'a> Trial<'a> {
         inspect_pod_network(cluster, HEALTHY_START_LIMIT / 2).await;
         inspect_software(cluster).await;
         self.await_world(HEALTHY_START_LIMIT / 6, is_healthy).await;
-        self.look(cluster, Checkpoint::Start).await;
+        self.look(Checkpoint::Start).await?;
         Ok(judge_folder(self.folder)?.started_healthy)
     }
 
@@ -128,16 +128,16 @@ impl<'a> Trial<'a> {
         self.recorder.record(Fact::Claim(claim.clone()));
         if claim == Claim::Success {
             inspect_software(cluster).await;
-            self.look(cluster, Checkpoint::Claimed).await;
+            self.look(Checkpoint::Claimed).await?;
         }
         self.enter(Stage::Settle)?;
         let faults_stand = self.faults.is_some() && !self.scenario.faults.is_empty();
-        self.settle(cluster, &claim, !faults_stand).await;
+        self.settle(cluster, &claim, !faults_stand).await?;
         Ok(claim)
     }
 
     /// `healed` says that no fault stands, so that the endpoint must come right too.
-    async fn settle(&self, cluster: &Cluster, claim: &Claim, healed: bool) {
+    async fn settle(&self, cluster: &Cluster, claim: &Claim, healed: bool) -> Result<()> {
         let since = self.recorder.now();
         cluster.lab.machines.quiesce().await;
         cluster.lab.holds.fresh_look.call().await;
@@ -155,8 +155,9 @@ impl<'a> Trial<'a> {
         tokio::join!(at_rest, serving, pods_tried);
         if is_over {
             inspect_software(cluster).await;
-            self.look(cluster, Checkpoint::Settled).await;
+            self.look(Checkpoint::Settled).await?;
         }
+        Ok(())
     }
 
     async fn heal(&mut self, cluster: &Cluster, claim: &Claim) -> Result<()> {
@@ -166,7 +167,7 @@ impl<'a> Trial<'a> {
         }
         self.faults = None;
         if !self.scenario.faults.is_empty() {
-            self.settle(cluster, claim, true).await;
+            self.settle(cluster, claim, true).await?;
         }
         Ok(())
     }
