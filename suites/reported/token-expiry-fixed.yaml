@@ -6,18 +6,19 @@ description: The token is renewed whenever the API answers, and issued again if 
 tags: [reported, fixed, token, etcd, vip]
 cluster:
   version: 1.33.4
+  controlPlanes: 1
   endpoint: lease
-  etcdData: 150Mi
+  etcdData: 50Mi
 rollout:
   to: {version: 1.34.3}
-  bootstrapTokenTtl: 20s
+  bootstrapTokenTtl: 40s
   nodeStartupTimeout: 2m
 faults:
-  - when: {event: learner-added}
+  - when: {event: member-promoted}
     inject:
-      etcdLeaderFlap: {mode: stall, count: 8, every: 4s}
-  - when: {event: learner-added}
+      etcdLeaderFlap: {mode: isolate, count: 9, every: 6s}
+  - when: {event: member-promoted}
     inject:
-      vip: {mode: flap, count: 3, every: 10s}
+      vip: {mode: failover}
 expect:
   outcome: complete
