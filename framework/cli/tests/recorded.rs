@@ -19,6 +19,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("demo", HaltedSafely, &[]),
     ("corrected-spec-fixed", HaltedSafely, &[]),
     ("fault-never-fires", Inconclusive, &[]),
+    // A sound rollout whose VIP holder answered nothing for 7 s, on a host with no time left.
+    ("exhausted-host", Inconclusive, &[]),
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("member-left-behind", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
@@ -81,4 +83,18 @@ fn judge_needs_no_engine_and_gives_each_exit_code() {
         assert!(printed.contains(summary), "{printed}");
         assert!(folder.read(&format!("{name}-again/result.json")).contains(summary));
     }
+}
+
+#[test]
+fn repeated_runs_are_counted() {
+    let (folder, whole) = (Folder::new(), history("corrected-spec"));
+    for (round, length) in [(1, whole.len()), (2, whole.len() / 2), (3, whole.len())] {
+        let numbered = whole[..length].replacen('{', &format!(r#"{{"repetition":{round},"#), 1);
+        folder.write(&format!("runs/corrected-spec@{round}/history.jsonl"), &numbered);
+    }
+    let printed = folder.run(&["judge", "runs", "--out", "again"]).expect(4);
+    assert!(printed.contains("corrected-spec: 2 of 3 runs passed."), "{printed}");
+    let result: serde_json::Value = serde_json::from_str(&folder.read("again/result.json")).unwrap();
+    assert_eq!(result["repeats"], serde_json::json!([{"name": "corrected-spec", "passed": 2, "runs": 3}]));
+    assert!(folder.read("again/junit.xml").contains("corrected-spec@2"));
 }

@@ -128,7 +128,12 @@ impl Story {
             Fact::WorkloadStarted => self.workload_started = Some(at),
             Fact::WorkloadEnded(result) => self.workload = Some((at, result.clone())),
             Fact::Load { millis, idle, foreign } => {
-                self.starvation.note_load(Span { from: at.saturating_sub(*millis), to: at }, *idle, *foreign);
+                self.starvation.note_load(
+                    Span { from: at.saturating_sub(*millis), to: at },
+                    *idle,
+                    *foreign,
+                    &self.world,
+                );
             }
             Fact::Heartbeat { source, late } => self.hear(source.name(), at, *late),
             Fact::Probe(probe) => self.hear(listener(&probe.route), probe.start, probe.late),
@@ -221,9 +226,9 @@ impl Story {
         10 * self.starvation().cover(window) > window.length()
     }
 
-    /// The same for an outage, which a host that is too small for the cluster explains too.
-    pub fn host_explains(&self, outage: Span) -> bool {
-        self.was_starved(outage) || self.starvation.was_exhausted(outage)
+    /// How much of an outage the host accounts for. One that is too small for the cluster counts too.
+    pub fn host_share(&self, outage: Span) -> Millis {
+        if self.was_starved(outage) { outage.length() } else { self.starvation.overloaded().cover(outage) }
     }
 
     /// Why what is seen now, at rest, cannot be held against the rollout.

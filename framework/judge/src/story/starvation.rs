@@ -1,5 +1,6 @@
 //! When the host gave too little processor time for any finding about timing to be believed.
 
+use rollcage_core::history::{Member, World};
 use rollcage_core::time::Millis;
 
 use crate::spans::{Span, Spans};
@@ -30,8 +31,8 @@ impl Starvation {
     }
 
     /// One sample alone is not enough: the engine is busy for a moment whenever it removes a machine.
-    pub fn note_load(&mut self, sample: Span, idle: u8, foreign: u8) {
-        self.exhausted.track(sample.from, idle < EXHAUSTED);
+    pub fn note_load(&mut self, sample: Span, idle: u8, foreign: u8, world: &World) {
+        self.exhausted.track(sample.from, idle < EXHAUSTED && could_serve(world));
         match self.crowded_since {
             _ if idle >= SATURATED || foreign < CROWDED => self.crowded_since = None,
             Some(from) => self.spans.push(Span { from, to: sample.to }),
@@ -39,11 +40,19 @@ impl Starvation {
         }
     }
 
-    pub fn was_exhausted(&self, window: Span) -> bool {
-        self.exhausted.cover(window) == window.length()
+    /// When the host was starved, or had no time left for any other reason.
+    pub fn overloaded(&self) -> Spans {
+        self.spans.iter().copied().chain(self.exhausted.iter()).collect()
     }
 
     pub fn spans(&self) -> Spans {
         self.spans.iter().copied().collect()
     }
+}
+
+/// No processor time would help a cluster half of whose voters have never started, or have lost their machines.
+fn could_serve(world: &World) -> bool {
+    let exists =
+        |voter: &&Member| !voter.name.is_empty() && world.owner_of(&voter.id).is_some_and(|view| !view.destroyed);
+    2 * world.voters().filter(exists).count() > world.voters().count()
 }

@@ -13,6 +13,7 @@ mod node_works;
 mod one_vip;
 mod preserved;
 mod quorum;
+mod rest;
 mod script;
 mod skew;
 mod starvation;

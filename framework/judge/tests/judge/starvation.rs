@@ -8,13 +8,16 @@ use crate::script::*;
 
 /// An outage of 10 s, with the host's load sampled every 2 s.
 fn outage_under(loads: [(u8, u8); 5]) -> Verdict {
-    let mut script = Script::new(&[]);
+    loaded_outage(&mut Script::new(&[]), loads).complete()
+}
+
+fn loaded_outage(script: &mut Script, loads: [(u8, u8); 5]) -> &mut Script {
     script.endpoint_error = Some(ErrorKind::Timeout);
     for (idle, foreign) in loads {
         script.wait(2).record(Fact::Load { millis: 2000, idle, foreign });
     }
     script.endpoint_error = None;
-    script.wait(1).complete()
+    script.wait(2).record(Fact::Load { millis: 2000, idle: 50, foreign: 0 })
 }
 
 #[test]
@@ -28,9 +31,25 @@ fn a_host_is_starved_when_it_is_full_of_others_work_for_two_samples() {
 }
 
 #[test]
-fn a_cluster_that_fills_the_host_by_itself_explains_an_outage_only_if_it_does_throughout() {
-    assert_inconclusive(&outage_under([(1, 10); 5]), "the host was starved during the outage");
-    assert_broken(&outage_under([(1, 10), (1, 10), (2, 10), (1, 10), (1, 10)]), Availability, "10.0s");
+fn a_cluster_that_fills_the_host_by_itself_explains_the_part_of_an_outage_in_which_it_does() {
+    let verdict = outage_under([(1, 10), (1, 10), (2, 10), (1, 10), (4, 10)]);
+    assert_inconclusive(&verdict, "the host was starved during the outage");
+    let shares: Vec<_> = verdict.requests.outages[0].causes.iter().map(|share| (&share.cause, share.millis)).collect();
+    assert_eq!(shares, [(&Cause::StarvedHost, 5500), (&Cause::Step(None), 4500)]);
+    assert_broken(&outage_under([(2, 10), (1, 10), (2, 10), (1, 10), (2, 10)]), Availability, "10.0s");
+}
+
+#[test]
+fn a_full_host_does_not_explain_a_majority_that_does_not_exist() {
+    let mut unstarted = Script::new(&["cluster.controlPlanes=1"]);
+    let mut members = unstarted.create("cp2").member("cp2", false).world.members.clone();
+    members[1].name.clear();
+    unstarted.record(Fact::Members(members));
+    let mut destroyed = Script::new(&["cluster.controlPlanes=1"]);
+    destroyed.join("cp2").destroy("cp1");
+    for mut script in [unstarted, destroyed] {
+        assert_broken(&loaded_outage(&mut script, [(0, 10); 5]).halt().end(), Availability, "10.0s");
+    }
 }
 
 #[test]

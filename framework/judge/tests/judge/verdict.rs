@@ -123,3 +123,17 @@ fn a_violation_counts_however_the_run_ends() {
         assert_eq!(verdict.status, Status::Failed);
     }
 }
+
+#[test]
+fn a_history_is_judged_the_same_from_its_file() {
+    let mut script = Script::new(&[]);
+    let verdict = script.complete();
+    let header = serde_json::json!({
+        "formatVersion": 1, "rollcage": "0", "startedAt": "", "scenario": script.scenario, "repetition": 2,
+    });
+    let records = script.records.iter().map(|record| serde_json::json!(record));
+    let file: String = std::iter::once(header).chain(records).map(|line| format!("{line}\n")).collect();
+    let (_, read) = rollcage_judge::judge(file.as_bytes()).unwrap();
+    assert_eq!(read.label(), "test@2");
+    assert_eq!(read, rollcage_judge::Verdict { repetition: Some(2), ..verdict });
+}

@@ -70,10 +70,9 @@ impl Check for Availability {
         totals.outages.sort_by_key(|outage| outage.at_millis);
         totals.unexplained_failures = unexplained_failures.len();
 
-        // Starvation voids an outage that it could account for a real share of.
+        // Starvation voids an outage that would be within the limit without it.
         let (voided, real): (Vec<_>, Vec<_>) = too_long.into_iter().partition(|(unexplained, outage, _)| {
-            story.host_explains(*outage)
-                || unexplained.saturating_sub(starved.cover(*outage)) <= expect.max_outage.millis()
+            unexplained.saturating_sub(story.host_share(*outage)) <= expect.max_outage.millis()
         });
         if let Some((_, outage, _)) = voided.first() {
             conclusion.undecided = Some(format!("the host was starved during the outage at {}", clock(outage.from)));
@@ -110,7 +109,7 @@ fn judge_workload(story: &Story, conclusion: &mut Conclusion) {
     }
 }
 
-/// Shares an outage out: to the faults that excuse it, in order, then to a starved host or else to the rollout.
+/// Shares an outage out: to the faults that excuse it, in order, then to a starved host, then to the rollout.
 fn assign(route: &Route, outage: Span, excuses: &[(usize, Span)], story: &Story) -> Outage {
     let (mut causes, mut assigned) = (Vec::new(), 0);
     for fault in 0..story.faults.len() {
@@ -120,8 +119,10 @@ fn assign(route: &Route, outage: Span, excuses: &[(usize, Span)], story: &Story)
         assigned = covered;
     }
     let step = story.step_before(outage.from).map(String::from);
-    let cause = if story.host_explains(outage) { Cause::StarvedHost } else { Cause::Step(step) };
-    causes.push(Share { cause, millis: outage.length() - assigned });
+    let left = outage.length() - assigned;
+    let starved = story.host_share(outage).min(left);
+    causes.push(Share { cause: Cause::StarvedHost, millis: starved });
+    causes.push(Share { cause: Cause::Step(step), millis: left - starved });
     causes.retain(|share| share.millis > 0);
     Outage { route: route.clone(), at_millis: outage.from, millis: outage.length(), causes }
 }
