@@ -75,3 +75,24 @@ fn starvation_at_another_time_voids_nothing() {
     script.wait(10).lateness = 0;
     assert_broken(&script.wait(30).outage(10).complete(), Availability, "10.0s");
 }
+
+#[test]
+fn the_evidence_says_whether_any_server_answered() {
+    let verdict = Script::new(&["cluster.controlPlanes=1"]).wait(1).outage(6).verdict();
+    assert_eq!(verdict.violations[0].evidence[1], "some API server answered directly for 6.0s of that time");
+    let verdict = Script::new(&["cluster.controlPlanes=1"]).wait(1).etcd("cp1", false).outage(6).verdict();
+    assert_eq!(verdict.violations[0].evidence[1], "some API server answered directly for 0.0s of that time");
+}
+
+#[test]
+fn a_failure_within_a_faults_time_is_not_counted() {
+    let mut script = with_fault("vip: {mode: blackhole}", &["expect.maxFailedRequests=0"]);
+    assert_completed(&script.wait(1).strike(0, "cp1").outage(3).heal(0, "cp1").complete());
+}
+
+#[test]
+fn a_count_that_is_within_the_limit_but_for_starvation_is_undecided() {
+    let mut script = Script::new(&["expect.maxFailedRequests=4"]);
+    script.outage(1).wait(5).lateness = 1000;
+    assert_undecided(&script.outage(1).verdict(), Availability, "starved while requests failed");
+}

@@ -1,5 +1,6 @@
-use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Route};
+use rollcage_core::history::{Answer, Claim, ErrorKind, Fact, Probe, ProbeResult, Route};
 use rollcage_core::scenario::Invariant::Durability;
+use rollcage_judge::CheckState;
 
 use crate::script::*;
 
@@ -56,5 +57,34 @@ fn it_is_not_held_unless_something_is_read_back() {
     let mut script = Script::new(&["expect.maxOutage=1m", "cluster.controlPlanes=1"]);
     script.replace_rest().endpoint_error = Some(ErrorKind::Timeout);
     script.etcd("cp2", false).wait(1);
-    assert_eq!(state(&script.halt().end(), Durability), rollcage_judge::CheckState::Undecided);
+    assert_eq!(state(&script.halt().end(), Durability), CheckState::Undecided);
+}
+
+#[test]
+fn an_answer_that_is_not_the_value_written_breaks_it() {
+    let mut script = Script::new(&[]);
+    let (value, answer) = (script.next_value(), ProbeResult::Ok(script.register));
+    assert_broken(&script.probe(Route::New, Some(value), answer).verdict(), Durability, "was acknowledged, but");
+}
+
+#[test]
+fn a_write_with_no_record_may_be_under_way_only_in_the_last_15_s() {
+    let ending_after = |seconds| {
+        let mut script = Script::new(&[]);
+        let unrecorded = ProbeResult::Ok(script.swap(1_000_000));
+        state(&script.probe(Route::Reused, None, unrecorded).wait(seconds).verdict(), Durability)
+    };
+    assert_eq!([ending_after(14), ending_after(15)], [CheckState::Skipped, CheckState::Broken]);
+}
+
+#[test]
+fn it_needs_a_healthy_start_and_a_write_under_test() {
+    let missing = ProbeResult::Failed(ErrorKind::Missing);
+    let unhealthy = Script::unchecked(&[]).node("cp1", false).begin().probe(Route::Reused, None, missing).verdict();
+    assert_eq!(state(&unhealthy, Durability), CheckState::Skipped);
+    let mut script = Script::new(&[]);
+    script.endpoint_error = Some(ErrorKind::Timeout);
+    assert_undecided(&script.halt().end(), Durability, "no write was acknowledged");
+    let read_at_the_claim = Script::new(&[]).wait(1).record(Fact::Claim(Claim::Success)).verdict();
+    assert_eq!(state(&read_at_the_claim, Durability), CheckState::Held);
 }

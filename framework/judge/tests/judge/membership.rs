@@ -44,3 +44,34 @@ fn it_is_not_held_while_the_nodes_cannot_be_listed() {
     let verdict = Script::new(&[]).replace_rest().record(Fact::Nodes(None)).succeed();
     assert_inconclusive(&verdict, "no API server could list the Nodes");
 }
+
+#[test]
+fn a_worker_needs_a_node_and_a_machine_only_one_member() {
+    let script = || Script::new(&["cluster.workers=1", "rollout.to={apiServerArgs: {v: 2}}"]);
+    assert_broken(&script().delete_node("w1").complete(), Membership, "w1 is a machine with no Node");
+    let mut twice = script();
+    let mut members = twice.world.members.clone();
+    members.push(rollcage_core::history::Member { id: "again".into(), ..members[0].clone() });
+    assert_broken(&twice.record(Fact::Members(members)).halt().end(), Membership, "cp1 has two etcd members");
+}
+
+#[test]
+fn a_mismatch_dates_from_when_it_last_began() {
+    let began = |between: fn(&mut Script) -> &mut Script| {
+        let mut script = Script::new(&[]);
+        between(script.node("cp9", true).wait(1)).wait(1).node("cp9", true).wait(1);
+        assert_broken(&script.halt().end(), Membership, "the Node cp9").at_millis
+    };
+    assert_eq!(began(|script| script.delete_node("cp9")), 23_000);
+    assert_eq!(began(|script| script.record(Fact::Nodes(None))), 21_000);
+    assert_eq!(began(|script| script.node("cp2", false)), 21_000);
+}
+
+#[test]
+fn one_look_with_nodes_is_enough_for_an_attempt() {
+    let blind_twice = Script::new(&[]).record(Fact::Nodes(None)).halt().settle().end();
+    assert_undecided(&blind_twice, Membership, "could list the Nodes");
+    assert_eq!(state(&Script::new(&[]).halt().record(Fact::Nodes(None)).settle().end(), Membership), CheckState::Held);
+    assert_eq!(state(&Script::new(&[]).halt().settle().end(), Membership), CheckState::Held);
+    assert_eq!(state(&Script::new(&[]).end(), Membership), CheckState::Skipped);
+}

@@ -65,3 +65,46 @@ fn a_majority_that_a_fault_alone_took_is_inconclusive() {
     assert_inconclusive(&verdict, "faults took etcd's majority");
     assert_eq!(state(&verdict, Quorum), CheckState::Skipped);
 }
+
+const SHRINK: &str = "rollout.to={controlPlanes: 1}";
+
+#[test]
+fn a_bystander_must_be_down_from_1_s_before_the_act_to_2_s_after_it() {
+    let down = |before, after| {
+        let mut script = Script::new(&[SHRINK]);
+        state(&script.etcd("cp3", false).wait(before).remove_member("cp1").wait(after).etcd("cp3", true).verdict(), Quorum)
+    };
+    assert_eq!([down(1, 2), down(0, 2), down(1, 1)], [CheckState::Broken, CheckState::Held, CheckState::Held]);
+}
+
+#[test]
+fn a_voter_that_had_been_dead_for_over_3_s_is_not_lost_by_its_destruction() {
+    let destroyed = |seconds| {
+        state(&Script::new(&[ONE]).join("cp2").etcd("cp1", false).wait(seconds).destroy("cp1").wait(5).verdict(), Quorum)
+    };
+    assert_eq!([destroyed(3), destroyed(4)], [CheckState::Broken, CheckState::Held]);
+}
+
+#[test]
+fn without_a_majority_only_an_act_that_costs_a_healthy_voter_breaks_it() {
+    let removing = |machine| {
+        let mut script = Script::new(&["cluster.controlPlanes=5"]);
+        script.etcd("cp1", false).etcd("cp2", false).etcd("cp3", false).wait(5);
+        state(&script.remove_member(machine).wait(5).verdict(), Quorum)
+    };
+    assert_eq!([removing("cp1"), removing("cp5")], [CheckState::Held, CheckState::Broken]);
+}
+
+#[test]
+fn destroying_a_learner_or_a_faults_victim_is_no_act() {
+    let learner = Script::new(&[ONE]).create("cp2").member("cp2", true).destroy("cp2").wait(5).verdict();
+    let mut victim = Script::new(&["faults=[{inject: {machine: {action: destroy}}}]"]);
+    let victim = victim.strike(0, "cp1").destroy("cp1").wait(5).verdict();
+    assert_eq!([state(&learner, Quorum), state(&victim, Quorum)], [CheckState::Skipped; 2]);
+}
+
+#[test]
+fn only_starvation_around_the_act_voids_it() {
+    let starved = |after| Script::new(&[ONE]).create("cp2").member("cp2", false).wait(after).starve(9).verdict();
+    assert_eq!([state(&starved(1), Quorum), state(&starved(2), Quorum)], [CheckState::Undecided, CheckState::Broken]);
+}

@@ -137,3 +137,14 @@ fn a_history_is_judged_the_same_from_its_file() {
     assert_eq!(read.label(), "test@2");
     assert_eq!(read, rollcage_judge::Verdict { repetition: Some(2), ..verdict });
 }
+
+#[test]
+fn recovery_is_undecided_when_it_runs_out_of_time_or_a_fault_is_healed_during_it() {
+    assert_undecided(&halted_and_healed(&[]).resume().claim(Claim::Timeout).end(), Recovery, "ran out of time");
+    let healed = |seconds| {
+        let mut script = Script::new(&[FAULT]);
+        state(&script.strike(0, "cp1").halt().resume().wait(seconds).heal(0, "cp1").halt().end(), Recovery)
+    };
+    assert_eq!([healed(0), healed(1)], [CheckState::Broken, CheckState::Undecided]);
+    assert_eq!(state(&Script::new(&[FAULT]).halt().resume().halt().end(), Recovery), CheckState::Broken);
+}
