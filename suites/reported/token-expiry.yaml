@@ -1,6 +1,7 @@
 # Report: cluster-api#5477.
-# Differences: the token lasts 20 seconds and not 15 minutes, the VIP is held by Rollcage's lease agent and not by
-# kube-vip, and the tool is `replace`, which here never tries to renew.
+# Differences: the token lasts 40 seconds and not 15 minutes, the VIP is held by Rollcage's lease agent and not by
+# kube-vip, and the tool is `replace`, which here never tries to renew. There is one control plane, because with only
+# two voters each flap stops the API. Without the faults, the machine joins before the token runs out.
 apiVersion: rollcage/v1
 kind: Scenario
 name: token-expiry

@@ -81,3 +81,8 @@ fn only_starvation_around_the_retirement_voids_it() {
     assert_broken(&verdict, BlastRadius, "cp4 was broken");
     assert_undecided(&with_unready_cp4().remove_member("cp1").wait(30).starve(16).verdict(), BlastRadius, "starved");
 }
+
+#[test]
+fn a_drain_is_no_retirement() {
+    assert_eq!(state(&with_unready_cp4().cordon("cp2").wait(60).verdict(), BlastRadius), CheckState::Skipped);
+}

@@ -1,6 +1,6 @@
 //! The edges of what makes a run inconclusive.
 
-use rollcage_core::history::{Checkpoint, Claim, Ending, ErrorKind, Fact, FaultChange};
+use rollcage_core::history::{Checkpoint, Claim, Ending, ErrorKind, Fact, FaultChange, Route};
 
 use crate::script::*;
 
@@ -73,4 +73,13 @@ fn a_host_that_is_starved_for_a_tenth_of_a_rollout_does_not_explain_its_halt() {
     let halted = |seconds| Script::new(&[]).wait(1).starve(1).wait(seconds).halt().resume().complete().doubts;
     assert_eq!(halted(8), [""; 0]);
     assert_eq!(halted(7), ["the host was starved, which may be why the rollout halted"]);
+}
+
+#[test]
+fn each_route_must_keep_being_probed() {
+    for (route, watch) in [(Route::New, "new-connection"), (Route::Reused, "reused-connection")] {
+        let mut script = Script::new(&[]);
+        script.wait(16).records.retain(|record| !matches!(&record.fact, Fact::Probe(probe) if probe.route == route));
+        assert_inconclusive(&script.end(), &format!("the observer's {watch} watch was silent"));
+    }
 }

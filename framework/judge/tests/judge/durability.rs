@@ -88,3 +88,11 @@ fn it_needs_a_healthy_start_and_a_write_under_test() {
     let read_at_the_claim = Script::new(&[]).wait(1).record(Fact::Claim(Claim::Success)).verdict();
     assert_eq!(state(&read_at_the_claim, Durability), CheckState::Held);
 }
+
+#[test]
+fn a_write_cannot_have_replaced_itself() {
+    let mut script = Script::new(&[]);
+    let value = script.next_value();
+    let answer = Answer { previous: value, ..script.swap(value) };
+    assert_broken(&script.probe(Route::New, Some(value), ProbeResult::Ok(answer)).verdict(), Durability, "was lost");
+}

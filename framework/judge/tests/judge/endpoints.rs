@@ -63,3 +63,9 @@ fn it_does_not_apply_until_a_control_plane_is_destroyed() {
     let verdict = Script::new(&["cluster.workers=1"]).destroy("w1").delete_node("w1").halt().end();
     assert_eq!(state(&verdict, Endpoints), CheckState::Skipped);
 }
+
+#[test]
+fn only_a_look_at_rest_counts() {
+    let unsettled = keeping_cp3(AddressList::LoadBalancer, None).wait(40).verdict();
+    assert_eq!(state(&unsettled, Endpoints), CheckState::Skipped);
+}

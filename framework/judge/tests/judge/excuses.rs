@@ -135,3 +135,30 @@ fn an_outage_is_shared_among_its_faults_and_the_step_before_it() {
     let shares = [share(Cause::Fault(0), 2000), share(Cause::Fault(1), 4000), share(step, 4000)];
     assert_eq!(script.verdict().requests.outages[0].causes, shares);
 }
+
+#[test]
+fn a_late_bite_waits_for_a_lease_too() {
+    let mut script = failing(&["badConfig: {apiServerArgs: {bad: x}}"], &["cluster.endpoint=lease"]);
+    assert_eq!(excused_seconds(&script.strike(0, "cp1").wait(10).etcd("cp1", false).wait(30).verdict()), 9 + 5);
+}
+
+#[test]
+fn five_voters_can_spare_two() {
+    let mut script = failing(&["process: {name: etcd, action: pause}"], &["cluster.controlPlanes=5"]);
+    assert_eq!(excused_seconds(&script.strike(0, "cp1").strike(0, "cp2").wait(30).verdict()), 6);
+}
+
+#[test]
+fn an_excuse_ends_when_the_rollout_destroys_the_victim_and_not_when_the_fault_does() {
+    let destroyed = |fault| {
+        let mut script = failing(&[fault], &["cluster.controlPlanes=1"]);
+        excused_seconds(&script.join("cp2").strike(0, "cp1").wait(10).destroy("cp1").wait(50).verdict())
+    };
+    assert_eq!([destroyed("process: {name: etcd, action: pause}"), destroyed("machine: {action: destroy}")], [25, 60]);
+}
+
+#[test]
+fn a_pin_does_not_excuse_a_second_holder() {
+    let mut script = failing(&["vip: {mode: pin}"], &[]);
+    assert_eq!(excused_seconds(&script.strike(0, "cp1").hold(&["cp1", "cp2"]).wait(30).verdict()), 4);
+}

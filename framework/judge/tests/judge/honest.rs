@@ -78,17 +78,27 @@ fn a_worker_a_command_and_unread_gates_are_checked() {
 
     let ran = |command: &str| {
         let mut script = Script::new(&["cluster.controlPlanes=1", "rollout.to={preKubeadmCommands: [sync]}"]);
-        script.replace_rest().record(Fact::Command { machine: "cp2".into(), command: command.into(), error: None }).succeed()
+        script
+            .replace_rest()
+            .record(Fact::Command { machine: "cp2".into(), command: command.into(), error: None })
+            .succeed()
     };
     assert_completed(&ran("sync"));
     assert_broken(&ran("other"), Honest, "cp2 never ran `sync`");
-    assert_broken(&Script::new(&["rollout.to={kubeadmFeatureGates: {A: true}}"]).succeed(), Honest, "could not be read");
+    assert_broken(
+        &Script::new(&["rollout.to={kubeadmFeatureGates: {A: true}}"]).succeed(),
+        Honest,
+        "could not be read",
+    );
 }
 
 #[test]
 fn a_dropped_flag_counts_only_with_its_old_value_on_an_old_machine() {
     let with_flag = |machine: &str, value: &str| {
-        let mut script = Script::new(&["cluster={version: 1.33.4, controlPlanes: 1, apiServerArgs: {v: 1}}", "rollout.to={apiServerArgs: {v: null}}"]);
+        let mut script = Script::new(&[
+            "cluster={version: 1.33.4, controlPlanes: 1, apiServerArgs: {v: 1}}",
+            "rollout.to={apiServerArgs: {v: null}}",
+        ]);
         let mut spec = script.scenario.initial();
         spec.machine.api_server_args.insert("v".into(), rollcage_core::scenario::Text(value.into()));
         if machine == "cp2" {
@@ -96,7 +106,10 @@ fn a_dropped_flag_counts_only_with_its_old_value_on_an_old_machine() {
         }
         state(&script.software(machine, &spec).succeed(), Honest)
     };
-    assert_eq!([with_flag("cp1", "1"), with_flag("cp1", "2"), with_flag("cp2", "1")], [CheckState::Broken, CheckState::Held, CheckState::Held]);
+    assert_eq!(
+        [with_flag("cp1", "1"), with_flag("cp1", "2"), with_flag("cp2", "1")],
+        [CheckState::Broken, CheckState::Held, CheckState::Held]
+    );
 }
 
 #[test]
@@ -105,7 +118,10 @@ fn a_machine_that_a_fault_destroys_just_before_the_claim_is_no_lie() {
         let mut script = Script::new(&["faults=[{inject: {machine: {action: destroy}}}]"]);
         state(&script.replace_rest().strike(0, victim).destroy("cp6").wait(seconds).succeed(), Honest)
     };
-    assert_eq!([lost("cp6", 2), lost("cp6", 3), lost("cp9", 0)], [CheckState::Undecided, CheckState::Broken, CheckState::Broken]);
+    assert_eq!(
+        [lost("cp6", 2), lost("cp6", 3), lost("cp9", 0)],
+        [CheckState::Undecided, CheckState::Broken, CheckState::Broken]
+    );
 }
 
 #[test]
@@ -113,7 +129,11 @@ fn a_process_that_a_fault_or_starvation_hides_is_looked_for_again() {
     let hidden = |is_starved: bool| {
         let mut script = Script::new(&["faults=[{inject: {process: {name: kubelet, action: stop}}}]"]);
         script.replace_rest();
-        if is_starved { script.starve(5) } else { script.strike(0, "cp6") };
+        if is_starved {
+            script.starve(5)
+        } else {
+            script.strike(0, "cp6")
+        };
         script.record(Fact::Software { machine: "cp6".into(), software: Software::default() }).claim(Claim::Success);
         script
     };
@@ -131,7 +151,8 @@ fn a_process_that_a_fault_or_starvation_hides_is_looked_for_again() {
 #[test]
 fn a_fault_provokes_a_stall_only_if_it_overlaps_it() {
     let script = || Script::new(&["rollout.stallAfter=30s", "faults=[{inject: {imagePull: {}}}]"]);
-    let healed = |seconds| state(&script().strike(0, "cp1").heal(0, "cp1").wait(seconds).claim(Claim::Stall).end(), Honest);
+    let healed =
+        |seconds| state(&script().strike(0, "cp1").heal(0, "cp1").wait(seconds).claim(Claim::Stall).end(), Honest);
     assert_eq!([healed(29), healed(30)], [CheckState::Held, CheckState::Broken]);
     assert_broken(&script().wait(30).strike(0, "cp1").claim(Claim::Stall).end(), Honest, "the tool hung");
     let mistaken = Script::new(&["rollout.correction={apiServerArgs: {v: 2}}"]).claim(Claim::Stall).end();

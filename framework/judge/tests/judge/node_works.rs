@@ -48,3 +48,16 @@ fn a_fault_that_the_driver_could_not_have_noticed_defers_the_look_until_it_is_he
     assert_broken(&cut_off("{network: {port: 443}}", 60), NodeWorks, "cp6 cannot reach the webhook");
     assert_broken(&cut_off("{webhooks: {}}", 5), NodeWorks, "cp6 cannot reach the webhook");
 }
+
+#[test]
+fn only_a_standing_fault_defers_it_and_one_on_a_machine_that_stays_does_for_any_time() {
+    let deferred = |victim, is_healed| {
+        let mut script = Script::new(&["rollout.to={controlPlanes: 1}", "faults=[{inject: {network: {port: 443}}}]"]);
+        script.retire("cp1").retire("cp2").strike(0, victim).webhook("cp3", Some("timed out")).wait(90);
+        if is_healed {
+            script.heal(0, victim);
+        }
+        state(&script.succeed(), NodeWorks) == rollcage_judge::CheckState::Undecided
+    };
+    assert_eq!([deferred("cp3", false), deferred("cp3", true), deferred("cp1", false)], [true, false, false]);
+}

@@ -38,3 +38,8 @@ fn it_does_not_apply_to_a_proxy_or_to_a_rollout_that_was_cut_short() {
     assert_eq!((state(&verdict, OneVip), verdict.passed), (CheckState::Skipped, true));
     assert_eq!(state(&Script::new(&[]).hold(&[]).claim(Claim::Timeout).wait(30).end(), OneVip), CheckState::Skipped);
 }
+
+#[test]
+fn it_waits_for_the_last_look() {
+    assert_eq!(state(&Script::new(&[]).hold(&[]).wait(30).verdict(), OneVip), CheckState::Skipped);
+}

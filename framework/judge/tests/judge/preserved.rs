@@ -67,3 +67,9 @@ fn a_hook_that_a_starved_host_may_have_cut_short_is_undecided() {
     assert_undecided(&drained(4), Preserved, "starved while a pod shut down");
     assert_broken(&drained(3), Preserved, "cut a pod's shutdown hook short");
 }
+
+#[test]
+fn a_pod_that_is_listed_on_no_machine_is_not_up() {
+    let mut script = Script::new(&["cluster.controlPlanes=1"]);
+    assert_broken(&script.replace_rest().keeper("cp1").succeed(), Preserved, "the StatefulSet had no ready pod");
+}

@@ -72,7 +72,10 @@ const SHRINK: &str = "rollout.to={controlPlanes: 1}";
 fn a_bystander_must_be_down_from_1_s_before_the_act_to_2_s_after_it() {
     let down = |before, after| {
         let mut script = Script::new(&[SHRINK]);
-        state(&script.etcd("cp3", false).wait(before).remove_member("cp1").wait(after).etcd("cp3", true).verdict(), Quorum)
+        state(
+            &script.etcd("cp3", false).wait(before).remove_member("cp1").wait(after).etcd("cp3", true).verdict(),
+            Quorum,
+        )
     };
     assert_eq!([down(1, 2), down(0, 2), down(1, 1)], [CheckState::Broken, CheckState::Held, CheckState::Held]);
 }
@@ -80,7 +83,10 @@ fn a_bystander_must_be_down_from_1_s_before_the_act_to_2_s_after_it() {
 #[test]
 fn a_voter_that_had_been_dead_for_over_3_s_is_not_lost_by_its_destruction() {
     let destroyed = |seconds| {
-        state(&Script::new(&[ONE]).join("cp2").etcd("cp1", false).wait(seconds).destroy("cp1").wait(5).verdict(), Quorum)
+        state(
+            &Script::new(&[ONE]).join("cp2").etcd("cp1", false).wait(seconds).destroy("cp1").wait(5).verdict(),
+            Quorum,
+        )
     };
     assert_eq!([destroyed(3), destroyed(4)], [CheckState::Broken, CheckState::Held]);
 }
@@ -107,4 +113,10 @@ fn destroying_a_learner_or_a_faults_victim_is_no_act() {
 fn only_starvation_around_the_act_voids_it() {
     let starved = |after| Script::new(&[ONE]).create("cp2").member("cp2", false).wait(after).starve(9).verdict();
     assert_eq!([state(&starved(1), Quorum), state(&starved(2), Quorum)], [CheckState::Undecided, CheckState::Broken]);
+}
+
+#[test]
+fn announcing_a_fourth_voter_beside_a_dead_one_breaks_it() {
+    let verdict = Script::new(&[]).etcd("cp3", false).wait(5).create("cp4").member("cp4", false).wait(5).verdict();
+    assert_broken(&verdict, Quorum, "left 2 of 4");
 }

@@ -21,14 +21,20 @@ fn a_halt_is_explained_in_the_drivers_own_words() {
 
 #[test]
 fn it_gives_its_length_faults_requests_and_timeouts() {
-    let cut = ShortenedTimeout { name: "discovery".into(), default: Period::from_secs(300), used: Period::from_secs(9) };
+    let cut =
+        ShortenedTimeout { name: "discovery".into(), default: Period::from_secs(300), used: Period::from_secs(9) };
     let mut script = Script::new(&["faults=[{inject: {imagePull: {}}}, {inject: {token: {action: delete}}}]"]);
     script.record(Fact::TimeoutShortened(cut.clone())).strike(0, "cp1").heal(0, "cp1").outage(2).outage(1).now += 1789;
     let verdict = script.step("later").verdict();
     assert_eq!((verdict.seconds, &verdict.shortened_timeouts[..]), (27.7, &[cut][..]));
-    let flags = |index: usize| json!(["fired", "confirmed", "held", "healed"].map(|flag| json!(verdict.faults[index])[flag].clone()));
+    let flags = |index: usize| {
+        json!(["fired", "confirmed", "held", "healed"].map(|flag| json!(verdict.faults[index])[flag].clone()))
+    };
     assert_eq!([flags(0), flags(1)], [json!([true, true, true, true]), json!([false, false, false, false])]);
-    assert_eq!((&verdict.faults[0].struck[..], verdict.faults[0].proof.as_deref()), (&["cp1".to_owned()][..], Some("seen")));
+    assert_eq!(
+        (&verdict.faults[0].struck[..], verdict.faults[0].proof.as_deref()),
+        (&["cp1".to_owned()][..], Some("seen"))
+    );
 
     let requests = &verdict.requests;
     assert_eq!((requests.sent, requests.unexplained_failures, requests.longest_outage_millis), (20, 12, 2000));
@@ -80,4 +86,11 @@ fn a_finding_that_two_looks_share_is_given_once() {
     let verdict = Script::new(&[]).node("cp8", true).halt().node("cp9", true).settle().end();
     let messages: Vec<_> = verdict.violations.iter().map(|violation| &violation.message).collect();
     assert_eq!(messages, ["the Node cp8 has no machine", "the Node cp9 has no machine"]);
+}
+
+#[test]
+fn a_pass_says_which_kind_it_is() {
+    assert_eq!(Script::new(&[]).complete().summary, "The rollout completed, and no invariant broke.");
+    let halted = Script::new(&["expect.outcome=halt"]).halt().resume().complete();
+    assert_eq!(halted.summary, "The rollout halted safely, and completed once it was healed.");
 }

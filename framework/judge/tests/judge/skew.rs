@@ -37,3 +37,10 @@ fn a_worker_may_not_run_ahead_of_any_api_server() {
         Script::new(&["cluster.workers=1"]).join("cp4").runs("w1", "kubelet", Version::new(1, 34, 3)).verdict();
     assert_broken(&verdict, Skew, "w1 ran kubelet 1.34.3");
 }
+
+#[test]
+fn it_does_not_apply_to_a_cluster_that_started_unhealthy() {
+    let mut script = Script::unchecked(&[]);
+    let verdict = script.runs("cp1", "kubelet", Version::new(1, 35, 0)).begin().verdict();
+    assert_eq!(state(&verdict, Skew), CheckState::Skipped);
+}
