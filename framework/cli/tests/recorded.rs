@@ -24,6 +24,7 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("member-left-behind", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
+    ("token-expiry-under-flaps", Unsafe, &[Membership]),
     ("scale-up-outage", Unsafe, &[Quorum, Availability]),
     ("corrected-spec", Unsafe, &[Recovery]),
     ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
