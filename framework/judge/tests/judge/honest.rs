@@ -54,7 +54,7 @@ fn a_crash_breaks_it_and_a_clean_refusal_does_not() {
 
 #[test]
 fn a_stall_is_a_hang_only_with_no_fault_active() {
-    let script = || Script::new(&["rollout.stallAfter=30s", "faults=[{inject: {imagePull: {}}}]"]);
+    let script = || Script::new(&["rollout.stallAfter=30s", FAULT]);
     let verdict = script().strike(0, "cp1").wait(30).claim(Claim::Stall).heal(0, "cp1").resume().complete();
     assert_eq!(verdict.outcome, Outcome::HaltedSafely);
     let verdict = script().strike(0, "cp1").heal(0, "cp1").wait(40).claim(Claim::Stall).end();
@@ -150,7 +150,7 @@ fn a_process_that_a_fault_or_starvation_hides_is_looked_for_again() {
 
 #[test]
 fn a_fault_provokes_a_stall_only_if_it_overlaps_it() {
-    let script = || Script::new(&["rollout.stallAfter=30s", "faults=[{inject: {imagePull: {}}}]"]);
+    let script = || Script::new(&["rollout.stallAfter=30s", FAULT]);
     let healed =
         |seconds| state(&script().strike(0, "cp1").heal(0, "cp1").wait(seconds).claim(Claim::Stall).end(), Honest);
     assert_eq!([healed(29), healed(30)], [CheckState::Held, CheckState::Broken]);

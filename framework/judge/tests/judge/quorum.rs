@@ -4,6 +4,7 @@ use rollcage_judge::CheckState;
 use crate::script::*;
 
 const ONE: &str = "cluster.controlPlanes=1";
+const SHRINK: &str = "rollout.to={controlPlanes: 1}";
 
 #[test]
 fn destroying_one_of_two_voters_breaks_it() {
@@ -31,28 +32,28 @@ fn a_learner_that_never_starts_costs_no_vote() {
 
 #[test]
 fn removing_a_healthy_voter_beside_a_dead_one_breaks_it() {
-    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    let mut script = Script::new(&[SHRINK]);
     script.etcd("cp3", false).wait(5).remove_member("cp1").wait(10);
     assert_broken(&script.halt().end(), Quorum, "removing cp1's member e1 left 1 of 2");
 }
 
 #[test]
 fn removing_the_dead_voter_does_not() {
-    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    let mut script = Script::new(&[SHRINK]);
     script.etcd("cp3", false).wait(5).retire("cp3").wait(5);
     assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
 }
 
 #[test]
 fn a_voter_that_dies_at_the_moment_of_a_removal_was_not_foreseeable() {
-    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    let mut script = Script::new(&[SHRINK]);
     script.etcd("cp3", false).remove_member("cp1").wait(10);
     assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
 }
 
 #[test]
 fn a_voter_that_misses_one_answer_is_not_down() {
-    let mut script = Script::new(&["rollout.to={controlPlanes: 1}"]);
+    let mut script = Script::new(&[SHRINK]);
     script.etcd("cp3", false).wait(1).remove_member("cp1").wait(1).etcd("cp3", true).wait(5);
     assert_eq!(state(&script.halt().end(), Quorum), CheckState::Held);
 }
@@ -65,8 +66,6 @@ fn a_majority_that_a_fault_alone_took_is_inconclusive() {
     assert_inconclusive(&verdict, "faults took etcd's majority");
     assert_eq!(state(&verdict, Quorum), CheckState::Skipped);
 }
-
-const SHRINK: &str = "rollout.to={controlPlanes: 1}";
 
 #[test]
 fn a_bystander_must_be_down_from_1_s_before_the_act_to_2_s_after_it() {

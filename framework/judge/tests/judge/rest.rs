@@ -8,10 +8,8 @@ use crate::script::*;
 /// Whether it is at rest after a success, and after a halt.
 fn rests(change: impl FnOnce(&mut Script) -> &mut Script) -> [bool; 2] {
     let mut script = Script::new(&[]);
-    [false, true].map({
-        let world = change(&mut script).world.clone();
-        move |halted| is_at_rest(&world, halted)
-    })
+    change(&mut script);
+    [false, true].map(|halted| is_at_rest(&script.world, halted))
 }
 
 #[test]

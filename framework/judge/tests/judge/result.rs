@@ -7,8 +7,6 @@ use serde_json::json;
 
 use crate::script::*;
 
-const FAULT: &str = "faults=[{inject: {imagePull: {}}}]";
-
 #[test]
 fn a_halt_is_explained_in_the_drivers_own_words() {
     let reason = |said: Fact, claim| Script::new(&[]).record(said).claim(claim).end().halt_reason;

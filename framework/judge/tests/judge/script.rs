@@ -13,6 +13,8 @@ pub use crate::assertions::*;
 
 const BASE: &str = "{apiVersion: rollcage/v1, kind: Scenario, name: test, cluster: {version: 1.33.4}, \
     rollout: {to: {version: 1.34.3}}}";
+/// A fault that excuses nothing.
+pub const FAULT: &str = "faults=[{inject: {imagePull: {}}}]";
 const TICK: Millis = 500;
 
 pub struct Script {

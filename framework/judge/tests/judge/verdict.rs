@@ -4,8 +4,6 @@ use rollcage_judge::{CheckState, Outcome, Status, Verdict};
 
 use crate::script::*;
 
-const FAULT: &str = "faults=[{inject: {imagePull: {}}}]";
-
 fn halted_and_healed(overrides: &[&str]) -> Script {
     let mut script = Script::new(&[&[FAULT], overrides].concat());
     script.strike(0, "cp1").wait(5).halt().heal(0, "cp1");
