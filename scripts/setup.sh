@@ -75,3 +75,14 @@ install_micromamba() {
   chmod +x "$bin/micromamba.part"
   mv "$bin/micromamba.part" "$bin/micromamba"
 }
+
+# setup_go_for BINARY ARGS…: only scenarios with the cluster-api driver need Go.
+setup_go_for() {
+  local plan
+  ! has go || return 0
+  plan=$("$1" run --dry-run "${@:2}" 2>/dev/null) || return 0
+  grep -q '^  rollout  *cluster-api ' <<<"$plan" || return 0
+  say "Installing Go from conda-forge into $ROLLCAGE_CACHE/go, to build Cluster API's managers"
+  MAMBA_REGISTER_ENVS=false micromamba create --yes --override-channels --channel conda-forge \
+    --root-prefix "$ROLLCAGE_CACHE/mamba" --prefix "$ROLLCAGE_CACHE/go" 'go-nocgo>=1.26' >/dev/null || die "cannot install Go"
+}

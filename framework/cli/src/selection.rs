@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rollcage_core::scenario::{self, Override, Scenario};
+use rollcage_core::scenario::{self, DriverKind, Override, Scenario};
+use rollcage_lab::images::{ManagerSource, Needs};
 use walkdir::WalkDir;
 
 use crate::SUITES;
@@ -24,6 +25,19 @@ pub struct Selected {
     pub source: String,
     pub home: Home,
     pub scenario: Scenario,
+}
+
+impl Selected {
+    pub fn needs(&self) -> Needs {
+        let (scenario, block) = (&self.scenario, &self.scenario.rollout.cluster_api);
+        let source = match &block.source {
+            Some(path) => ManagerSource::Checkout(self.home.working_folder().join(&**path)),
+            None => ManagerSource::Release(block.release()),
+        };
+        let managers =
+            (scenario.rollout.driver == DriverKind::ClusterApi).then_some((source, scenario.cluster.version));
+        Needs { releases: scenario.releases(), mistaken: scenario.mistaken_version(), managers }
+    }
 }
 
 struct Source {
@@ -52,7 +66,9 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
                 continue;
             }
         };
-        let load = |overrides| scenario::load_with(&name, &text, overrides, &|path| home.read(path));
+        let load = |overrides| {
+            scenario::load_with(&name, &text, overrides, &|path| home.read(path), &|name| std::env::var(name).ok())
+        };
         match load(&filters.overrides) {
             Ok(scenario) if has_tag(&scenario) => {
                 let program = scenario.workload.as_ref().and_then(|workload| workload.command.first());

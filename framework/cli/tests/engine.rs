@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use rollcage_core::release::{Image, Release, Version};
 use rollcage_core::scenario::{ImagePull, PullError};
 use rollcage_lab::engine::Engine;
-use rollcage_lab::images::{self, Cache, ImageSet};
+use rollcage_lab::images::{self, Cache, ImageSet, Needs};
 use rollcage_lab::registry::{PullRule, Registry};
 use rollcage_lab::runs::{Run, Runs};
 use rollcage_lab::subnet::Subnet;
@@ -31,7 +31,8 @@ struct Bench {
 
 impl Bench {
     async fn new() -> Self {
-        let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &[release()], None, &|_| {}).await.unwrap();
+        let needs = Needs { releases: vec![release()], mistaken: None, managers: None };
+        let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
         let (engine, locks) = (Engine::connect().await.unwrap(), tempfile::tempdir().unwrap());
         images.load(&engine).await.unwrap();
         Self { engine, images: Arc::new(images), runs: Runs::open(locks.path()).unwrap(), _locks: locks }

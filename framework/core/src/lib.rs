@@ -5,6 +5,7 @@
 #[macro_use]
 mod names;
 
+pub mod cluster_api;
 pub mod history;
 pub mod release;
 pub mod scenario;

@@ -1,27 +1,48 @@
-//! The rollouts under test. A driver only rolls a cluster, and returns a claim for the judge to check.
+//! The rollouts under test. A driver rolls a cluster, and returns a claim for the judge to check.
 //!
 //! This crate is internal to Rollcage and has no stable API.
 
+pub mod cluster_api;
 pub mod replace;
 
 use std::sync::Arc;
 
+use anyhow::Result;
 use async_trait::async_trait;
+use include_dir::Dir;
 use rollcage_core::history::{Claim, ShortenedTimeout};
-use rollcage_core::scenario::{ClusterSpec, DriverKind, Rollout};
-use rollcage_lab::Cluster;
+use rollcage_core::scenario::{ClusterSpec, DriverKind, Scenario};
+use rollcage_lab::{Cluster, Lab, kubeadm};
 
 #[async_trait]
 pub trait Driver: Send + Sync {
     /// Timeouts of the system under test that this driver cuts short.
-    fn shortened_timeouts(&self) -> Vec<ShortenedTimeout>;
+    fn shortened_timeouts(&self) -> Vec<ShortenedTimeout> {
+        Vec::new()
+    }
+
+    /// What else a reader of the verdict should know about the system under test.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Makes the cluster that the rollout starts from.
+    async fn create(&self, lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
+        kubeadm::create_cluster(lab, scenario, fixtures).await
+    }
 
     /// Rolls the cluster to `goal` from whatever state it is in. The runner may drop this at any point.
     async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim;
+
+    /// Takes the step that an operator would when a recovery has stalled, if there is one, and says what it was.
+    async fn intervene(&self, _: &Cluster) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
-pub fn build(rollout: &Rollout) -> Arc<dyn Driver> {
-    match rollout.driver {
-        DriverKind::Replace => Arc::new(replace::Replace(rollout.clone())),
+pub fn build(scenario: &Scenario) -> Arc<dyn Driver> {
+    match scenario.rollout.driver {
+        DriverKind::Replace => Arc::new(replace::Replace(scenario.rollout.clone())),
+        DriverKind::ClusterApi => Arc::new(cluster_api::ClusterApi::new(scenario)),
     }
 }

@@ -1,14 +1,14 @@
 //! `process` with `target: driver`: kills, stops or pauses the tool under test.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use async_trait::async_trait;
 use rollcage_core::history::{DriverState, Fact, World};
 use rollcage_core::scenario::ProcessAction;
 use rollcage_lab::driver_switch::Orders;
 use rollcage_lab::machines::Machine;
 
-use crate::Fault;
 use crate::injector::Injector;
+use crate::{Fault, managers};
 
 pub struct DriverFault(pub ProcessAction);
 
@@ -22,11 +22,14 @@ fn counter(action: ProcessAction, orders: &mut Orders) -> &mut u32 {
 
 #[async_trait]
 impl Fault for DriverFault {
-    async fn arm(&self, _: &Injector, _: &Machine) -> Result<()> {
-        Ok(())
+    async fn arm(&self, _: &Injector, machine: &Machine) -> Result<()> {
+        bail!("it names no process on {}", machine.name)
     }
 
-    async fn arm_alone(&self, injector: &Injector) -> Result<()> {
+    async fn arm_on_driver(&self, injector: &Injector) -> Result<()> {
+        if let Some(management) = &injector.lab().management {
+            return managers::strike(injector, &management.managers, self.0).await;
+        }
         let (switch, action) = (injector.lab().driver.clone(), self.0);
         let act = async {
             injector.lab().driver.order(|orders| *counter(action, orders) += 1);

@@ -9,6 +9,7 @@ mod image_pull;
 mod injector;
 mod leader_flap;
 mod machine;
+mod managers;
 mod network;
 mod process;
 mod schedule;
@@ -18,7 +19,7 @@ mod trigger;
 mod vip;
 mod webhooks;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use async_trait::async_trait;
 use rollcage_core::history::{Fact, World};
 use rollcage_core::scenario::{Injection, Process};
@@ -34,9 +35,9 @@ trait Fault: Send + Sync {
     /// Puts the fault in place on one target. A held rollout goes on when this returns.
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()>;
 
-    /// Puts in place a fault that aims at no machine.
-    async fn arm_alone(&self, _: &Injector) -> Result<()> {
-        Ok(())
+    /// The same for `target: driver`.
+    async fn arm_on_driver(&self, _: &Injector) -> Result<()> {
+        bail!("it cannot hit the driver")
     }
 
     /// Runs beside the rollout once the fault is armed, and returns when the fault is over.

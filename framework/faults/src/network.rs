@@ -1,9 +1,10 @@
-//! `network`: a machine loses packets, in one direction or both.
+//! `network`: a machine, or Cluster API's managers, lose packets, in one direction or both.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use futures::TryFutureExt;
 use rollcage_core::scenario::{Direction, Network};
+use rollcage_lab::engine::Container;
 use rollcage_lab::machines::Machine;
 
 use crate::injector::Injector;
@@ -25,30 +26,42 @@ impl NetworkFault {
         };
         ports.iter().map(|port| format!("{interface} eth0 {peer} {port} {chance}")).collect()
     }
+
+    /// The nftables set of the peers' addresses, if the fault names any.
+    async fn peers(&self, injector: &Injector, victim: &str) -> Result<Option<String>> {
+        let Some(peer) = &self.0.peer else { return Ok(None) };
+        let others = injector.resolve(peer).await?.into_iter().filter(|other| other.name != victim);
+        let subnet = injector.lab().subnet;
+        let addresses: Vec<_> =
+            others.map(|other| format!("{}, {}", other.address, subnet.pods_of(other.address))).collect();
+        ensure!(!addresses.is_empty(), "the peer `{peer}` is {victim} itself");
+        Ok(Some(format!("{{ {} }}", addresses.join(", "))))
+    }
+
+    async fn cut(&self, injector: &Injector, name: &str, container: &Container, peers: Option<&str>) -> Result<()> {
+        let rules = |spared, side| if self.0.direction == spared { Vec::new() } else { self.matches(side, peers) };
+        let (inbound, outbound) =
+            (rules(Direction::Out, ("iifname", "saddr")), rules(Direction::In, ("oifname", "daddr")));
+        let (act, undo) = firewall::drop_packets(injector, container, &inbound, &outbound);
+        injector.strike(name, act, undo).await?;
+
+        let (name, dropped) = (name.to_owned(), firewall::dropped(injector, container));
+        injector.confirm_later(dropped.map_ok(move |count| format!("the rule's counter on {name} reached {count}")));
+        Ok(())
+    }
 }
 
 #[async_trait]
 impl Fault for NetworkFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
-        let mut peers = None;
-        if let Some(peer) = &self.0.peer {
-            let others = injector.resolve(peer).await?.into_iter().filter(|other| other.name != machine.name);
-            let subnet = injector.lab().subnet;
-            let addresses: Vec<_> =
-                others.map(|other| format!("{}, {}", other.address, subnet.pods_of(other.address))).collect();
-            ensure!(!addresses.is_empty(), "the peer `{peer}` is {} itself", machine.name);
-            peers = Some(format!("{{ {} }}", addresses.join(", ")));
-        }
-        let rules =
-            |spared, side| if self.0.direction == spared { Vec::new() } else { self.matches(side, peers.as_deref()) };
-        let (inbound, outbound) =
-            (rules(Direction::Out, ("iifname", "saddr")), rules(Direction::In, ("oifname", "daddr")));
-        let (act, undo) = firewall::drop_packets(injector, &machine.container, &inbound, &outbound);
-        injector.strike(&machine.name, act, undo).await?;
+        let peers = self.peers(injector, &machine.name).await?;
+        self.cut(injector, &machine.name, &machine.container, peers.as_deref()).await
+    }
 
-        let name = machine.name.clone();
-        let dropped = firewall::dropped(injector, &machine.container);
-        injector.confirm_later(dropped.map_ok(move |count| format!("the rule's counter on {name} reached {count}")));
-        Ok(())
+    /// The managers lose the cluster, and keep their own API server.
+    async fn arm_on_driver(&self, injector: &Injector) -> Result<()> {
+        let lab = injector.lab();
+        let management = lab.management.as_ref().context("this driver has no network of its own")?;
+        self.cut(injector, "driver", &management.managers, Some(&format!("!= {}", lab.subnet.management()))).await
     }
 }

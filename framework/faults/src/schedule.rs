@@ -81,7 +81,9 @@ impl Life {
     }
 
     async fn arm(&self, fault: &dyn Fault, injector: &Injector) -> Result<()> {
-        fault.arm_alone(injector).await?;
+        if self.spec.target().is(Role::Driver) {
+            fault.arm_on_driver(injector).await?;
+        }
         let machines = injector.targets().await?;
         futures::future::join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
             .await

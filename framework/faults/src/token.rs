@@ -26,8 +26,12 @@ impl Fault for TokenFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
         injector.strike(&machine.name, async { Ok(()) }, async { Ok(()) }).await?;
         let (action, later, name, born) = (self.0, injector.clone(), machine.name.clone(), machine.created);
-        // Secrets carry whole seconds.
-        let since = jiff::Timestamp::now() - born.elapsed() - Duration::from_secs(1);
+        let since = match injector.lab().management {
+            // Cluster API issues a token before it asks for the machine.
+            Some(_) => jiff::Timestamp::MIN,
+            // Secrets carry whole seconds.
+            None => jiff::Timestamp::now() - born.elapsed() - Duration::from_secs(1),
+        };
         if let Ok(proof) = spoil(&injector.cluster, action, since).await {
             injector.confirm(proof);
             return Ok(());

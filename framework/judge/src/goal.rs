@@ -1,7 +1,14 @@
 //! Compares what was seen running with what was asked for.
 
-use rollcage_core::history::{MachineView, Software, World};
-use rollcage_core::scenario::{ClusterSpec, MachineSpec};
+use std::collections::BTreeMap;
+
+use rollcage_core::history::{MachineView, Software};
+use rollcage_core::scenario::{ClusterSpec, DriverKind, MachineSpec, Scenario};
+
+use crate::story::Story;
+
+/// The gate that Cluster API turns on by itself, unless it is told otherwise.
+const LOCAL_MODE: &str = "ControlPlaneKubeletLocalMode";
 
 #[derive(Default)]
 pub struct Shortfalls {
@@ -12,8 +19,8 @@ pub struct Shortfalls {
 }
 
 /// With `all_new`, no machine from before the rollout may remain.
-pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfalls {
-    let mut found = Shortfalls::default();
+pub fn shortfalls(story: &Story, goal: &ClusterSpec, all_new: bool) -> Shortfalls {
+    let (world, mut found) = (&story.world, Shortfalls::default());
     for (worker, kind) in [(false, "control planes"), (true, "workers")] {
         let (count, wanted) = (world.live().filter(|view| view.worker == worker).count(), goal.pool(worker).1);
         if count != wanted {
@@ -21,8 +28,8 @@ pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfall
         }
     }
     let gates = &goal.machine.kubeadm_feature_gates;
-    match &world.feature_gates {
-        Some(stored) if stored != gates => {
+    match world.feature_gates.clone().map(|stored| scenarios_own(stored, &story.scenario, goal)) {
+        Some(stored) if stored != *gates => {
             found.wrong.push(format!("kubeadm's feature gates are {stored:?}, not {gates:?}"))
         }
         None if !gates.is_empty() => found.unseen.push("kubeadm's feature gates could not be read".into()),
@@ -35,6 +42,22 @@ pub fn shortfalls(world: &World, goal: &ClusterSpec, all_new: bool) -> Shortfall
         compare(view, &goal.pool(view.worker).0, &mut found);
     }
     found
+}
+
+/// Under Cluster API, the controller and the user's manifest set gates too.
+fn scenarios_own(
+    mut stored: BTreeMap<String, bool>,
+    scenario: &Scenario,
+    goal: &ClusterSpec,
+) -> BTreeMap<String, bool> {
+    if scenario.rollout.driver == DriverKind::ClusterApi {
+        let earlier = [scenario.initial(), scenario.desired()].map(|spec| spec.machine.kubeadm_feature_gates);
+        stored.retain(|gate, enabled| {
+            let is_left_over = earlier.iter().any(|gates| gates.get(gate) == Some(enabled));
+            goal.machine.kubeadm_feature_gates.contains_key(gate) || (is_left_over && !(gate == LOCAL_MODE && *enabled))
+        });
+    }
+    stored
 }
 
 fn compare(view: &MachineView, spec: &MachineSpec, found: &mut Shortfalls) {

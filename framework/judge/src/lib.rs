@@ -2,6 +2,7 @@
 //!
 //! It trusts no driver, and shares no health logic with one. This crate is internal to Rollcage and has no stable API.
 
+mod cluster_api;
 mod doubts;
 mod goal;
 mod invariants;
@@ -11,10 +12,11 @@ mod verdict;
 
 use std::io::BufRead;
 
-use rollcage_core::history::{Header, Reader, Record, World};
+use rollcage_core::history::{Fact, Header, Reader, Record, Stage, World};
 use rollcage_core::scenario::{Invariant, Scenario};
 
-pub use invariants::{STARTUP_GRACE, tally};
+pub use cluster_api::ClusterApiState;
+pub use invariants::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, tally};
 pub use verdict::*;
 
 use invariants::Check;
@@ -23,6 +25,8 @@ use story::Story;
 pub struct Judge {
     story: Story,
     checks: Vec<(Invariant, Box<dyn Check>)>,
+    /// What the cluster does once it has been helped by hand is not the rollout's doing.
+    was_helped: bool,
 }
 
 impl Judge {
@@ -30,10 +34,16 @@ impl Judge {
         Self {
             story: Story::new(scenario),
             checks: Invariant::ALL.iter().map(|name| (*name, invariants::check(*name))).collect(),
+            was_helped: false,
         }
     }
 
     pub fn observe(&mut self, record: &Record) {
+        self.was_helped |= record.fact == Fact::Stage(Stage::Intervention);
+        if self.was_helped && !matches!(record.fact, Fact::Intervention { .. } | Fact::LogSearch { .. } | Fact::End(_))
+        {
+            return;
+        }
         self.story.observe(record);
         for (_, check) in &mut self.checks {
             check.observe(record, &self.story);

@@ -7,6 +7,7 @@ use rollcage_core::scenario::{ExpectedOutcome, Invariant};
 use rollcage_core::time::{Millis, Period};
 use serde::Serialize;
 
+use crate::cluster_api::ClusterApiState;
 use crate::doubts::doubts;
 use crate::invariants::Conclusion;
 use crate::story::Story;
@@ -66,6 +67,10 @@ pub struct Verdict {
     pub workload: Option<WorkloadResult>,
     pub stall_after: Period,
     pub shortened_timeouts: Vec<ShortenedTimeout>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_api: Option<ClusterApiState>,
     #[serde(skip)]
     pub started_healthy: bool,
 }
@@ -208,6 +213,8 @@ impl Verdict {
             requests,
             stall_after: story.scenario.rollout.stall_after(),
             shortened_timeouts: story.shortened_timeouts.clone(),
+            remarks: story.remarks.clone(),
+            cluster_api: ClusterApiState::at_end_of(story),
             started_healthy: story.started_healthy(),
         }
     }

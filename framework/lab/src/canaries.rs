@@ -25,7 +25,7 @@ pub(crate) fn manifest<'a>(fixtures: &Dir<'a>, name: &str) -> Result<&'a str> {
 }
 
 /// With `on_workers`, the workloads that run somewhere keep off the control planes.
-pub(crate) async fn install(machine: &Machine, subnet: Subnet, on_workers: bool, fixtures: &Dir<'_>) -> Result<()> {
+pub async fn install(machine: &Machine, subnet: Subnet, on_workers: bool, fixtures: &Dir<'_>) -> Result<()> {
     let routes: Vec<_> = subnet.machines().map(|address| format!("{address}={}", subnet.pods_of(address))).collect();
     let identity = rcgen::generate_simple_self_signed([format!("webhook.{NAMESPACE}.svc")])?;
     let certificate = identity.cert.pem();

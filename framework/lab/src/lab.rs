@@ -1,9 +1,10 @@
 //! The surroundings of one run, and the cluster that an origin makes in them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
+use futures::future::OptionFuture;
 use include_dir::Dir;
 use rollcage_core::history::World;
 use rollcage_core::scenario::Scenario;
@@ -15,6 +16,7 @@ use crate::engine::Engine;
 use crate::holds::Holds;
 use crate::images::ImageSet;
 use crate::machines::{Inventory, Machines};
+use crate::management::Management;
 use crate::recorder::Recorder;
 use crate::registry::Registry;
 use crate::runs::Run;
@@ -30,6 +32,8 @@ pub struct Lab {
     pub registry: Registry,
     pub endpoint: Endpoint,
     pub machines: Arc<Machines>,
+    /// Only with the `cluster-api` driver.
+    pub management: Option<Management>,
 }
 
 pub struct Cluster {
@@ -46,7 +50,7 @@ impl Cluster {
 }
 
 impl Lab {
-    /// Starts the network, the registry and the endpoint. Machines' logs will go to `logs`.
+    /// Starts the network, the registry, the endpoint and any management plane. Machines' logs will go to `logs`.
     pub async fn start(
         engine: Engine,
         run: Arc<Run>,
@@ -60,6 +64,9 @@ impl Lab {
         let subnet = engine.create_network(&run).await?;
         let registry = Registry::start(&engine, &run, subnet.registry(), &images).await?;
         let endpoint = Endpoint::start(scenario, fixtures, &engine, &run, subnet, &images).await?;
+        let token_ttl = scenario.rollout.bootstrap_token_ttl;
+        let management = images.managers().map(|image| Management::start(&engine, &run, subnet, image, token_ttl));
+        let management = OptionFuture::from(management).await.transpose()?;
         let holds = Holds::new(recorder.clone());
         let machines = Arc::new(Machines {
             engine: engine.clone(),
@@ -74,6 +81,17 @@ impl Lab {
             changing: Default::default(),
         });
         let driver = DriverSwitch::new(recorder.clone());
-        Ok(Self { engine, run, subnet, recorder, holds, driver, registry, endpoint, machines })
+        Ok(Self { engine, run, subnet, recorder, holds, driver, registry, endpoint, machines, management })
+    }
+
+    pub fn logs(&self) -> &Path {
+        &self.machines.logs
+    }
+
+    pub async fn save_logs(&self) {
+        self.machines.save_logs().await;
+        if let Some(management) = &self.management {
+            management.save_logs(self.logs()).await;
+        }
     }
 }

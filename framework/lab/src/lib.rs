@@ -14,6 +14,7 @@ pub mod images;
 pub mod kubeadm;
 mod lab;
 pub mod machines;
+pub mod management;
 pub mod objects;
 pub mod process_group;
 pub mod recorder;

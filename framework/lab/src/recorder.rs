@@ -25,6 +25,7 @@ struct Shared {
 struct State {
     file: File,
     write_error: Option<String>,
+    failure: Option<String>,
     ended: bool,
     world: World,
     events: EventLog,
@@ -36,7 +37,7 @@ impl Recorder {
         let mut file = File::create_new(path).with_context(|| format!("cannot create {}", path.display()))?;
         writeln!(file, "{}", redacted_json(header)?).with_context(|| format!("cannot write {}", path.display()))?;
         let (world, events) = Default::default();
-        let state = State { file, write_error: None, ended: false, world, events, readers: Vec::new() };
+        let state = State { file, write_error: None, failure: None, ended: false, world, events, readers: Vec::new() };
         Ok(Self(Arc::new(Shared { zero: Instant::now(), state: Mutex::new(state), changed: Notify::new() })))
     }
 
@@ -94,11 +95,18 @@ impl Recorder {
         tokio::time::timeout(limit, search).await.ok()
     }
 
-    /// Fails if any record could not be saved.
+    /// Lets work in the background end the run as a failure of the environment.
+    pub fn fail(&self, cause: String) {
+        self.state().failure.get_or_insert(cause);
+    }
+
+    /// Fails if any record could not be saved, or once after [`Self::fail`].
     pub fn check(&self) -> Result<()> {
-        match &self.state().write_error {
-            Some(error) => bail!("cannot write the history: {error}"),
-            None => Ok(()),
+        let mut state = self.state();
+        match (state.failure.take(), &state.write_error) {
+            (_, Some(error)) => bail!("cannot write the history: {error}"),
+            (Some(cause), _) => bail!(cause),
+            _ => Ok(()),
         }
     }
 }

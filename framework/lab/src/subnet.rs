@@ -30,6 +30,15 @@ impl Subnet {
         self.host(2)
     }
 
+    /// The API server that holds Cluster API's objects.
+    pub fn management(self) -> Ipv4Addr {
+        self.host(3)
+    }
+
+    pub fn managers(self) -> Ipv4Addr {
+        self.host(4)
+    }
+
     /// The VIP, or the proxy.
     pub fn endpoint(self) -> Ipv4Addr {
         self.host(100)

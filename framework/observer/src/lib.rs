@@ -9,6 +9,7 @@ mod engine;
 mod etcd;
 mod inspect;
 mod load;
+mod management;
 mod poller;
 mod probes;
 mod register;
@@ -42,6 +43,9 @@ impl Observer {
         tasks.spawn(poller::run(cluster.clone(), etcd::EtcdPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), api::ApiPoller::default()));
         tasks.spawn(poller::run(cluster.clone(), endpoint::EndpointPoller::default()));
+        if cluster.lab.management.is_some() {
+            tasks.spawn(poller::run(cluster.clone(), management::ManagementPoller::default()));
+        }
         let (pollers, webhook) = (cluster.lab.holds.fresh_look.clone(), RollCall::default());
         let silent = [
             ("the webhook", tasks.spawn(webhook::watch(cluster.clone(), webhook.listen()))),

@@ -38,8 +38,9 @@ async fn take_sample(lab: &Lab, line: &str) -> Option<Sample> {
     // user, nice, system, idle, iowait, irq, softirq, steal
     let ticks = line.split_whitespace().skip(1).take(8).map(|word| Some(TICK.mul_f64(word.parse().ok()?)));
     let times: Vec<_> = ticks.collect::<Option<_>>()?;
-    let containers =
-        lab.machines.list().into_iter().map(|machine| machine.container).chain([lab.registry.container.clone()]);
+    let management = lab.management.iter().flat_map(|plane| [plane.server.clone(), plane.managers.clone()]);
+    let machines = lab.machines.list().into_iter().map(|machine| machine.container);
+    let containers = machines.chain(management).chain([lab.registry.container.clone()]);
     let own = join_all(
         containers.map(async |container| Some((container.name().into(), container.processor_time().await.ok()?))),
     );

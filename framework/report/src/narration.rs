@@ -7,7 +7,7 @@ use crate::printable;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
-    /// `stage`, `step`, `wait`, `event`, `fault`, `driver`, `client` or `error`.
+    /// `stage`, `step`, `wait`, `event`, `fault`, `driver`, `client`, `note` or `error`.
     pub kind: &'static str,
     pub text: String,
 }
@@ -17,7 +17,7 @@ pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
     let (kind, text) = match fact {
         Fact::Stage(stage) => ("stage", stage_title(*stage, scenario)?),
         Fact::Step { text } => ("step", text.clone()),
-        Fact::Waiting { reason } => ("wait", reason.clone()),
+        Fact::Waiting { reason } => ("wait", abridged(reason)),
         Fact::StepFailed { error } => ("error", error.clone()),
         Fact::Command { machine, command, error: Some(error) } => ("error", format!("{machine}: `{command}`: {error}")),
         Fact::Event(seen) => ("event", format!("{} #{}: {}", seen.event, seen.nth, seen.machine.as_ref()?)),
@@ -35,6 +35,7 @@ pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
             };
             ("fault", format!("{} {change}", fault.inject))
         }
+        Fact::Remark { text } => ("note", text.clone()),
         Fact::Driver(state) => ("driver", format!("is {state}")),
         Fact::WorkloadStarted => ("client", "the workload starts".into()),
         Fact::WorkloadEnded(_) => ("client", "the workload has ended".into()),
@@ -50,6 +51,13 @@ pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
     Some(Line { kind, text: printable(&redact(&text)).replace('\n', " ") })
 }
 
+/// Cluster API's conditions run to many lines. The history and the verdict have them whole.
+fn abridged(text: &str) -> String {
+    const LONGEST: usize = 200;
+    let text = redact(text);
+    text.char_indices().nth(LONGEST).map_or(text.to_string(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 fn stage_title(stage: Stage, scenario: &Scenario) -> Option<String> {
     Some(match stage {
         Stage::Images => "loading images and starting the registry".into(),
@@ -61,6 +69,7 @@ fn stage_title(stage: Stage, scenario: &Scenario) -> Option<String> {
         Stage::Heal if scenario.faults.is_empty() => return None,
         Stage::Heal => "healing every fault".into(),
         Stage::Recovery => format!("resuming the rollout to {}", scenario.corrected()),
+        Stage::Intervention => "trying to free the rollout by hand".into(),
         Stage::Collect => "collecting logs".into(),
     })
 }

@@ -5,7 +5,7 @@ use rollcage_core::scenario::Scenario;
 
 use crate::printable;
 
-pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout]) -> String {
+pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout], remarks: &[String]) -> String {
     let (rollout, expect) = (&scenario.rollout, &scenario.expect);
     let list = |words: Vec<String>| words.join(", ");
     let mut lines = vec![
@@ -15,6 +15,7 @@ pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout]) -> String {
             format!("{} to {}{}", rollout.driver, scenario.desired(), if rollout.force { ", forced" } else { "" }),
         ),
     ];
+    lines.extend(remarks.iter().map(|remark| ("note", remark.clone())));
     if !rollout.disable.is_empty() {
         lines.push(("disabled", list(rollout.disable.iter().map(ToString::to_string).collect())));
     }

@@ -43,6 +43,7 @@ pub fn details(verdict: &Verdict) -> String {
     let mut line = |label: &str, text: String| {
         let _ = writeln!(out, "  {label:<10} {}", text.replace('\n', "\n             "));
     };
+    verdict.remarks.iter().for_each(|remark| line("note", remark.clone()));
     for fault in &verdict.faults {
         let state = match (&fault.proof, fault.fired) {
             (Some(proof), _) => format!("hit {}; {proof}", fault.struck.join(", ")),
@@ -53,6 +54,11 @@ pub fn details(verdict: &Verdict) -> String {
     }
     if let Some(reason) = &verdict.halt_reason {
         line("halt", reason.clone());
+    }
+    for (name, object) in verdict.cluster_api.iter().flat_map(|state| &state.machines) {
+        let machine = object.machine.as_deref().unwrap_or("no machine");
+        let node = if object.node.is_some() { "" } else { ", no Node" };
+        line("Machine", format!("{name}: {machine}, {}, {}{node}", object.version, object.phase));
     }
     let requests = &verdict.requests;
     if requests.sent > 0 {

@@ -48,7 +48,8 @@ pub async fn run(arguments: Arguments) -> Outcome {
     let out = OutputFolder::check(arguments.out.unwrap_or_else(default_folder), labels.iter().map(String::as_str))?;
     if arguments.dry_run {
         for scenario in &scenarios {
-            say(&rollcage_report::plan(scenario, &rollcage_drivers::build(&scenario.rollout).shortened_timeouts()));
+            let driver = rollcage_drivers::build(scenario);
+            say(&rollcage_report::plan(scenario, &driver.shortened_timeouts(), &driver.remarks()));
         }
         return Ok(Exit::AsExpected);
     }
@@ -57,9 +58,8 @@ pub async fn run(arguments: Arguments) -> Outcome {
     let engine = if arguments.images_only { None } else { Some(Engine::connect().await?) };
     let (cache, interrupt) = (Cache::open()?, watch_signals()?);
     let mut image_sets = Vec::new();
-    for scenario in &scenarios {
-        image_sets
-            .push(Arc::new(image::build(&cache, &scenario.releases(), scenario.mistaken_version(), &interrupt).await?));
+    for selected in &selection {
+        image_sets.push(Arc::new(image::build(&cache, &selected.needs(), &interrupt).await?));
     }
     let Some(engine) = engine else { return Ok(Exit::AsExpected) };
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rollcage_report::printable;
+
 use crate::exit::{Exit, Outcome};
 use crate::output::say;
 use crate::selection::{Filters, select};
@@ -18,6 +20,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     for selected in select(&arguments.paths, &arguments.filters)? {
         say(&format!("{}: {} is valid", selected.source, selected.scenario.name));
+        for remark in rollcage_drivers::build(&selected.scenario).remarks() {
+            say(&printable(&format!("  {remark}")));
+        }
     }
     Ok(Exit::AsExpected)
 }

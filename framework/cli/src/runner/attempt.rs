@@ -6,17 +6,20 @@ use std::time::Duration;
 use anyhow::Result;
 use rollcage_core::history::{Claim, Progress};
 use rollcage_core::scenario::{ClusterSpec, Rollout};
+use rollcage_core::time::Millis;
 use rollcage_drivers::Driver;
 use rollcage_lab::Cluster;
 use tokio_util::task::AbortOnDropHandle;
 
 const TICK: Duration = Duration::from_secs(1);
 
+/// No stall begins in the first `grace`.
 pub async fn supervise(
     cluster: &Arc<Cluster>,
     driver: Arc<dyn Driver>,
     goal: ClusterSpec,
     rollout: &Rollout,
+    grace: Millis,
 ) -> Result<Claim> {
     let (lab, subject) = (&cluster.lab, cluster.clone());
     let (mut records, began) = (lab.recorder.subscribe(), lab.recorder.now());
@@ -37,7 +40,7 @@ pub async fn supervise(
             progress.apply(&record);
         }
         let now = lab.recorder.now();
-        if now >= progress.advanced_at() + rollout.stall_after().millis() {
+        if now >= progress.advanced_at().max(began + grace) + rollout.stall_after().millis() {
             return Ok(Claim::Stall);
         }
         if now >= began + rollout.timeout.millis() {

@@ -1,6 +1,7 @@
 //! Runs one scenario, and whatever happens, closes its history, saves its logs and cleans up.
 
 mod attempt;
+mod intervention;
 mod trial;
 mod workload;
 
@@ -62,7 +63,7 @@ impl Runner {
         let lab = trial.stop(self.keep).await;
         if let Some(lab) = &lab {
             recorder.record(Fact::Stage(Stage::Collect));
-            lab.machines.save_logs().await;
+            lab.save_logs().await;
         }
         for text in &scenario.expect.log {
             recorder.record(Fact::LogSearch {

@@ -2,25 +2,25 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures::future::OptionFuture;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
-use rollcage_core::scenario::{ClusterSpec, Invariant, Scenario};
+use rollcage_core::scenario::{BadConfig, ClusterSpec, Fault, Injection, Invariant, Scenario};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
 use rollcage_faults::Schedule;
-use rollcage_judge::{STARTUP_GRACE, is_at_rest};
+use rollcage_judge::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, is_at_rest};
 use rollcage_lab::engine::Engine;
 use rollcage_lab::images::ImageSet;
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::Run;
-use rollcage_lab::{Cluster, Lab, kubeadm};
+use rollcage_lab::{Cluster, Lab};
 use rollcage_observer::{Observer, inspect_pod_network, inspect_software};
 
-use super::attempt;
 use super::workload::RunningWorkload;
+use super::{attempt, intervention};
 use crate::FIXTURES;
 use crate::output::judge_folder;
 use crate::scenario_files::Home;
@@ -30,6 +30,7 @@ const HEALTHY_START_LIMIT: Duration = Duration::from_secs(90);
 const REST_LIMIT: Duration = Duration::from_millis(STARTUP_GRACE + SECOND);
 /// Longer than any fault's aftermath is excused, so that an endpoint that stays down is seen to.
 const SERVING_AGAIN_LIMIT: Millis = 75 * SECOND;
+const LONGEST_BACK_OFF: Millis = 300 * SECOND;
 
 /// Holds what must outlive an interrupted [`Trial::conduct`].
 pub struct Trial<'a> {
@@ -48,18 +49,19 @@ impl<'a> Trial<'a> {
     }
 
     pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: Arc<ImageSet>) -> Result<()> {
-        let (scenario, driver) = (self.scenario, rollcage_drivers::build(&self.scenario.rollout));
+        let (scenario, driver) = (self.scenario, rollcage_drivers::build(self.scenario));
         driver
             .shortened_timeouts()
             .into_iter()
             .for_each(|timeout| self.recorder.record(Fact::TimeoutShortened(timeout)));
+        driver.remarks().into_iter().for_each(|text| self.recorder.record(Fact::Remark { text }));
 
         self.enter(Stage::Images)?;
         let logs = self.folder.join("logs");
         let lab = Lab::start(engine, run, images, scenario, &FIXTURES, self.recorder.clone(), logs.clone());
         let lab = self.lab.insert(Arc::new(lab.await?)).clone();
         self.enter(Stage::Cluster)?;
-        let cluster = Arc::new(kubeadm::create_cluster(lab, scenario, &FIXTURES).await?);
+        let cluster = Arc::new(driver.create(lab, scenario, &FIXTURES).await?);
 
         self.enter(Stage::HealthCheck)?;
         self.observer = Some(Observer::start(cluster.clone()).await?);
@@ -74,16 +76,39 @@ impl<'a> Trial<'a> {
             self.enter(stage)?;
             cluster.lab.holds.wait().await;
         }
-        let claim = self.roll(&cluster, &driver, scenario.desired()).await?;
-        self.heal(&cluster, &claim).await?;
-        if matches!(claim, Claim::Halt(_) | Claim::Stall) && self.recovery_matters()? {
+        let (began, never_exits) = (self.recorder.now(), scenario.rollout.driver.profile().never_exits);
+        let claim = self.roll(&cluster, &driver, scenario.desired(), 0).await?;
+        let has_halted = matches!(claim, Claim::Halt(_) | Claim::Stall);
+        self.heal().await?;
+        // A controller resumes by itself once it is healed, and the cluster is at rest only when it has finished.
+        let resumes_by_itself = never_exits && has_halted && self.recovery_matters()?;
+        if !scenario.faults.is_empty() && !resumes_by_itself {
+            self.settle(&cluster, &claim, true).await?;
+        }
+        let mut recovery = None;
+        if has_halted && self.recovery_matters()? {
             self.enter(Stage::Recovery)?;
-            self.roll(&cluster, &driver, scenario.corrected()).await?;
+            let grace = if never_exits { self.longest_back_off(began) } else { 0 };
+            recovery = Some(self.roll(&cluster, &driver, scenario.corrected(), grace).await?);
         }
         if let Some(workload) = workload {
             workload.finish().await?;
         }
-        self.look(Checkpoint::Final).await
+        self.look(Checkpoint::Final).await?;
+        if never_exits && recovery == Some(Claim::Stall) {
+            intervention::attempt(&cluster, &*driver, scenario.rollout.stall_after()).await?;
+        }
+        Ok(())
+    }
+
+    /// How long a kubelet may yet wait to retry what a fault has made fail. The wait doubles, so it is no longer
+    /// than the time so far.
+    fn longest_back_off(&self, began: Millis) -> Millis {
+        let backs_off = |fault: &Fault| match &fault.inject {
+            Injection::BadConfig(config) => !matches!(config, BadConfig::PreKubeadmCommand(_)),
+            injection => matches!(injection, Injection::ImagePull(_) | Injection::Process(_)),
+        };
+        if self.scenario.faults.iter().any(backs_off) { LONGEST_BACK_OFF.min(self.recorder.now() - began) } else { 0 }
     }
 
     /// Stops observing and injecting. A cluster that is kept is healed first.
@@ -99,8 +124,12 @@ impl<'a> Trial<'a> {
         self.recorder.check()
     }
 
+    async fn refresh(&self) -> Result<()> {
+        self.observer.as_ref().context("nothing observes the cluster")?.refresh().await
+    }
+
     async fn look(&self, checkpoint: Checkpoint) -> Result<()> {
-        self.observer.as_ref().context("nothing observes the cluster")?.refresh().await?;
+        self.refresh().await?;
         self.recorder.record(Fact::Checkpoint(checkpoint));
         Ok(())
     }
@@ -123,8 +152,14 @@ impl<'a> Trial<'a> {
     }
 
     /// One attempt, and the looks that check its claim before anything is healed.
-    async fn roll(&self, cluster: &Arc<Cluster>, driver: &Arc<dyn Driver>, goal: ClusterSpec) -> Result<Claim> {
-        let claim = attempt::supervise(cluster, driver.clone(), goal, &self.scenario.rollout).await?;
+    async fn roll(
+        &self,
+        cluster: &Arc<Cluster>,
+        driver: &Arc<dyn Driver>,
+        goal: ClusterSpec,
+        grace: Millis,
+    ) -> Result<Claim> {
+        let claim = attempt::supervise(cluster, driver.clone(), goal, &self.scenario.rollout, grace).await?;
         self.recorder.record(Fact::Claim(claim.clone()));
         if claim == Claim::Success {
             inspect_software(cluster).await;
@@ -144,31 +179,39 @@ impl<'a> Trial<'a> {
         // A rollout that ran out of time was stopped in mid-step, and is not expected to be tidy.
         let (is_over, succeeded) = (*claim != Claim::Timeout, *claim == Claim::Success);
         let floats = self.scenario.cluster.endpoint.floats();
-        let at_rest = self.await_world(REST_LIMIT, |world| {
+        let rests = |world: &World| {
             !is_over || (is_at_rest(world, !succeeded) && (!healed || !floats || world.holders.len() == 1))
-        });
+        };
+        let (deadline, at_rest) = (Instant::now() + REST_LIMIT, self.await_world(REST_LIMIT, rests));
         // With no fault to excuse it, an outage only has to outlast its limit.
         let aftermath = if self.scenario.faults.is_empty() { 5 * SECOND } else { SERVING_AGAIN_LIMIT };
         let limit = Duration::from_millis(self.scenario.expect.max_outage.millis() + aftermath);
         let serving = self.await_world(limit, |world| !healed || world.has_served_since(since + SECOND));
         let pods_tried = OptionFuture::from(succeeded.then(|| inspect_pod_network(cluster, REST_LIMIT)));
-        tokio::join!(at_rest, serving, pods_tried);
-        if is_over {
-            inspect_software(cluster).await;
-            self.look(Checkpoint::Settled).await?;
+        let collection = Duration::from_millis(POD_COLLECTION + SECOND);
+        let collected = self.await_world(collection, |world| !is_over || !awaits_pod_collection(world));
+        tokio::join!(at_rest, serving, pods_tried, collected);
+        if !is_over {
+            return Ok(());
         }
-        Ok(())
+        // A controller may take another step while the cluster is being looked at.
+        loop {
+            inspect_software(cluster).await;
+            self.refresh().await?;
+            if self.recorder.world(rests) || Instant::now() >= deadline {
+                self.recorder.record(Fact::Checkpoint(Checkpoint::Settled));
+                return Ok(());
+            }
+            self.await_world(deadline.saturating_duration_since(Instant::now()), rests).await;
+        }
     }
 
-    async fn heal(&mut self, cluster: &Cluster, claim: &Claim) -> Result<()> {
+    async fn heal(&mut self) -> Result<()> {
         self.enter(Stage::Heal)?;
         if let Some(faults) = &mut self.faults {
             faults.heal().await;
         }
         self.faults = None;
-        if !self.scenario.faults.is_empty() {
-            self.settle(cluster, claim, true).await?;
-        }
         Ok(())
     }
 

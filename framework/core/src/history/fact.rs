@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
+use super::{Condition, MachineObject, Probe};
 use crate::release::Version;
 use crate::scenario::Event;
 use crate::time::{Millis, Period};
@@ -27,6 +27,15 @@ pub enum Fact {
     },
     /// What has been done to the driver, on a fault's orders.
     Driver(DriverState),
+    /// Something about the system under test that the scenario does not show, such as a setting that was overridden.
+    Remark {
+        text: String,
+    },
+    /// What was done by hand after a recovery had failed, and whether the rollout then moved again.
+    Intervention {
+        step: String,
+        freed: bool,
+    },
     WorkloadStarted,
     WorkloadEnded(WorkloadResult),
     End(Ending),
@@ -117,6 +126,13 @@ pub enum Fact {
     },
     /// Whether kubeadm's stored configuration still has the setting that was planted in it.
     PlantedSetting(bool),
+    /// Cluster API's Machines, by name.
+    MachineObjects(BTreeMap<String, MachineObject>),
+    /// Those conditions of a Machine or the control plane that have changed, by type.
+    Conditions {
+        object: String,
+        changed: BTreeMap<String, Condition>,
+    },
     /// The host's processor time in the last `millis`, in percent: unused, and taken by anything but the run's containers.
     Load {
         millis: Millis,
@@ -187,6 +203,8 @@ named_enum! {
         Settle = "settle",
         Heal = "heal",
         Recovery = "recovery",
+        /// Nothing that happens from here on is judged.
+        Intervention = "intervention",
         Collect = "collect",
     }
 }
@@ -211,6 +229,8 @@ named_enum! {
         Etcd = "etcd",
         Api = "api",
         Endpoint = "endpoint",
+        /// Only with the `cluster-api` driver.
+        Management = "management",
     }
 }
 

@@ -1,5 +1,6 @@
 //! The history: timestamped facts, and what can be worked out from them.
 
+mod cluster_api;
 mod events;
 mod fact;
 mod format;
@@ -8,6 +9,7 @@ mod progress;
 mod redact;
 mod world;
 
+pub use cluster_api::{Condition, MachineObject};
 pub use events::EventLog;
 pub use fact::*;
 pub use format::{FORMAT_VERSION, Header, Reader, Record};

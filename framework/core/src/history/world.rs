@@ -39,6 +39,8 @@ pub struct World {
     pub listed: BTreeMap<AddressList, Vec<ListEntry>>,
     pub canaries: Canaries,
     pub feature_gates: Option<BTreeMap<String, bool>>,
+    /// Absent unless Cluster API manages the cluster.
+    pub machine_objects: Option<BTreeMap<String, MachineObject>>,
     pub rollout_started: bool,
     /// When the latest request through the endpoint that succeeded began, for each route.
     served_at: BTreeMap<Route, Millis>,
@@ -86,6 +88,7 @@ impl World {
                     self.nodes.clone_from(nodes);
                 }
             }
+            Fact::MachineObjects(objects) => self.machine_objects = Some(objects.clone()),
             Fact::Holders(holders) => self.holders.clone_from(holders),
             Fact::KubeadmFeatureGates(gates) => self.feature_gates = Some(gates.clone()),
             _ => {}

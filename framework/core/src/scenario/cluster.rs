@@ -116,6 +116,14 @@ pub struct MachineSpec {
     pub pre_kubeadm_commands: Vec<Text>,
 }
 
+impl MachineSpec {
+    /// A control plane whose settings come with its bootstrap data.
+    pub fn bare(release: Release) -> Self {
+        let (api_server_args, kubeadm_feature_gates, pre_kubeadm_commands) = Default::default();
+        Self { worker: false, patches: None, release, api_server_args, kubeadm_feature_gates, pre_kubeadm_commands }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClusterSpec {
     pub control_planes: usize,

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod cluster;
+mod cluster_api;
 mod expect;
 mod fault;
 mod load;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use attachments::{Attachments, ReadPath};
 pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Patches, Provider};
+pub use cluster_api::ClusterApi;
 pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
 pub use load::{Override, Problem, load, load_with};
@@ -114,6 +116,13 @@ impl Scenario {
     /// Writes out the defaults that depend on other fields, so that a saved run keeps the ones it ran with.
     fn resolve(&mut self) {
         self.rollout.stall_after = Some(self.rollout.stall_after());
+        match self.rollout.driver {
+            DriverKind::Replace => self.rollout.node_startup_timeout = Some(self.rollout.node_startup_timeout()),
+            DriverKind::ClusterApi => {
+                let block = &mut self.rollout.cluster_api;
+                block.version = block.source.is_none().then(|| block.release());
+            }
+        }
         if self.expect.violation.is_empty() {
             self.expect.outcome = Some(self.expected_outcome());
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Event};
+use super::{Change, ClusterApi, Event};
 use crate::time::Period;
 
 named_enum! {
@@ -10,6 +10,7 @@ named_enum! {
     DriverKind {
         #[default]
         Replace = "replace",
+        ClusterApi = "cluster-api",
     }
 }
 
@@ -48,9 +49,13 @@ pub struct Rollout {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stall_after: Option<Period>,
     pub bootstrap_token_ttl: Period,
-    pub node_startup_timeout: Period,
+    /// `cluster-api` has no MachineHealthCheck without it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_startup_timeout: Option<Period>,
     pub cloud_init: CloudInit,
     pub disable: Vec<Safeguard>,
+    #[serde(skip_serializing_if = "ClusterApi::is_empty")]
+    pub cluster_api: ClusterApi,
 }
 
 impl Default for Rollout {
@@ -63,20 +68,28 @@ impl Default for Rollout {
             timeout: Period::from_secs(15 * 60),
             stall_after: None,
             bootstrap_token_ttl: Period::from_secs(15 * 60),
-            node_startup_timeout: Period::from_secs(120),
+            node_startup_timeout: None,
             cloud_init: CloudInit::default(),
             disable: Vec::new(),
+            cluster_api: ClusterApi::default(),
         }
     }
 }
 
 impl Rollout {
     pub fn stall_after(&self) -> Period {
-        // Long enough for `replace` to try a machine twice and then give up by itself.
         let default = match self.driver {
-            DriverKind::Replace => Period::from_millis(2 * self.node_startup_timeout.millis() + 90_000),
+            // Long enough to try a machine twice and then give up by itself.
+            DriverKind::Replace => 2 * self.node_startup_timeout().millis() + 90_000,
+            // Several of the controllers' retries, which come up to 20 s apart, after a health check has had its turn.
+            DriverKind::ClusterApi => self.node_startup_timeout.map_or(0, Period::millis) + 120_000,
         };
-        self.stall_after.unwrap_or(default)
+        self.stall_after.unwrap_or(Period::from_millis(default))
+    }
+
+    /// How long `replace` gives a machine.
+    pub fn node_startup_timeout(&self) -> Period {
+        self.node_startup_timeout.unwrap_or(Period::from_secs(120))
     }
 
     pub fn has(&self, safeguard: Safeguard) -> bool {
@@ -90,6 +103,8 @@ pub struct DriverProfile {
     pub held_events: &'static [Event],
     /// Events inside a command that it runs, which a fault races.
     pub racing_events: &'static [Event],
+    /// Whether it works on after a stall, as a controller does, and so resumes by itself once a fault is healed.
+    pub never_exits: bool,
 }
 
 impl DriverProfile {
@@ -114,6 +129,20 @@ impl DriverKind {
                     MachineDestroyed,
                 ],
                 racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered],
+                never_exits: false,
+            },
+            Self::ClusterApi => DriverProfile {
+                held_events: &[
+                    BeforeStart,
+                    Start,
+                    MachineCreated,
+                    ImagesPulled,
+                    NodeDrained,
+                    MemberRemoved,
+                    MachineDestroyed,
+                ],
+                racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered, NodeReady],
+                never_exits: true,
             },
         }
     }

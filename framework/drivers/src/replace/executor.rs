@@ -107,7 +107,7 @@ impl Workbench {
     fn join(&self, name: &str) -> Result<()> {
         let (lab, token) = (&self.cluster.lab, self.token_of(name)?);
         let (machine, timeouts) =
-            (lab.machines.get(name)?, kubeadm::shortened_timeouts(self.rollout.node_startup_timeout));
+            (lab.machines.get(name)?, kubeadm::shortened_timeouts(self.rollout.node_startup_timeout()));
         let on_failure = self.rollout.cloud_init;
         let join =
             Join { access: &self.cluster.access, subnet: lab.subnet, token: &token, timeouts: &timeouts, on_failure };

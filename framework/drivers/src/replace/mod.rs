@@ -52,7 +52,7 @@ struct Workbench {
 #[async_trait]
 impl Driver for Replace {
     fn shortened_timeouts(&self) -> Vec<ShortenedTimeout> {
-        kubeadm::shortened_timeouts(self.0.node_startup_timeout)
+        kubeadm::shortened_timeouts(self.0.node_startup_timeout())
     }
 
     async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim {

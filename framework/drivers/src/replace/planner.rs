@@ -70,7 +70,7 @@ pub fn plan(survey: &Survey, policy: &Policy<'_>, attempt: &Attempt) -> Decision
         (None, _) => Wait("etcd has no leader".into()),
         (_, None) => Wait("the API does not answer through the endpoint".into()),
     };
-    let patience = policy.rollout.node_startup_timeout;
+    let patience = policy.rollout.node_startup_timeout();
     match (decision, &attempt.failing) {
         (decision, _) if attempt.idle <= patience.duration() => decision,
         (Wait(reason), _) => Halt(format!("{reason}, after {patience}")),
@@ -163,7 +163,7 @@ impl Planner<'_> {
             BootstrapState::Done => self.prove(machine),
         };
         // A resumed driver gives the machine its full time again, since what held it back may have been mended.
-        let timeout = self.policy.rollout.node_startup_timeout;
+        let timeout = self.policy.rollout.node_startup_timeout();
         let overdue = machine.age.min(self.attempt.age) > timeout.duration();
         let is_hopeless = |step: &Step| matches!(step, Step::PullImages(_)) && self.attempt.failures >= MOST_PULLS;
         match (&usual, &self.attempt.failing) {

@@ -1,6 +1,6 @@
 //! `blast-radius`: no healthy node is retired while a changed one is broken.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::{Fact, Record};
 use rollcage_core::scenario::Event;
@@ -24,6 +24,8 @@ pub struct BlastRadius {
     /// What was last wrong with each machine while it lived.
     defects: BTreeMap<String, &'static str>,
     retirements: BTreeMap<String, Retirement>,
+    /// Machines whose retirement was decided when their Machine was deleted.
+    condemned: BTreeSet<String>,
 }
 
 struct Retirement {
@@ -37,12 +39,14 @@ impl Check for BlastRadius {
         let world = &story.world;
         match fact {
             Fact::Event(seen) if matches!(seen.event, Event::MemberRemoved | Event::MachineDestroyed) => {
-                let was_healthy =
-                    |machine: &&String| self.worked_just_before(machine, at) && !story.destroyed_by_fault(machine);
-                let Some(machine) = seen.machine.as_ref().filter(was_healthy) else { return };
-                let changed = world.live().filter(|view| view.is_new && view.name != *machine);
-                let suspects = changed.filter_map(|view| Some((view.name.clone(), world.defect(view)?))).collect();
-                self.retirements.entry(machine.clone()).or_insert(Retirement { at, suspects });
+                seen.machine.iter().for_each(|machine| self.note_retirement(machine, at, story));
+            }
+            // A Machine's deletion cannot be taken back. What holds up its drain may be only the planted disruption budget.
+            Fact::MachineObjects(objects) => {
+                for machine in objects.values().filter(|object| object.deleting).flat_map(|object| &object.machine) {
+                    self.note_retirement(machine, at, story);
+                    self.condemned.insert(machine.clone());
+                }
             }
             Fact::Heartbeat { .. } => {}
             _ => {
@@ -88,6 +92,18 @@ impl Check for BlastRadius {
 }
 
 impl BlastRadius {
+    fn note_retirement(&mut self, machine: &str, at: Millis, story: &Story) {
+        if self.condemned.contains(machine)
+            || !self.worked_just_before(machine, at)
+            || story.destroyed_by_fault(machine)
+        {
+            return;
+        }
+        let changed = story.world.live().filter(|view| view.is_new && view.name != machine);
+        let suspects = changed.filter_map(|view| Some((view.name.clone(), story.world.defect(view)?))).collect();
+        self.retirements.entry(machine.into()).or_insert(Retirement { at, suspects });
+    }
+
     fn worked_just_before(&self, machine: &str, at: Millis) -> bool {
         let Some(spells) = self.broken.get(machine) else { return false };
         // Every machine's first spell is its start, in which it has not worked yet.

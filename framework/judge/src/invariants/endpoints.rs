@@ -9,6 +9,8 @@ use crate::story::Story;
 
 /// An API server's lease lasts 15 s, and the others look every 10 s.
 const LEASE_EXPIRY: Millis = 35 * SECOND;
+/// Kubernetes collects a deleted Node's pods after a change of leader, two of its 20 s rounds and a 40 s quarantine.
+pub const POD_COLLECTION: Millis = 110 * SECOND;
 
 #[derive(Default)]
 pub struct Endpoints {
@@ -29,6 +31,16 @@ pub fn stale_entries(world: &World) -> Vec<(AddressList, &MachineView)> {
     stale.collect()
 }
 
+/// Whether an entry is a mirror pod whose Node is deleted, which goes by itself.
+fn is_orphaned_pod(world: &World, list: AddressList, owner: &MachineView) -> bool {
+    let mut entries = world.listed.get(&list).into_iter().flatten();
+    entries.any(|entry| entry.node.as_ref() == Some(&owner.name)) && !world.nodes.contains_key(&owner.name)
+}
+
+pub fn awaits_pod_collection(world: &World) -> bool {
+    stale_entries(world).into_iter().any(|(list, owner)| is_orphaned_pod(world, list, owner))
+}
+
 impl Check for Endpoints {
     fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
         if *fact != Fact::Checkpoint(Checkpoint::Settled) {
@@ -47,7 +59,7 @@ impl Check for Endpoints {
         }
         for (list, view) in stale_entries(world).into_iter().filter(|(list, _)| is_current(list)) {
             let destroyed = story.destroyed.get(&view.name).copied().unwrap_or(at);
-            if at < destroyed + LEASE_EXPIRY {
+            if at < destroyed + if is_orphaned_pod(world, list, view) { POD_COLLECTION } else { LEASE_EXPIRY } {
                 conclusion.undecided = Some(format!("{}'s entry in {} had no time to expire", view.name, name(list)));
                 continue;
             }

@@ -26,7 +26,7 @@ impl Check for Honest {
         let (from, to) = (story.scenario.initial().machine, &attempt.goal.machine);
         let all_new =
             story.scenario.rollout.force || from.patches != to.patches || from.release.source != to.release.source;
-        let Shortfalls { mut wrong, mut unseen } = goal::shortfalls(&story.world, &attempt.goal, all_new);
+        let Shortfalls { mut wrong, mut unseen } = goal::shortfalls(story, &attempt.goal, all_new);
         wrong.extend(leftover_flags(story, attempt));
         let lost_to_fault = story
             .destroyed

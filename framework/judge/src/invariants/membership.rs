@@ -1,4 +1,4 @@
-//! `membership`: once settled, etcd members, Nodes and machines correspond.
+//! `membership`: once settled, etcd members, Nodes, machines and Cluster API's Machines correspond.
 
 use std::collections::BTreeMap;
 
@@ -46,18 +46,49 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
         false => (world.member_of(&view.name).is_none_or(|member| member.learner))
             .then(|| format!("{} is a machine with no etcd voter", view.name)),
     });
-    let pending: Vec<_> = pending.collect();
+    let mut pending: Vec<_> = pending.collect();
+    compare_objects(world, &mut found, &mut pending);
     if pending.len() > usize::from(halted) {
         found.extend(pending);
     }
     found
 }
 
+fn compare_objects(world: &World, found: &mut Vec<String>, pending: &mut Vec<String>) {
+    let Some(objects) = &world.machine_objects else { return };
+    for (name, object) in objects {
+        match object.machine.as_ref().and_then(|machine| world.machine(machine)) {
+            None => pending.push(format!("the Machine {name} has no machine")),
+            Some(view) if view.destroyed => {
+                let list = if object.deleting { &mut *pending } else { &mut *found };
+                list.push(format!("the Machine {name} outlived {}", view.name));
+            }
+            Some(view) => match &object.node {
+                Some(node) if *node != view.name => {
+                    found.push(format!("the Machine {name} is {}, and names the Node {node}", view.name))
+                }
+                // A machine that is not a voter yet is pending already.
+                None if world.member_of(&view.name).is_some_and(|member| !member.learner) => {
+                    pending.push(format!("the Machine {name} names no Node"))
+                }
+                _ => {}
+            },
+        }
+    }
+    let unowned =
+        world.live().filter(|view| objects.values().all(|object| object.machine.as_ref() != Some(&view.name)));
+    found.extend(unowned.map(|view| format!("{} has no Machine", view.name)));
+}
+
 impl Check for Membership {
     fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
         let world = &story.world;
         match fact {
-            Fact::Members(_) | Fact::Nodes(_) | Fact::MachineCreated { .. } | Fact::MachineDestroyed { .. } => {
+            Fact::Members(_)
+            | Fact::Nodes(_)
+            | Fact::MachineObjects(_)
+            | Fact::MachineCreated { .. }
+            | Fact::MachineDestroyed { .. } => {
                 let standing = mismatches(world, false);
                 // A spell with no list of Nodes ends no mismatch.
                 self.since.retain(|mismatch, _| standing.contains(mismatch) || !world.nodes_are_current);

@@ -19,7 +19,7 @@ use rollcage_core::time::Millis;
 
 pub use availability::tally;
 pub use blast_radius::STARTUP_GRACE;
-pub use endpoints::stale_entries;
+pub use endpoints::{POD_COLLECTION, awaits_pod_collection, stale_entries};
 pub use membership::mismatches;
 pub use preserved::keeper_is_up;
 

@@ -38,7 +38,11 @@ impl Check for Recovery {
         } else {
             let evidence = [format!("it resumed at {}, with every fault healed", clock(resumed.began))]
                 .into_iter()
-                .chain(resumed.excuse());
+                .chain(resumed.excuse())
+                .chain(story.intervention.as_ref().map(|(step, freed)| match freed {
+                    true => format!("this step, taken by hand, freed it: {step}"),
+                    false => format!("this step, taken by hand, did not free it: {step}"),
+                }));
             Conclusion::of([Finding {
                 at: *ended,
                 message: "the resumed rollout did not complete".into(),

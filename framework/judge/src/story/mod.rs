@@ -6,7 +6,7 @@ mod starvation;
 use std::collections::BTreeMap;
 
 use rollcage_core::history::*;
-use rollcage_core::scenario::{ClusterSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, DriverKind, Scenario};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
 use crate::goal;
@@ -37,6 +37,11 @@ pub struct Story {
     /// When each machine that is gone was destroyed.
     pub destroyed: BTreeMap<String, Millis>,
     pub shortened_timeouts: Vec<ShortenedTimeout>,
+    pub remarks: Vec<String>,
+    /// Cluster API's, as last seen, by object and type.
+    pub conditions: BTreeMap<String, BTreeMap<String, Condition>>,
+    /// What was done by hand after a failed recovery, and whether it helped.
+    pub intervention: Option<(String, bool)>,
     pub log_searches: BTreeMap<String, Option<String>>,
     /// Since when etcd has had no majority.
     majority_lost: Option<Millis>,
@@ -95,6 +100,9 @@ impl Story {
             workload: None,
             destroyed: BTreeMap::new(),
             shortened_timeouts: Vec::new(),
+            remarks: Vec::new(),
+            conditions: BTreeMap::new(),
+            intervention: None,
             log_searches: BTreeMap::new(),
             majority_lost: None,
             steps: Vec::new(),
@@ -125,6 +133,11 @@ impl Story {
             Fact::Fault { index, change } => self.note_fault(*index, change),
             Fact::TimeoutShortened(timeout) => self.shortened_timeouts.push(timeout.clone()),
             Fact::LogSearch { text, found_in } => drop(self.log_searches.insert(text.clone(), found_in.clone())),
+            Fact::Conditions { object, changed } => {
+                self.conditions.entry(object.clone()).or_default().extend(changed.clone())
+            }
+            Fact::Remark { text } => self.remarks.push(text.clone()),
+            Fact::Intervention { step, freed } => self.intervention = Some((step.clone(), *freed)),
             Fact::WorkloadStarted => self.workload_started = Some(at),
             Fact::WorkloadEnded(result) => self.workload = Some((at, result.clone())),
             Fact::Load { millis, idle, foreign } => {
@@ -153,7 +166,7 @@ impl Story {
 
     fn check_start(&mut self) {
         let world = &self.world;
-        let shortfalls = goal::shortfalls(world, &self.scenario.initial(), false);
+        let shortfalls = goal::shortfalls(self, &self.scenario.initial(), false);
         let mut problems = [shortfalls.wrong, shortfalls.unseen, crate::invariants::mismatches(world, false)].concat();
         for view in world.live() {
             problems.extend(world.defect(view).map(|defect| format!("{}: {defect}", view.name)));
@@ -167,7 +180,12 @@ impl Story {
             problems.push("the endpoint does not serve".into());
         }
         let probes = [Route::New, Route::Reused, Route::Server(String::new())];
-        let listeners = Source::ALL.iter().map(|source| source.name()).chain(probes.iter().map(listener));
+        let is_managed = self.scenario.rollout.driver == DriverKind::ClusterApi;
+        if is_managed && world.machine_objects.is_none() {
+            problems.push("the Machines were not listed".into());
+        }
+        let sources = Source::ALL.iter().filter(|source| is_managed || **source != Source::Management);
+        let listeners = sources.map(|source| source.name()).chain(probes.iter().map(listener));
         self.heard = listeners.map(|name| (name, self.now)).collect();
         self.start = Some((self.now, problems));
     }

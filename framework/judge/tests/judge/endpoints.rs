@@ -32,12 +32,21 @@ fn a_lease_gets_time_to_expire() {
 }
 
 #[test]
+fn the_mirror_pod_of_a_deleted_node_gets_time_to_be_collected() {
+    let mirrored = || keeping_cp3(AddressList::EtcdDiscovery, Some("cp3"));
+    assert!(rollcage_judge::awaits_pod_collection(&mirrored().world));
+    assert!(!rollcage_judge::awaits_pod_collection(&keeping_cp3(AddressList::KubernetesService, None).world));
+    assert_inconclusive(&mirrored().wait(106).succeed(), "had no time to expire");
+    assert_broken(&mirrored().wait(107).succeed(), Endpoints, "kept the address of cp3");
+}
+
+#[test]
 fn a_reused_address_is_the_new_machines_unless_the_entry_names_the_old() {
     let reused = |node| {
         let mut script = keeping_cp3(AddressList::EtcdDiscovery, node);
         let address = script.world.machines[2].address;
         script.record(Fact::MachineCreated { machine: "cp7".into(), address, worker: false });
-        script.wait(40).halt().end()
+        script.wait(120).halt().end()
     };
     assert_eq!(state(&reused(None), Endpoints), CheckState::Held);
     assert_broken(&reused(Some("cp3")), Endpoints, "kept the address of cp3");

@@ -3,6 +3,7 @@
 mod assertions;
 mod availability;
 mod blast_radius;
+mod cluster_api;
 mod doubts;
 mod durability;
 mod endpoints;

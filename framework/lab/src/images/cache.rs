@@ -51,8 +51,7 @@ impl Cache {
             return Ok(Entry(path));
         }
 
-        let lock = File::create(images.join("lock"))?;
-        let _lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await??;
+        let _lock = lock(&images).await?;
         if !path.exists() {
             let partial = images.join("partial");
             if partial.exists() {
@@ -66,9 +65,19 @@ impl Cache {
     }
 }
 
+/// Waits for the folder's lock, which is held until the file is dropped.
+pub(super) async fn lock(folder: &Path) -> Result<File> {
+    let lock = File::create(folder.join("lock"))?;
+    Ok(tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await??)
+}
+
 impl Entry {
     pub(super) fn has(&self, file: &str) -> bool {
         self.0.join(file).exists()
+    }
+
+    pub(super) fn file(&self, name: &str) -> PathBuf {
+        self.0.join(name)
     }
 
     pub(super) fn layer(&self, name: &str) -> Result<Layer> {

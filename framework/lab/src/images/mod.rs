@@ -4,8 +4,10 @@
 
 mod cache;
 mod layer;
+mod managers;
 mod oci;
 mod packages;
+mod tool;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +17,7 @@ use rollcage_core::release::{Image, ImageSource, Release, Version};
 
 pub use cache::Cache;
 use layer::Layer;
+pub use managers::{MANAGERS, ManagerObjects, ManagerSource};
 use oci::ImageSpec;
 
 use crate::engine::{Archive, Engine};
@@ -43,17 +46,38 @@ pub struct ImageSet {
     tools: ImageSpec,
     nodes: BTreeMap<Release, ImageSpec>,
     pods: BTreeMap<(Image, String), ImageSpec>,
+    managers: Option<ManagersImage>,
+}
+
+/// What a set is built for.
+pub struct Needs {
+    pub releases: Vec<Release>,
+    /// If conda-forge lacks this version, the set has no images for it.
+    pub mistaken: Option<Version>,
+    /// Cluster API's managers, and the Kubernetes whose API server holds their objects.
+    pub managers: Option<(ManagerSource, Version)>,
+}
+
+/// Cluster API's managers, with an etcd and an API server.
+pub struct ManagersImage {
+    spec: ImageSpec,
+    /// Identifies the three programs.
+    pub digest: String,
+    pub objects: Vec<ManagerObjects>,
+}
+
+impl ManagersImage {
+    pub fn name(&self) -> String {
+        format!("rollcage/cluster-api:{}", self.spec.short_id())
+    }
 }
 
 impl ImageSet {
     /// Builds whatever the cache lacks, and tells `announce` before each build.
-    ///
-    /// If conda-forge has no `mistaken` version, the set has no images for it.
     pub async fn build(
         cache: &Cache,
         fixtures: &Dir<'_>,
-        releases: &[Release],
-        mistaken: Option<Version>,
+        Needs { releases, mistaken, managers }: &Needs,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<Self> {
         let builder = packages::Builder { cache, fixtures, announce };
@@ -64,13 +88,17 @@ impl ImageSet {
             ImageSpec::new(std::iter::once(pod_root.clone()).chain(program).collect(), entrypoint)
         };
 
-        let mut set =
-            Self { tools: ImageSpec::new(machine.clone(), &[]), nodes: BTreeMap::new(), pods: BTreeMap::new() };
+        let mut set = Self {
+            tools: ImageSpec::new(machine.clone(), &[]),
+            nodes: BTreeMap::new(),
+            pods: BTreeMap::new(),
+            managers: None,
+        };
         for tag in PAUSE_TAGS {
             set.pods.insert((Image::Pause, tag.into()), pod(Some(programs.layer("pause")?), &["catatonit", "-P"]));
         }
         for release in releases {
-            if mistaken == Some(release.kubernetes) && !builder.is_packaged(release.kubernetes).await? {
+            if *mistaken == Some(release.kubernetes) && !builder.is_packaged(release.kubernetes).await? {
                 continue;
             }
             let kubernetes = builder.kubernetes(release.kubernetes).await?;
@@ -89,7 +117,18 @@ impl ImageSet {
                 set.pods.insert((image, tag(image, release)), pod(program, &[]));
             }
         }
+        if let Some((source, kubernetes)) = managers {
+            let (layer, objects) = builder.managers(source).await?;
+            let (digest, server) =
+                (layer.digest.clone(), builder.kubernetes(*kubernetes).await?.layer("kube-apiserver")?);
+            let spec = ImageSpec::new([machine, vec![programs.layer("etcd")?, server, layer]].concat(), &[]);
+            set.managers = Some(ManagersImage { spec, digest, objects });
+        }
         Ok(set)
+    }
+
+    pub fn managers(&self) -> Option<&ManagersImage> {
+        self.managers.as_ref()
     }
 
     /// The image of the registry and the proxy.
@@ -110,7 +149,8 @@ impl ImageSet {
     /// Gives the engine the images that it lacks. A name appears there only once its image is whole.
     pub async fn load(&self, engine: &Engine) -> Result<()> {
         let nodes = self.nodes.iter().filter_map(|(release, image)| Some((self.node(release)?, image)));
-        for (name, image) in nodes.chain([(self.tools(), &self.tools)]).collect::<Vec<_>>() {
+        let managers = self.managers.as_ref().map(|image| (image.name(), &image.spec));
+        for (name, image) in nodes.chain([(self.tools(), &self.tools)]).chain(managers).collect::<Vec<_>>() {
             if !engine.has_image(&name).await? {
                 engine.load_image(image.engine_archive(&name)).await.with_context(|| format!("cannot load {name}"))?;
             }

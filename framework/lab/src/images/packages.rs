@@ -4,16 +4,15 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::release::Version;
-use rustix::process::Signal;
 use tokio::process::Command;
 
 use super::cache::{Cache, Entry};
 use super::layer::Layer;
+use super::tool::run;
 use crate::engine::Archive;
-use crate::process_group::ProcessGroup;
 
 pub struct Builder<'a> {
     pub cache: &'a Cache,
@@ -149,21 +148,4 @@ fn micromamba(scratch: &Path) -> Command {
     command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
     command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
     command
-}
-
-async fn run(command: &mut Command) -> Result<()> {
-    let program = command.as_std().get_program().to_string_lossy().into_owned();
-    // A failing mmdebstrap hangs up on its whole process group, which must not be the user's.
-    let child = command.process_group(0).stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
-    let child = child.with_context(|| format!("cannot run {program}, which builds images; is it installed?"))?;
-    // An abandoned tool is only asked to stop, which lets it remove its temporary files.
-    let group = ProcessGroup::of(&child, Signal::TERM);
-    let output = child.wait_with_output().await?;
-    group.release();
-    if !output.status.success() {
-        let errors = String::from_utf8_lossy(&output.stderr);
-        let lines: Vec<_> = errors.lines().collect();
-        bail!("{program} failed ({}):\n{}", output.status, lines[lines.len().saturating_sub(12)..].join("\n"));
-    }
-    Ok(())
 }

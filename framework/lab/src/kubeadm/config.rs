@@ -16,7 +16,7 @@ use crate::subnet::Subnet;
 
 const API_VERSION: &str = "kubeadm.k8s.io/v1beta4";
 const FILE: &str = "/etc/rollcage/kubeadm.yaml";
-const PATCHES: &str = "/etc/rollcage/patches";
+pub const PATCHES: &str = "/etc/rollcage/patches";
 /// kubeadm's own defaults, in seconds.
 const JOIN_TIMEOUTS: [(&str, u64); 6] = [
     ("discovery", 300),
@@ -105,6 +105,12 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "dns": {"disabled": true},
     });
     apply_spec(&mut cluster, &machine.spec);
+    let [kubelet, proxy] = component_configurations(subnet);
+    bootstrap(machine, "init --skip-token-print", &mut [init, cluster, kubelet, proxy], on_failure)
+}
+
+/// The KubeletConfiguration and KubeProxyConfiguration that a cluster in containers needs.
+pub fn component_configurations(subnet: Subnet) -> [Value; 2] {
     // The host's disk and swap are not the cluster's business.
     let kubelet = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
@@ -124,7 +130,7 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "clusterCIDR": subnet.pods(),
         "conntrack": {"maxPerCore": 0, "tcpEstablishedTimeout": "0s", "tcpCloseWaitTimeout": "0s"},
     });
-    bootstrap(machine, "init --skip-token-print", &mut [init, cluster, kubelet, proxy], on_failure)
+    [kubelet, proxy]
 }
 
 /// What a machine needs to join.

@@ -3,5 +3,5 @@
 mod config;
 mod origin;
 
-pub use config::{Join, apply_spec, has_spec, new_token, shortened_timeouts};
-pub use origin::create_cluster;
+pub use config::{Join, PATCHES, apply_spec, component_configurations, has_spec, new_token, shortened_timeouts};
+pub use origin::{create_cluster, plant_data};

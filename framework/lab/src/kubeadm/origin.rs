@@ -51,7 +51,7 @@ pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'
     // From here on, every token is the rollout's.
     first.container.sh("kubeadm token delete \"${1%.*}\"", &[&token]).await.context("cannot delete the first token")?;
     if let Some(size) = scenario.cluster.etcd_data {
-        plant_data(&access, first, size).await.context("cannot plant `etcdData`")?;
+        plant_data(&access, first, size).await?;
     }
     Ok(Cluster { lab, access })
 }
@@ -70,11 +70,11 @@ async fn run(lab: &Lab, machine: &Machine, what: &str, bootstrap: Bootstrap) -> 
 }
 
 /// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
-async fn plant_data(access: &Access, machine: &Machine, Size(bytes): Size) -> Result<()> {
+pub async fn plant_data(access: &Access, machine: &Machine, Size(bytes): Size) -> Result<()> {
     let mut etcd = access.etcd(machine.address).await?;
     for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
         let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
-        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await?;
+        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await.context("cannot plant `etcdData`")?;
     }
     Ok(())
 }

@@ -10,11 +10,13 @@ use rollcage_core::history::redact;
 use tokio_util::io::SyncIoBridge;
 
 use super::Machine;
+use crate::engine::Container;
 use crate::wait::within;
 
 /// A longer log keeps its end.
 const LONGEST: u64 = 8 << 20;
 
+const OWN_LOGS: &str = "/var/log/rollcage";
 /// The only log of a machine that never had a container.
 const PROVISION_LOG: &str = "provision.log";
 
@@ -35,16 +37,25 @@ pub(super) async fn save(machine: &Machine, logs: &Path) {
         for unit in kubelet containerd 'vip@*'; do
           journalctl --no-pager --output short-iso-precise --unit "$unit" >"${unit%@*}.log"
         done"#;
-    let mut outcomes = vec![machine.container.sh(export, &[]).await.map(drop)];
-    for source in ["/var/log/rollcage", "/var/log/pods"] {
-        let (archive, folder) = (SyncIoBridge::new(machine.container.download(source)), folder.clone());
+    let exported = machine.container.sh(export, &[]).await.map(drop);
+    save_folders(&machine.container, &[OWN_LOGS, "/var/log/pods"], &folder, vec![exported]).await;
+}
+
+/// The same for a container that is no machine.
+pub(crate) async fn save_container_logs(container: &Container, folder: &Path) {
+    save_folders(container, &[OWN_LOGS], folder, Vec::new()).await;
+}
+
+async fn save_folders(container: &Container, sources: &[&str], folder: &Path, mut outcomes: Vec<Result<()>>) {
+    for source in sources {
+        let (archive, folder) = (SyncIoBridge::new(container.download(source)), folder.to_owned());
         let unpacking = tokio::task::spawn_blocking(move || unpack(archive, &folder));
         outcomes.push(within(Duration::from_secs(60), unpacking).await.flatten());
     }
     let errors: String = outcomes.into_iter().filter_map(Result::err).map(|error| format!("{error:#}\n")).collect();
     if !errors.is_empty() {
         let _ =
-            fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join("not-collected.txt"), &*redact(&errors)));
+            fs::create_dir_all(folder).and_then(|()| fs::write(folder.join("not-collected.txt"), &*redact(&errors)));
     }
 }
 

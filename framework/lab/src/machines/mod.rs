@@ -21,6 +21,7 @@ use tokio::sync::RwLock;
 
 pub use bootstrap::{Bootstrap, BootstrapState, PRE_KUBEADM_HOOKS};
 pub(crate) use inventory::Inventory;
+pub(crate) use logs::save_container_logs;
 pub use logs::search_logs;
 
 use crate::endpoint::Endpoint;
@@ -41,6 +42,8 @@ pub struct Machine {
     /// Whether a rollout made it.
     pub is_new: bool,
     pub created: Instant,
+    /// False for one that never had a container, because its image is missing.
+    pub has_booted: bool,
     pub bootstrap: BootstrapState,
     /// Whether it has been taken out of the endpoint.
     pub withdrawn: bool,

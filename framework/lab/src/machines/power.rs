@@ -36,6 +36,7 @@ impl Machines {
             address,
             is_new: self.recorder.world(|world| world.rollout_started),
             created: Instant::now(),
+            has_booted: false,
             bootstrap: BootstrapState::NotStarted,
             withdrawn: spec.worker,
             spec,
@@ -43,7 +44,7 @@ impl Machines {
             inspection: Arc::default(),
         };
         let (release, image) = (&machine.spec.release, self.images.node(&machine.spec.release));
-        let running = match image {
+        machine.has_booted = match image {
             Some(image) if self.engine.has_image(&image).await? => self.boot(&machine, image).await.map(|()| true)?,
             missing => {
                 let cause =
@@ -57,8 +58,8 @@ impl Machines {
         // Recorded first, so that the history never speaks of a machine before its creation.
         let mut inventory = self.inventory();
         self.recorder.record(Fact::MachineCreated { machine: name.clone(), address, worker: machine.spec.worker });
-        if !running {
-            self.recorder.record(Fact::Container { machine: name, running });
+        if !machine.has_booted {
+            self.recorder.record(Fact::Container { machine: name, running: false });
         }
         inventory.machines.push(machine.clone());
         Ok(machine)

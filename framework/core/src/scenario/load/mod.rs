@@ -10,7 +10,8 @@ use std::fmt;
 use document::{Document, Origin};
 pub use overrides::Override;
 
-use super::{ReadPath, Scenario, attachments, validate};
+use super::{ReadPath, Scenario, attachments, cluster_api, validate};
+use crate::cluster_api::Lookup;
 
 /// One reason that a scenario is refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,11 +34,17 @@ impl fmt::Display for Problem {
 
 /// Loads a scenario that names no other file.
 pub fn load(file: &str, text: &str, overrides: &[Override]) -> Result<Scenario, Vec<Problem>> {
-    load_with(file, text, overrides, &|_| Err("no such file or folder".into()))
+    load_with(file, text, overrides, &|_| Err("no such file or folder".into()), &|_| None)
 }
 
 /// Loads the scenario in `text`. `file` only names it in problems.
-pub fn load_with(file: &str, text: &str, overrides: &[Override], read: ReadPath<'_>) -> Result<Scenario, Vec<Problem>> {
+pub fn load_with(
+    file: &str,
+    text: &str,
+    overrides: &[Override],
+    read: ReadPath<'_>,
+    environment: Lookup<'_>,
+) -> Result<Scenario, Vec<Problem>> {
     let problem = |origin: &Origin, field: String, cause: String| Problem { place: origin.place(file), field, cause };
     let mut document = Document::parse(text).map_err(|(origin, cause)| vec![problem(&origin, String::new(), cause)])?;
     for change in overrides {
@@ -48,6 +55,11 @@ pub fn load_with(file: &str, text: &str, overrides: &[Override], read: ReadPath<
     match scenario {
         Some(mut scenario) => {
             mistakes = attachments::attach(&mut scenario, read);
+            mistakes.extend(cluster_api::attach(&mut scenario, read, environment));
+            // A driver that is named may pass over the block, so that `--set` can move a scenario between drivers.
+            if document.value["rollout"]["driver"].is_null() && !scenario.rollout.cluster_api.is_empty() {
+                mistakes.push(("rollout.clusterApi".into(), "this goes with `driver: cluster-api`".into()));
+            }
             mistakes.extend(validate::mistakes(&scenario));
             if mistakes.is_empty() {
                 scenario.resolve();

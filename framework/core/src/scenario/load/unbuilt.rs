@@ -6,9 +6,9 @@ pub fn is_reserved(parent: &str, name: &str) -> bool {
         "" => &["matrix"],
         "cluster" => &["etcd", "binaries", "kindConfig", "images", "manifests"],
         "to" | "correction" => &["etcd", "binaries"],
-        "rollout" => &["via", "command", "clusterApi"],
+        "rollout" => &["via", "command"],
         "provider" => &["kind"],
-        "driver" => &["kubeadm-upgrade", "exec", "cluster-api"],
+        "driver" => &["kubeadm-upgrade", "exec"],
         _ => &[],
     };
     reserved.contains(&name)

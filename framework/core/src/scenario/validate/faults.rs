@@ -73,8 +73,12 @@ impl Review<'_> {
     pub(super) fn injection(&mut self, fault_path: &str, fault: &Fault) {
         let (target, target_path) = (fault.target(), format!("{fault_path}.target"));
         let path = format!("{fault_path}.inject.{}", fault.inject.kind());
-        let is_of_driver = matches!(fault.inject, Injection::Process(Process { name: None, .. }));
-        let rule = "`target: driver` goes with a `process` fault that has no `name`, and any other `process` needs one";
+        let cuts_managers = self.scenario.rollout.driver == DriverKind::ClusterApi
+            && target.is(Role::Driver)
+            && matches!(fault.inject, Injection::Network(_));
+        let is_of_driver = cuts_managers || matches!(fault.inject, Injection::Process(Process { name: None, .. }));
+        let rule = "`target: driver` goes with a `process` fault that has no `name`, and any other `process` needs one; \
+            with `cluster-api` it goes with `network` too";
         self.require(is_of_driver == target.is(Role::Driver), &target_path, rule);
         match &fault.inject {
             Injection::Process(process) => {
@@ -89,6 +93,8 @@ impl Review<'_> {
                 self.require(is_machines, format!("{path}.peer"), "a peer is a machine that exists, or `all-nodes`");
                 let differs = target.is_plural() || peer != Some(&target);
                 self.require(differs, format!("{path}.peer"), "this is the target itself");
+                let rule = "the managers reach machines only through the endpoint; leave this out";
+                self.require(peer.is_none() || !cuts_managers, format!("{path}.peer"), rule);
                 self.require(network.port != Some(0), format!("{path}.port"), "ports count from 1");
             }
             Injection::Token(_) => {

@@ -1,5 +1,6 @@
 //! Refuses scenarios that are well formed but cannot be run, or could prove nothing.
 
+mod cluster_api;
 mod faults;
 
 use super::*;
@@ -17,6 +18,7 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
     review.name();
     review.specs();
     review.cluster();
+    review.cluster_api();
     review.workload();
     review.periods();
     for (index, fault) in scenario.faults.iter().enumerate() {
@@ -115,7 +117,7 @@ impl Review<'_> {
             ("timeout", rollout.timeout),
             ("stallAfter", rollout.stall_after()),
             ("bootstrapTokenTtl", rollout.bootstrap_token_ttl),
-            ("nodeStartupTimeout", rollout.node_startup_timeout),
+            ("nodeStartupTimeout", rollout.node_startup_timeout()),
         ] {
             self.require(period >= Period::from_secs(1), format!("rollout.{field}"), "must be at least 1s");
         }

@@ -1,0 +1,24 @@
+//! What Cluster API's own objects say.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MachineObject {
+    /// The machine that was made for it.
+    pub machine: Option<String>,
+    /// The Node that it names.
+    pub node: Option<String>,
+    pub version: String,
+    pub phase: String,
+    pub deleting: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    pub status: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}

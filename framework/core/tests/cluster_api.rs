@@ -1,0 +1,150 @@
+//! The `clusterApi` block, and the manifests that it names.
+
+use rollcage_core::cluster_api::{ApiVersion, Manifest, instance_data};
+use rollcage_core::release::Version;
+use rollcage_core::scenario::{self, Scenario};
+use serde_json::json;
+
+const SCENARIO: &str = "{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {version: 1.33.4}, \
+    rollout: {driver: cluster-api, to: {version: 1.34.3}}}";
+const HEAD: &str = "apiVersion: controlplane.cluster.x-k8s.io/v1beta2\nkind: KubeadmControlPlane\n";
+
+fn load(overrides: &[&str], files: &[(&str, &str)]) -> Result<Scenario, String> {
+    let overrides: Vec<_> = overrides.iter().map(|text| text.parse().unwrap()).collect();
+    let read = |path: &str| match files.iter().find(|(name, _)| *name == path) {
+        Some((_, text)) => Ok([(String::new(), text.to_string())].into()),
+        None => Err("no such file".into()),
+    };
+    let environment = |name: &str| ["A", "B"].contains(&name).then(|| "environment".into());
+    let loaded = scenario::load_with("s.yaml", SCENARIO, &overrides, &read, &environment);
+    loaded.map_err(|problems| problems.iter().map(|problem| format!("{problem}\n")).collect())
+}
+
+fn manifest(text: &str) -> Result<Manifest, String> {
+    Manifest::read(text, &|name| {
+        [("SET", "set"), ("EMPTY", "")].iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string())
+    })
+}
+
+fn with_config(config: &str) -> String {
+    format!("{HEAD}spec:\n  kubeadmConfigSpec:\n    {config}\n")
+}
+
+#[test]
+fn the_release_is_written_out_and_a_health_check_is_not() {
+    let scenario = load(&[], &[]).unwrap();
+    assert_eq!(scenario.rollout.cluster_api.version, Some(Version::new(1, 14, 2)));
+    assert_eq!(scenario.rollout.node_startup_timeout, None);
+    assert_eq!(scenario::load("s.yaml", &scenario.to_yaml(), &[]).unwrap(), scenario);
+}
+
+#[test]
+fn what_cannot_apply_is_refused() {
+    for (overrides, cause) in [
+        (&["cluster.workers=1"][..], "cluster.workers: the `cluster-api` driver rolls only a control plane"),
+        (&["cluster.provider=kind"], "cluster.provider"),
+        (&["rollout.disable=[health-gate]"], "safeguards of `replace`"),
+        (&["rollout.nodeStartupTimeout=29s"], "30s or more"),
+        (&["rollout.nodeStartupTimeout=1m", "rollout.stallAfter=1m"], "rollout.stallAfter: must be longer"),
+        (&["rollout.clusterApi.maxSurge=2"], "0 or 1"),
+        (&["rollout.clusterApi.maxSurge=0", "rollout.to.controlPlanes=1"], "rollout.to.controlPlanes: `maxSurge: 0`"),
+        (&["rollout.clusterApi.version=1.8.4"], "cluster.version: Cluster API 1.8 manages Kubernetes up to 1.31"),
+        (&["rollout.clusterApi.version=1.7.0"], "use 1.8.2 or a later"),
+        (&["rollout.to.preKubeadmCommands=['echo {{ x }}']"], "for a template"),
+        (&["rollout.clusterApi.source=nowhere"], "nowhere: not a checkout of Cluster API: go.mod"),
+        (&["faults=[{target: driver, inject: {network: {peer: cp1}}}]"], "only through the endpoint"),
+        (&["rollout.driver=replace", "faults=[{target: driver, inject: {network: {}}}]"], "goes with `network` too"),
+    ] {
+        let problems = load(overrides, &[]).expect_err(cause);
+        assert!(problems.contains(cause), "wanted `{cause}` in {problems}");
+    }
+}
+
+#[test]
+fn the_block_needs_a_driver_to_be_named() {
+    assert!(load(&["rollout.clusterApi.maxSurge=0", "rollout.driver=replace"], &[]).is_ok());
+    let unnamed = SCENARIO.replace("driver: cluster-api", "clusterApi: {maxSurge: 0}");
+    assert!(scenario::load("s.yaml", &unnamed, &[]).unwrap_err()[0].cause.contains("driver: cluster-api"));
+}
+
+#[test]
+fn a_checkout_has_the_limits_of_its_newest_series() {
+    let load = |module, metadata| {
+        load(&["rollout.clusterApi.source=capi"], &[("capi/go.mod", module), ("capi/metadata.yaml", metadata)])
+    };
+    let (module, series) =
+        ("module sigs.k8s.io/cluster-api\r\n", "releaseSeries: [{major: 1, minor: 9}, {major: 1, minor: 15}]");
+    assert_eq!(load(module, series).unwrap().rollout.cluster_api.release(), Version::new(1, 15, 0));
+    assert!(load(module, "releaseSeries: [{major: 1, minor: 9}]").unwrap_err().contains("up to 1.32"));
+    assert!(load("module sigs.k8s.io/cluster-api/test\n", series).unwrap_err().contains("is not that of"));
+}
+
+#[test]
+fn the_scenario_outranks_the_environment() {
+    let overrides = ["rollout.clusterApi={controlPlane: kcp.yaml, variables: {A: scenario}}"];
+    let file = with_config("preKubeadmCommands: ['${A} ${B} ${KUBERNETES_VERSION}']");
+    let manifest = load(&overrides, &[("kcp.yaml", &file)]).unwrap().rollout.cluster_api.manifest.unwrap();
+    assert_eq!(manifest.spec["kubeadmConfigSpec"]["preKubeadmCommands"][0], "scenario environment v1.33.4");
+}
+
+#[test]
+fn variables_are_filled_in_as_clusterctl_does() {
+    for (written, filled) in [
+        ("${SET} ${ SET } $SET $", "set set $SET $"),
+        ("${SET:=a} ${EMPTY:-b} ${UNSET=c} [${EMPTY}]", "set b c []"),
+        ("${UNSET:=${SET}-{x}}", "set-{x}"),
+        ("$${SHELL} $$$$", "${SHELL} $$"),
+    ] {
+        let read = manifest(&with_config(&format!("preKubeadmCommands: ['{written}']"))).unwrap();
+        assert_eq!(read.spec["kubeadmConfigSpec"]["preKubeadmCommands"][0], filled);
+    }
+}
+
+#[test]
+fn other_documents_may_be_unfilled_or_broken() {
+    let file = format!(
+        "\u{feff}# mine\n---\nkind: Other\na: [${{UNSET}}\n--- # next\n{}---\n",
+        with_config("users: ['${KEY}']")
+    );
+    for text in [file.clone(), file.replace('\n', "\r\n")] {
+        assert_eq!(manifest(&text).unwrap().api, ApiVersion::V1beta2);
+    }
+}
+
+#[test]
+fn a_file_takes_its_content_from_a_secret_beside_it() {
+    let config = with_config("files: [{path: /a, contentFrom: {secret: {name: s, key: k}}}]");
+    let read = manifest(&format!("{config}---\n{{kind: Secret, metadata: {{name: s}}, data: {{k: aGk=}}}}")).unwrap();
+    assert_eq!(read.spec["kubeadmConfigSpec"]["files"], json!([{"path": "/a", "content": "hi"}]));
+    assert!(manifest(&config).unwrap_err().contains("`k` in the Secret s"));
+}
+
+#[test]
+fn a_manifest_that_cannot_be_used_is_refused_with_the_cause() {
+    for (text, cause) in [
+        (with_config("preKubeadmCommands: ['${UNSET}']"), "line 5: ${UNSET} has no value"),
+        (with_config("preKubeadmCommands: ['${SET/a/b}']"), "is not supported"),
+        (with_config("preKubeadmCommands: ['{{ ds.meta_data.region }}']"), "ds.meta_data.region"),
+        (with_config("format: ignition"), "not Ignition"),
+        (with_config("bootCommands: [ls]"), "bootCommands"),
+        (with_config("clusterConfiguration: {etcd: {external: {}}}"), "must be local"),
+        (format!("a: 1\n---\n{}", with_config("files: ]")), "line 7"),
+        (format!("{HEAD}---\n{HEAD}"), "2 control planes"),
+        (HEAD.replace("v1beta2", "v1alpha4"), "v1alpha4"),
+        ("{kind: Cluster, spec: {topology: {}}}".into(), "give the file of that class"),
+        (String::new(), "holds no KubeadmControlPlane"),
+    ] {
+        let error = manifest(&text).expect_err(cause);
+        assert!(error.contains(cause), "wanted `{cause}` in {error}");
+    }
+}
+
+#[test]
+fn instance_data_is_a_name_and_an_address() {
+    let render = |text| instance_data::render(text, "cp4", [10, 0, 0, 1].into());
+    assert_eq!(
+        render("{{local_hostname}} {{ v1.instance_id }} {{ ds.meta_data.local_ipv4 }} }}").unwrap(),
+        "cp4 cp4 10.0.0.1 }}"
+    );
+    assert!(render("{% if a %}").is_err() && render("{{ hostname").is_err());
+}

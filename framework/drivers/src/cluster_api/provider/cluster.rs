@@ -1,0 +1,33 @@
+//! RollcageCluster: the network and the endpoint. The run makes and removes both, so it needs no finalizer.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use kube::ResourceExt;
+use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::runtime::controller::Action;
+use rollcage_lab::endpoint::API_PORT;
+use rollcage_lab::management::objects::Kind;
+use serde_json::json;
+
+use super::{LOOK_AGAIN, Provider, owner};
+
+pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> Result<Action> {
+    if owner(&object, Kind::Cluster).is_none() {
+        return Ok(Action::await_change());
+    }
+    if provider.honour_pause(Kind::RollcageCluster, &object).await? {
+        return Ok(Action::requeue(LOOK_AGAIN));
+    }
+    let endpoint = json!({"host": provider.lab.subnet.endpoint(), "port": API_PORT});
+    if object.data["spec"]["controlPlaneEndpoint"] != endpoint {
+        let patch = Patch::Merge(json!({"spec": {"controlPlaneEndpoint": endpoint}}));
+        provider
+            .management()
+            .api(Kind::RollcageCluster)
+            .patch(&object.name_any(), &PatchParams::default(), &patch)
+            .await?;
+    }
+    provider.report(Kind::RollcageCluster, &object, |report| _ = report.provisioned()).await?;
+    Ok(Action::requeue(LOOK_AGAIN))
+}

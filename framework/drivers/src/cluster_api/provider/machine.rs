@@ -1,0 +1,176 @@
+//! RollcageMachine: makes a machine, runs its bootstrap data, reports on it, and destroys it.
+//!
+//! As on a cloud, a machine is provisioned once it runs, whatever becomes of its bootstrap.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use k8s_openapi::api::core::v1::Secret;
+use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::runtime::controller::Action;
+use kube::runtime::finalizer::{Event, finalizer};
+use kube::{Api, ResourceExt};
+use rollcage_core::history::redact;
+use rollcage_core::release::{ImageSource, Release};
+use rollcage_core::scenario::MachineSpec;
+use rollcage_lab::explain;
+use rollcage_lab::kubeadm::component_configurations;
+use rollcage_lab::machines::{Bootstrap, BootstrapState, Machine};
+use rollcage_lab::management::NAMESPACE;
+use rollcage_lab::management::objects::{Kind, PROVIDER_PREFIX, conditions, machine_name, text};
+use serde_json::{Value, json};
+
+use super::cloud_config::CloudConfig;
+use super::{Failure, LOOK_AGAIN, Provider, owner};
+
+const FINALIZER: &str = "infrastructure.cluster.x-k8s.io/rollcagemachine";
+/// Holds a Machine's deletion after its drain, until it has left the endpoint and the faults that are due are armed.
+const HOOK: &str = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/rollcage";
+/// The tag that ties a machine to its RollcageMachine, should the write of its provider ID fail.
+const OWNER: &str = "owner";
+
+pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> Result<Action> {
+    if provider.honour_pause(Kind::RollcageMachine, &object).await? {
+        return Ok(Action::requeue(LOOK_AGAIN));
+    }
+    let api = provider.management().api(Kind::RollcageMachine);
+    let act = async |event| {
+        let outcome = match event {
+            Event::Apply(object) => provider.provide(&object).await,
+            Event::Cleanup(object) => provider.destroy(&object).await,
+        };
+        outcome.map_err(|error| Failure::other(explain(&error)))
+    };
+    finalizer(&api, FINALIZER, object, act).await?;
+    Ok(Action::requeue(LOOK_AGAIN))
+}
+
+impl Provider {
+    fn machine_of(&self, object: &DynamicObject) -> Option<Machine> {
+        self.lab.machines.list().into_iter().find(|machine| machine.tags.get(OWNER) == object.metadata.uid.as_ref())
+    }
+
+    async fn provide(&self, object: &DynamicObject) -> Result<Action> {
+        let Some(name) = owner(object, Kind::Machine) else { return Ok(Action::await_change()) };
+        let request = self.management().api(Kind::Machine).get(name).await?;
+        let machine = match (self.machine_of(object), machine_name(object)) {
+            (machine, _) if request.metadata.deletion_timestamp.is_some() => {
+                return self.release(&request, machine).await.map(|()| Action::await_change());
+            }
+            (Some(machine), _) => machine,
+            (None, Some(lost)) => return self.fail(object, "UpdateError", &format!("{lost} no longer exists")).await,
+            (None, None) => match self.bootstrap_data(&request).await? {
+                Some(data) => match self.create(object, &request, &data).await {
+                    Ok(machine) => machine,
+                    Err(error) => {
+                        // What Rollcage cannot do must not be taken for what the controllers cannot.
+                        self.lab.recorder.fail(explain(&error));
+                        return self.fail(object, "CreateError", &explain(&error)).await;
+                    }
+                },
+                None => return Ok(Action::await_change()),
+            },
+        };
+
+        if machine_name(object).is_none() {
+            self.annotate(&request, json!("")).await?;
+            let patch = Patch::Merge(json!({"spec": {"providerID": format!("{PROVIDER_PREFIX}{}", machine.name)}}));
+            self.management()
+                .api(Kind::RollcageMachine)
+                .patch(&object.name_any(), &PatchParams::default(), &patch)
+                .await?;
+        }
+        self.describe(object, &machine).await?;
+        if machine.bootstrap == BootstrapState::NotStarted {
+            self.boot(&machine, &self.bootstrap_data(&request).await?.context("the bootstrap data is gone")?).await?;
+        }
+        Ok(Action::await_change())
+    }
+
+    async fn bootstrap_data(&self, request: &DynamicObject) -> Result<Option<String>> {
+        let Some(name) = request.data["spec"]["bootstrap"]["dataSecretName"].as_str() else { return Ok(None) };
+        let secret = Api::<Secret>::namespaced(self.management().client.clone(), NAMESPACE).get(name).await?;
+        let value = secret.data.unwrap_or_default().remove("value").context("the bootstrap Secret has no value")?;
+        Ok(Some(String::from_utf8(value.0)?))
+    }
+
+    async fn create(&self, object: &DynamicObject, request: &DynamicObject, data: &str) -> Result<Machine> {
+        CloudConfig::read(data, "machine", self.lab.subnet.endpoint()).context("cannot honour the bootstrap data")?;
+        let version = text(&request.data["spec"]["version"]).parse().map_err(|cause: String| anyhow!(cause))?;
+        let image = object.data["spec"]["nodeImage"].as_str().map(|name| ImageSource::NodeImage(name.into()));
+        let spec =
+            MachineSpec::bare(Release { source: image.unwrap_or(ImageSource::Packages), ..Release::packaged(version) });
+        let is_spare = |machine: &Machine| !machine.is_new && !machine.tags.contains_key(OWNER);
+        let machine = match self.lab.machines.list().into_iter().find(is_spare) {
+            Some(spare) => spare,
+            None => self.lab.machines.create(&spec).await?,
+        };
+        self.lab.machines.tag(&machine.name, OWNER, object.metadata.uid.as_deref().unwrap_or_default());
+        Ok(machine)
+    }
+
+    async fn boot(&self, machine: &Machine, data: &str) -> Result<()> {
+        let mut config = CloudConfig::read(data, &machine.name, machine.address)?;
+        config.add_to_init_configuration(&component_configurations(self.lab.subnet));
+        // kubeadm pulls again whatever this does not get.
+        let _ = self.lab.machines.pull_images(machine).await;
+        self.lab.holds.wait().await;
+        config.write_files(&machine.container).await?;
+        let bootstrap = Bootstrap { files: Vec::new(), commands: config.commands, on_failure: self.on_failure };
+        drop(self.lab.machines.bootstrap(machine, bootstrap));
+        Ok(())
+    }
+
+    async fn describe(&self, object: &DynamicObject, machine: &Machine) -> Result<()> {
+        let (done, reason, message) = match &machine.bootstrap {
+            BootstrapState::Failed(cause) if !machine.has_booted => {
+                return self.fail(object, "CreateError", cause).await.map(drop);
+            }
+            BootstrapState::Failed(cause) => (false, "Failed", redact(cause)),
+            BootstrapState::Done => (true, "Completed", "".into()),
+            BootstrapState::NotStarted | BootstrapState::Running => (false, "Running", "".into()),
+        };
+        let addresses =
+            json!([{"type": "Hostname", "address": machine.name}, {"type": "InternalIP", "address": machine.address}]);
+        self.report(Kind::RollcageMachine, object, |report| {
+            report.provisioned().set("addresses", addresses).condition("BootstrapCompleted", done, reason, &message);
+        })
+        .await
+    }
+
+    async fn fail(&self, object: &DynamicObject, reason: &str, message: &str) -> Result<Action> {
+        self.report(Kind::RollcageMachine, object, |report| _ = report.failed(reason, message)).await?;
+        Ok(Action::await_change())
+    }
+
+    /// Takes a machine that is being deleted out of the endpoint, as a provider with a load balancer does.
+    async fn release(&self, request: &DynamicObject, machine: Option<Machine>) -> Result<()> {
+        let conditions = conditions(request);
+        let is_drained =
+            conditions.get("Deleting").is_some_and(|deleting| deleting.reason == "WaitingForPreTerminateHook")
+                || conditions.get("PreTerminateDeleteHookSucceeded").is_some_and(|hooks| hooks.status == "False");
+        if is_drained && request.annotations().contains_key(HOOK) {
+            self.lab.holds.wait().await;
+            if let Some(machine) = machine.filter(|machine| !machine.withdrawn) {
+                // A machine that is beyond reach is about to be destroyed anyway.
+                let _ = self.lab.machines.withdraw(&machine).await;
+            }
+            self.annotate(request, Value::Null).await?;
+        }
+        Ok(())
+    }
+
+    async fn annotate(&self, request: &DynamicObject, hook: Value) -> Result<()> {
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {HOOK: hook}}}));
+        self.management().api(Kind::Machine).patch(&request.name_any(), &PatchParams::default(), &patch).await?;
+        Ok(())
+    }
+
+    async fn destroy(&self, object: &DynamicObject) -> Result<Action> {
+        self.lab.holds.wait().await;
+        if let Some(machine) = self.machine_of(object) {
+            self.lab.machines.destroy(&machine.name).await?;
+        }
+        Ok(Action::await_change())
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs the programs that build images.
+
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use rustix::process::Signal;
+use tokio::process::Command;
+
+use crate::process_group::ProcessGroup;
+
+pub async fn run(command: &mut Command) -> Result<()> {
+    let program = command.as_std().get_program().to_string_lossy().into_owned();
+    // A failing mmdebstrap hangs up on its whole process group, which must not be the user's.
+    let child = command.process_group(0).stdin(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let child = child.with_context(|| format!("cannot run {program}, which builds images; is it installed?"))?;
+    // An abandoned tool is only asked to stop, which lets it remove its temporary files.
+    let group = ProcessGroup::of(&child, Signal::TERM);
+    let output = child.wait_with_output().await?;
+    group.release();
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let lines: Vec<_> = errors.lines().collect();
+        bail!("{program} failed ({}):\n{}", output.status, lines[lines.len().saturating_sub(12)..].join("\n"));
+    }
+    Ok(())
+}
