@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use futures::future::OptionFuture;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage, World};
-use rollcage_core::scenario::{BadConfig, ClusterSpec, Fault, Injection, Invariant, Scenario};
+use rollcage_core::scenario::{BadConfig, ClusterSpec, Fault, Injection, Invariant, Scenario, Until};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
 use rollcage_faults::Schedule;
@@ -104,10 +104,13 @@ impl<'a> Trial<'a> {
     /// How long a kubelet may yet wait to retry what a fault has made fail. The wait doubles, so it is no longer
     /// than the time so far.
     fn longest_back_off(&self, began: Millis) -> Millis {
-        let backs_off = |fault: &Fault| match &fault.inject {
-            Injection::BadConfig(config) => !matches!(config, BadConfig::PreKubeadmCommand(_)),
-            injection => matches!(injection, Injection::ImagePull(_) | Injection::Process(_)),
+        // Healing an image pull or a kubelet's configuration restarts the kubelet, which forgets its waits.
+        let crashes_pods = |injection: &Injection| match injection {
+            Injection::BadConfig(config) => matches!(config, BadConfig::ApiServerArgs(_) | BadConfig::File { .. }),
+            Injection::Process(process) => process.name.is_some(),
+            injection => matches!(injection, Injection::Network(_)),
         };
+        let backs_off = |fault: &Fault| !matches!(fault.until, Until::After(_)) && crashes_pods(&fault.inject);
         if self.scenario.faults.iter().any(backs_off) { LONGEST_BACK_OFF.min(self.recorder.now() - began) } else { 0 }
     }
 
