@@ -24,6 +24,7 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // A sound rollout whose VIP holder answered nothing for 7 s, on a host with no time left.
     ("exhausted-host", Inconclusive, &[]),
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
+    ("capi-voter-remediated", Unsafe, &[Quorum, Availability, Membership]),
     ("member-left-behind", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
     ("token-expiry-under-flaps", Unsafe, &[Membership]),
