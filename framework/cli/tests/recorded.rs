@@ -26,6 +26,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("capi-voter-remediated", Unsafe, &[Quorum, Availability, Membership]),
     ("member-left-behind", Unsafe, &[Membership]),
+    // On Cluster API 1.8.4, with its v1beta1 API.
+    ("capi-learner-left", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
     ("token-expiry-under-flaps", Unsafe, &[Membership]),
     ("capi-token-expiry", Unsafe, &[Membership]),
