@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use kube::ResourceExt;
-use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::api::DynamicObject;
 use kube::runtime::controller::Action;
 use rollcage_lab::endpoint::API_PORT;
 use rollcage_lab::management::objects::Kind;
@@ -21,12 +20,7 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
     }
     let endpoint = json!({"host": provider.lab.subnet.endpoint(), "port": API_PORT});
     if object.data["spec"]["controlPlaneEndpoint"] != endpoint {
-        let patch = Patch::Merge(json!({"spec": {"controlPlaneEndpoint": endpoint}}));
-        provider
-            .management()
-            .api(Kind::RollcageCluster)
-            .patch(&object.name_any(), &PatchParams::default(), &patch)
-            .await?;
+        provider.patch(Kind::RollcageCluster, &object, json!({"spec": {"controlPlaneEndpoint": endpoint}})).await?;
     }
     provider.report(Kind::RollcageCluster, &object, |report| _ = report.provisioned()).await?;
     Ok(Action::requeue(LOOK_AGAIN))

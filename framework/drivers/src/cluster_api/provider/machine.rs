@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::api::DynamicObject;
 use kube::runtime::controller::Action;
 use kube::runtime::finalizer::{Event, finalizer};
 use kube::{Api, ResourceExt};
@@ -39,7 +39,7 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
             Event::Apply(object) => provider.provide(&object).await,
             Event::Cleanup(object) => provider.destroy(&object).await,
         };
-        outcome.map_err(|error| Failure::other(explain(&error)))
+        outcome.map(|()| Action::await_change()).map_err(|error| Failure::other(explain(&error)))
     };
     finalizer(&api, FINALIZER, object, act).await?;
     Ok(Action::requeue(LOOK_AGAIN))
@@ -50,12 +50,12 @@ impl Provider {
         self.lab.machines.list().into_iter().find(|machine| machine.tags.get(OWNER) == object.metadata.uid.as_ref())
     }
 
-    async fn provide(&self, object: &DynamicObject) -> Result<Action> {
-        let Some(name) = owner(object, Kind::Machine) else { return Ok(Action::await_change()) };
+    async fn provide(&self, object: &DynamicObject) -> Result<()> {
+        let Some(name) = owner(object, Kind::Machine) else { return Ok(()) };
         let request = self.management().api(Kind::Machine).get(name).await?;
         let machine = match (self.machine_of(object), machine_name(object)) {
             (machine, _) if request.metadata.deletion_timestamp.is_some() => {
-                return self.release(&request, machine).await.map(|()| Action::await_change());
+                return self.release(&request, machine).await;
             }
             (Some(machine), _) => machine,
             (None, Some(lost)) => return self.fail(object, "UpdateError", &format!("{lost} no longer exists")).await,
@@ -68,23 +68,20 @@ impl Provider {
                         return self.fail(object, "CreateError", &explain(&error)).await;
                     }
                 },
-                None => return Ok(Action::await_change()),
+                None => return Ok(()),
             },
         };
 
         if machine_name(object).is_none() {
             self.annotate(&request, json!("")).await?;
-            let patch = Patch::Merge(json!({"spec": {"providerID": format!("{PROVIDER_PREFIX}{}", machine.name)}}));
-            self.management()
-                .api(Kind::RollcageMachine)
-                .patch(&object.name_any(), &PatchParams::default(), &patch)
-                .await?;
+            let id = format!("{PROVIDER_PREFIX}{}", machine.name);
+            self.patch(Kind::RollcageMachine, object, json!({"spec": {"providerID": id}})).await?;
         }
         self.describe(object, &machine).await?;
         if machine.bootstrap == BootstrapState::NotStarted {
             self.boot(&machine, &self.bootstrap_data(&request).await?.context("the bootstrap data is gone")?).await?;
         }
-        Ok(Action::await_change())
+        Ok(())
     }
 
     async fn bootstrap_data(&self, request: &DynamicObject) -> Result<Option<String>> {
@@ -124,7 +121,7 @@ impl Provider {
     async fn describe(&self, object: &DynamicObject, machine: &Machine) -> Result<()> {
         let (done, reason, message) = match &machine.bootstrap {
             BootstrapState::Failed(cause) if !machine.has_booted => {
-                return self.fail(object, "CreateError", cause).await.map(drop);
+                return self.fail(object, "CreateError", cause).await;
             }
             BootstrapState::Failed(cause) => (false, "Failed", redact(cause)),
             BootstrapState::Done => (true, "Completed", "".into()),
@@ -138,9 +135,8 @@ impl Provider {
         .await
     }
 
-    async fn fail(&self, object: &DynamicObject, reason: &str, message: &str) -> Result<Action> {
-        self.report(Kind::RollcageMachine, object, |report| _ = report.failed(reason, message)).await?;
-        Ok(Action::await_change())
+    async fn fail(&self, object: &DynamicObject, reason: &str, message: &str) -> Result<()> {
+        self.report(Kind::RollcageMachine, object, |report| _ = report.failed(reason, message)).await
     }
 
     /// Takes a machine that is being deleted out of the endpoint, as a provider with a load balancer does.
@@ -161,16 +157,14 @@ impl Provider {
     }
 
     async fn annotate(&self, request: &DynamicObject, hook: Value) -> Result<()> {
-        let patch = Patch::Merge(json!({"metadata": {"annotations": {HOOK: hook}}}));
-        self.management().api(Kind::Machine).patch(&request.name_any(), &PatchParams::default(), &patch).await?;
-        Ok(())
+        self.patch(Kind::Machine, request, json!({"metadata": {"annotations": {HOOK: hook}}})).await
     }
 
-    async fn destroy(&self, object: &DynamicObject) -> Result<Action> {
+    async fn destroy(&self, object: &DynamicObject) -> Result<()> {
         self.lab.holds.wait().await;
         if let Some(machine) = self.machine_of(object) {
             self.lab.machines.destroy(&machine.name).await?;
         }
-        Ok(Action::await_change())
+        Ok(())
     }
 }

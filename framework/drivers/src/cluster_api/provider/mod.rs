@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::{StreamExt, TryFutureExt};
 use kube::ResourceExt;
-use kube::api::DynamicObject;
+use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::runtime::controller::Action;
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::{Controller, watcher};
@@ -103,6 +103,11 @@ fn retry(object: Arc<DynamicObject>, error: &Failure, provider: Arc<Provider>) -
 impl Provider {
     fn management(&self) -> &Management {
         self.lab.management.as_ref().expect("the provider runs only beside a management plane")
+    }
+
+    async fn patch(&self, kind: Kind, object: &DynamicObject, change: Value) -> Result<()> {
+        self.management().api(kind).patch(&object.name_any(), &PatchParams::default(), &Patch::Merge(change)).await?;
+        Ok(())
     }
 
     async fn is_paused(&self, object: &DynamicObject) -> Result<bool> {
