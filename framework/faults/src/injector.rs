@@ -93,7 +93,7 @@ impl Injector {
         async move {
             lab.holds.fresh_look.call().await;
             let is_back = |world: &World| {
-                let votes = world.member_of(&name).filter(|member| !member.learner);
+                let votes = world.voter_of(&name);
                 let expected = votes.and(world.live().find(|view| view.name == name));
                 expected.is_none_or(|view| view.etcd.is_some()).then_some(())
             };

@@ -94,9 +94,7 @@ impl Fault for LeaderFlapFault {
 /// Returns once the observer has seen the new leader.
 async fn move_leader(injector: &Injector, to: &str) -> Result<()> {
     let recorder = &injector.lab().recorder;
-    let ends = |world: &World| {
-        Some((world.leader()?.address, world.member_of(to).filter(|member| !member.learner)?.id.clone()))
-    };
+    let ends = |world: &World| Some((world.leader()?.address, world.voter_of(to)?.id.clone()));
     let (leader, id) =
         recorder.wait_for(ELECTION_LIMIT, ends).await.with_context(|| format!("{to} is not a voter under a leader"))?;
     let mut client = injector.cluster.access.etcd(leader).await?;

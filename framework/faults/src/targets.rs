@@ -27,7 +27,7 @@ pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<V
 pub fn followers(world: &World) -> impl DoubleEndedIterator<Item = &MachineView> {
     let leader = world.leader().map(|view| &view.name);
     world.live().filter(move |view| {
-        let votes = world.member_of(&view.name).is_some_and(|member| !member.learner && world.is_up(&member.id));
+        let votes = world.voter_of(&view.name).is_some_and(|member| world.is_up(&member.id));
         votes && leader.is_some_and(|leader| *leader != view.name)
     })
 }

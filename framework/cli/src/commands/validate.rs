@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use rollcage_report::printable;
-
 use crate::exit::{Exit, Outcome};
 use crate::output::say;
 use crate::selection::{Filters, select};
@@ -21,7 +19,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     for selected in select(&arguments.paths, &arguments.filters)? {
         say(&format!("{}: {} is valid", selected.source, selected.scenario.name));
         for remark in rollcage_drivers::build(&selected.scenario).remarks() {
-            say(&printable(&format!("  {remark}")));
+            say(&format!("  {remark}"));
         }
     }
     Ok(Exit::AsExpected)

@@ -14,7 +14,7 @@ pub async fn attempt(cluster: &Cluster, driver: &dyn Driver, patience: Period) -
     let Some(step) = driver.intervene(cluster).await? else { return Ok(()) };
     recorder.record(Fact::Step { text: step.clone() });
     let has_moved = |world: &World| {
-        let votes = |name: &str| world.member_of(name).is_some_and(|member| !member.learner);
+        let votes = |name: &str| world.voter_of(name).is_some();
         let is_ready = |name: &str| world.nodes.get(name).is_some_and(|node| node.ready);
         world.machines[made..].iter().any(|view| votes(&view.name) && is_ready(&view.name)).then_some(())
     };

@@ -154,6 +154,11 @@ impl World {
         self.members.iter().find(|member| self.owners.get(&member.id).is_some_and(|owner| owner == machine))
     }
 
+    /// The machine's member, unless that is only a learner.
+    pub fn voter_of(&self, machine: &str) -> Option<&Member> {
+        self.member_of(machine).filter(|member| !member.learner)
+    }
+
     pub fn voters(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| !member.learner)
     }

@@ -37,9 +37,12 @@ pub(super) fn attach(scenario: &mut Scenario, read: ReadPath<'_>) -> Vec<(String
     mistakes
 }
 
+pub(super) fn one_file(files: &BTreeMap<String, String>) -> Result<&String, String> {
+    files.get("").ok_or("this is a folder; give one file".into())
+}
+
 pub(super) fn static_pod(files: &BTreeMap<String, String>) -> Result<Value, String> {
-    let text = files.get("").ok_or("this is a folder; give one file")?;
-    let pod: Value = serde_saphyr::from_str(text).map_err(|error| error.to_string())?;
+    let pod: Value = serde_saphyr::from_str(one_file(files)?).map_err(|error| error.to_string())?;
     let is_pod = pod["kind"] == "Pod" && pod["spec"].is_object();
     is_pod.then_some(pod).ok_or("this is not the manifest of a Pod".into())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::attachments::one_file;
 use super::{DriverKind, ReadPath, Scenario, Text};
 use crate::cluster_api::{self, DEFAULT_RELEASE, Lookup, MODULE, Manifest};
 use crate::release::Version;
@@ -44,7 +45,7 @@ pub(super) fn attach(scenario: &mut Scenario, read: ReadPath<'_>, environment: L
     if scenario.rollout.driver != DriverKind::ClusterApi {
         return Vec::new();
     }
-    let file = |path: &str| read(path)?.remove("").ok_or("this is a folder; give one file".to_owned());
+    let file = |path: &str| one_file(&read(path)?).cloned();
     let (block, cluster) = (&mut scenario.rollout.cluster_api, &scenario.cluster);
     let mut mistakes = Vec::new();
     let mut refuse = |field: &str, path: &Text, cause: String| {

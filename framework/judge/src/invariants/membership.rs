@@ -43,8 +43,7 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
 
     let pending = world.live().filter_map(|view| match view.worker {
         true => lacks_node(&view.name).then(|| format!("{} is a machine with no Node", view.name)),
-        false => (world.member_of(&view.name).is_none_or(|member| member.learner))
-            .then(|| format!("{} is a machine with no etcd voter", view.name)),
+        false => world.voter_of(&view.name).is_none().then(|| format!("{} is a machine with no etcd voter", view.name)),
     });
     let mut pending: Vec<_> = pending.collect();
     compare_objects(world, &mut found, &mut pending);
@@ -68,7 +67,7 @@ fn compare_objects(world: &World, found: &mut Vec<String>, pending: &mut Vec<Str
                     found.push(format!("the Machine {name} is {}, and names the Node {node}", view.name))
                 }
                 // A machine that is not a voter yet is pending already.
-                None if world.member_of(&view.name).is_some_and(|member| !member.learner) => {
+                None if world.voter_of(&view.name).is_some() => {
                     pending.push(format!("the Machine {name} names no Node"))
                 }
                 _ => {}

@@ -50,8 +50,7 @@ impl Check for Quorum {
                 (phrases.join(" and "), ids)
             }
             Fact::MachineDestroyed { machine } => {
-                let voter =
-                    world.member_of(machine).filter(|member| !member.learner && !story.destroyed_by_fault(machine));
+                let voter = world.voter_of(machine).filter(|_| !story.destroyed_by_fault(machine));
                 (
                     format!("destroying {machine}, which was still a voter,"),
                     voter.map(|voter| voter.id.clone()).into_iter().collect(),

@@ -19,7 +19,7 @@ use super::packages::Builder;
 use super::tool::run;
 
 /// The programs, in the order of their ports in `run-managers`.
-pub const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
+const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
 const OBJECTS: &str = "objects.json";
 /// From this minor on, the API types are a module of their own, which the main one names only by a local path.
 const SPLIT_API: u16 = 14;

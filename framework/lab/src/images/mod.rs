@@ -17,7 +17,7 @@ use rollcage_core::release::{Image, ImageSource, Release, Version};
 
 pub use cache::Cache;
 use layer::Layer;
-pub use managers::{MANAGERS, ManagerObjects, ManagerSource};
+pub use managers::{ManagerObjects, ManagerSource};
 use oci::ImageSpec;
 
 use crate::engine::{Archive, Engine};

@@ -115,7 +115,7 @@ impl Excuses {
 
     fn note_crippling(&mut self, story: &Story) {
         let world = &story.world;
-        let is_member = |strike: &&Strike| world.member_of(&strike.machine).is_some_and(|member| !member.learner);
+        let is_member = |strike: &&Strike| world.voter_of(&strike.machine).is_some();
         let standing = || story.strikes().filter(|(_, strike)| strike.span.to == OPEN);
         let disabling: Vec<_> =
             standing().map(|(_, strike)| strike).filter(|strike| strike.stops_api).filter(is_member).collect();
