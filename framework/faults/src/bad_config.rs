@@ -43,7 +43,9 @@ impl BadConfigFault {
                     .collect(),
                 path: format!("/etc/rollcage/pre-kubelet.d/{label}"),
                 apply: r#"printf '#!/bin/sh\nexec edit-api-server add %s %s\n' "$1" "$2" >"$3"; chmod +x "$3"; "$3""#,
-                undo: r#"rm -f "$3"; edit-api-server remove "$1""#,
+                // Until a kubelet has reached an API server, it replaces no static pod except when it starts.
+                undo: r#"rm -f "$3"; edit-api-server remove "$1"
+                         [ -e /var/lib/kubelet/pki/kubelet-client-current.pem ] || systemctl try-restart kubelet"#,
                 in_use: Some(r##"grep -qs "# $1$" /etc/kubernetes/manifests/kube-apiserver.yaml"##),
             },
             BadConfig::KubeletConfig(fields) => {
