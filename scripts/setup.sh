@@ -76,13 +76,22 @@ install_micromamba() {
   mv "$bin/micromamba.part" "$bin/micromamba"
 }
 
-# setup_go_for BINARY ARGS…: only scenarios with the cluster-api driver need Go.
-setup_go_for() {
+# setup_for BINARY ARGS…: installs what only some scenarios need.
+setup_for() {
   local plan
-  ! has go || return 0
   plan=$("$1" run --dry-run "${@:2}" 2>/dev/null) || return 0
-  grep -q '^  rollout  *cluster-api ' <<<"$plan" || return 0
-  say "Installing Go from conda-forge into $ROLLCAGE_CACHE/go, to build Cluster API's managers"
+  if grep -q -e '^  rollout  *cluster-api ' -e ' with etcd ' <<<"$plan"; then
+    has go || install_conda go 'go-nocgo>=1.26' "to build etcd or Cluster API's managers"
+  fi
+  if grep -q '^  note  *kind makes the cluster' <<<"$plan"; then
+    [ -x "$ROLLCAGE_CACHE/kind/bin/kind" ] || install_conda kind 'kubernetes-kind=0.31' "to make clusters"
+    has docker || install_conda docker docker-cli "for kind to call"
+  fi
+}
+
+# install_conda FOLDER PACKAGE PURPOSE
+install_conda() {
+  say "Installing $1 from conda-forge into $ROLLCAGE_CACHE/$1, $3"
   MAMBA_REGISTER_ENVS=false micromamba create --yes --override-channels --channel conda-forge \
-    --root-prefix "$ROLLCAGE_CACHE/mamba" --prefix "$ROLLCAGE_CACHE/go" 'go-nocgo>=1.26' >/dev/null || die "cannot install Go"
+    --root-prefix "$ROLLCAGE_CACHE/mamba" --prefix "$ROLLCAGE_CACHE/$1" "$2" >/dev/null || die "cannot install $1"
 }

@@ -13,10 +13,11 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use include_dir::{Dir, include_dir};
 
-use commands::{clean, doctor, image, judge, list, run, validate};
+use commands::{clean, doctor, image, judge, list, machine, run, validate};
 
 static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
+static KIND_CONFIGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/kind-configs");
 
 /// Crash-tests Kubernetes control-plane rollouts on real clusters in containers.
 #[derive(Parser)]
@@ -41,6 +42,9 @@ enum Command {
     /// Work with the cached images
     #[command(subcommand)]
     Image(image::Command),
+    /// Work with the machines of a run, from an `exec` tool or in a kept cluster
+    #[command(subcommand)]
+    Machine(machine::Command),
     /// Remove what dead and kept runs left in the engine
     Clean,
 }
@@ -66,6 +70,7 @@ async fn dispatch(command: Command) -> exit::Outcome {
         Command::Judge(arguments) => judge::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments).await,
         Command::Image(command) => image::run(command).await,
+        Command::Machine(command) => machine::run(command).await,
         Command::Clean => clean::run().await,
     }
 }

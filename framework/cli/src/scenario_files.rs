@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::DirEntry;
 
-use crate::SUITES;
+use crate::{FIXTURES, KIND_CONFIGS, SUITES};
 
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_FILES: usize = 100;
@@ -37,11 +37,19 @@ fn name_of(path: &Path) -> String {
 }
 
 impl Home {
+    /// What the binary holds at a path, which reads as it would in a checkout.
+    pub fn built_in(&self, path: &str) -> Option<&'static DirEntry<'static>> {
+        let Self::Suite(suite) = self else { return None };
+        let elsewhere = [("../../fixtures/", &FIXTURES), ("../../kind-configs/", &KIND_CONFIGS)];
+        let found = elsewhere.iter().find_map(|(prefix, folder)| folder.get_entry(path.strip_prefix(prefix)?));
+        found.or_else(|| SUITES.get_entry(suite.join(path)))
+    }
+
     /// A folder's visible files by name, or one file under the empty name.
     pub fn read(&self, path: &str) -> Result<BTreeMap<String, String>, String> {
         let embedded = |file: &include_dir::File<'_>| String::from_utf8_lossy(file.contents()).into_owned();
         match self {
-            Self::Suite(suite) => match SUITES.get_entry(suite.join(path)) {
+            Self::Suite(_) => match self.built_in(path) {
                 Some(DirEntry::File(file)) => Ok([(String::new(), embedded(file))].into()),
                 Some(DirEntry::Dir(folder)) => {
                     Ok(folder.files().map(|file| (name_of(file.path()), embedded(file))).collect())

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use rollcage_core::release::ImageSource;
 use rollcage_core::scenario::{self, DriverKind, Override, Scenario};
-use rollcage_lab::images::{ManagerSource, Needs};
+use rollcage_lab::images::{ManagerSource, NODE_PROGRAMS, Needs, POD_PROGRAMS};
 use walkdir::WalkDir;
 
 use crate::SUITES;
@@ -23,6 +24,8 @@ pub struct Filters {
 
 pub struct Selected {
     pub source: String,
+    /// The file as it is written, with its comments.
+    pub text: String,
     pub home: Home,
     pub scenario: Scenario,
 }
@@ -36,7 +39,12 @@ impl Selected {
         };
         let managers =
             (scenario.rollout.driver == DriverKind::ClusterApi).then_some((source, scenario.cluster.version));
-        Needs { releases: scenario.releases(), mistaken: scenario.mistaken_version(), managers }
+        Needs {
+            releases: scenario.releases(),
+            folder: scenario.folder.clone(),
+            mistaken: scenario.mistaken_version(),
+            managers,
+        }
     }
 }
 
@@ -70,14 +78,18 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
             scenario::load_with(&name, &text, overrides, &|path| home.read(path), &|name| std::env::var(name).ok())
         };
         match load(&filters.overrides) {
-            Ok(scenario) if has_tag(&scenario) => {
-                let program = scenario.workload.as_ref().and_then(|workload| workload.command.first());
-                if let Some(program) = program.filter(|program| !home.has_program(program)) {
-                    problems.push(format!("{name}: workload.command: there is no program `{program}` to run"));
+            Ok(mut scenario) if has_tag(&scenario) => {
+                scenario.folder = home.working_folder().into();
+                // A built-in tool has no file to be run from, so it travels with the scenario.
+                if let Some(tool) = scenario.rollout.command.first().filter(|tool| home.built_in(tool).is_some()) {
+                    scenario.attachments.insert(tool.clone(), home.read(tool).unwrap_or_default());
+                }
+                if let Some(missing) = missing_program(&scenario, &home) {
+                    problems.push(format!("{name}: {missing}"));
                 } else if let Some(other) = names.insert(scenario.name.to_lowercase(), name.clone()) {
                     problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name));
                 } else {
-                    selected.push(Selected { source: name, home, scenario });
+                    selected.push(Selected { source: name, text, home, scenario });
                 }
             }
             Ok(_) => {}
@@ -90,6 +102,26 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
         problems.push(format!("nothing selected: no scenario has the tag {}", filters.tags.join(" or ")));
     }
     if problems.is_empty() { Ok(selected) } else { Err(Failure::BadInput(problems)) }
+}
+
+fn missing_program(scenario: &Scenario, home: &Home) -> Option<String> {
+    let workload = scenario.workload.as_ref().and_then(|workload| workload.command.first());
+    let tool = scenario.rollout.command.first().filter(|_| scenario.rollout.driver == DriverKind::Exec);
+    let tool = tool.filter(|tool| !scenario.attachments.contains_key(*tool));
+    for (field, program) in [("workload.command", workload), ("rollout.command", tool)] {
+        if let Some(program) = program.filter(|program| !home.has_program(program)) {
+            return Some(format!("{field}: there is no program `{program}` to run"));
+        }
+    }
+    scenario.releases().into_iter().find_map(|release| {
+        let ImageSource::Binaries(folder) = release.source else { return None };
+        let is_missing = |name: &&&str| !scenario.folder.join(&folder).join(name).is_file();
+        POD_PROGRAMS
+            .iter()
+            .chain(&NODE_PROGRAMS)
+            .find(is_missing)
+            .map(|name| format!("binaries: {folder} holds no `{name}`"))
+    })
 }
 
 fn find(path: &Path) -> Vec<Source> {

@@ -100,19 +100,55 @@ fn files_that_a_scenario_names_are_checked_beside_it_before_anything_starts() {
 }
 
 #[test]
-fn each_reproduction_names_its_symptom_and_its_twin_differs_only_in_safeguards_and_expectation() {
+fn a_scenario_is_found_by_its_issue_or_by_a_line_from_a_log() {
+    let find = |text| Folder::new().run(&["list", "reported", "--search", text]);
+    assert!(find("#134773").expect(0).starts_with("statefulset-restart "));
+    let listing = find("error: etcdserver: Too many learner members in cluster (attempt 3)").expect(0);
+    assert!(listing.contains("learner-left ") && !listing.contains("token-expiry"), "{listing}");
+    assert!(find("no such trouble").expect(2).contains("no scenario mentions"));
+}
+
+#[test]
+fn a_tool_or_a_folder_of_binaries_that_is_missing_is_bad_input() {
+    let folder = Folder::new();
+    folder.write("mine.yaml", SCENARIO);
+    folder.write("bin/kube-apiserver", "");
+    let validate = |change| folder.run(&["validate", "mine.yaml", "--set", change]).expect(2);
+    assert!(validate("rollout={driver: exec, force: true, command: [./up.sh]}").contains("no program `./up.sh`"));
+    assert!(validate("rollout.to.binaries=bin").contains("bin holds no `kube-controller-manager`"));
+}
+
+#[test]
+fn each_reproduction_has_a_twin_that_differs_in_one_thing_and_its_expectation() {
     let load = |name: &str| {
-        let path = format!("{}/suites/reported/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
-        scenario::load(name, &std::fs::read_to_string(path).unwrap(), &[]).unwrap()
+        let folder = format!("{}/suites/reported", env!("CARGO_MANIFEST_DIR"));
+        let read = |path: &str| std::fs::read_to_string(format!("{folder}/{path}")).map_err(|error| error.to_string());
+        let (text, attach) =
+            (read(&format!("{name}.yaml")).unwrap(), |path: &str| Ok([("".into(), read(path)?)].into()));
+        scenario::load_with(name, &text, &[], &attach, &|_| None).unwrap()
     };
-    let listing = Folder::new().run(&["list", "reported", "--tag", "unsafe"]).expect(0);
-    assert!(listing.lines().count() >= 5, "{listing}");
-    for name in listing.lines().filter_map(|line| line.split(' ').next()) {
-        let (mut red, twin) = (load(name), load(&format!("{name}-fixed")));
-        assert!(!red.expect.violation.is_empty() && !red.expect.log.is_empty(), "{name}");
-        assert!(twin.expect.violation.is_empty() && twin.expect.max_outage == red.expect.max_outage, "{name}");
-        assert!(!std::mem::take(&mut red.rollout.disable).is_empty(), "{name}");
-        let setting = |s: scenario::Scenario| (s.cluster, s.rollout, s.faults, s.workload);
-        assert_eq!(setting(red), setting(twin));
+    let cures: [fn(&mut scenario::Scenario, &scenario::Scenario); 5] = [
+        |red, twin| red.rollout.disable.clone_from(&twin.rollout.disable),
+        |red, twin| red.cluster.version = twin.cluster.version,
+        |red, twin| red.cluster.etcd = twin.cluster.etcd,
+        |red, twin| red.rollout.to.version = twin.rollout.to.version,
+        |red, twin| red.rollout.to.kubeadm_feature_gates.clone_from(&twin.rollout.to.kubeadm_feature_gates),
+    ];
+    let listing = Folder::new().run(&["list", "reported", "--tag", "fixed"]).expect(0);
+    assert!(listing.lines().count() >= 12, "{listing}");
+    for name in listing.lines().filter_map(|line| line.split(' ').next()?.strip_suffix("-fixed")) {
+        let (red, twin) = (load(name), load(&format!("{name}-fixed")));
+        assert!(!red.expect.violation.is_empty() && twin.expect.violation.is_empty(), "{name}");
+        assert_eq!(twin.expect.max_outage, red.expect.max_outage, "{name}");
+        // That bug leaves no word in any log.
+        assert!(!red.expect.log.is_empty() || name == "statefulset-restart", "{name}");
+        let setting =
+            |s: &scenario::Scenario| (s.cluster.clone(), s.rollout.clone(), s.faults.clone(), s.workload.clone());
+        let makes_the_twin = cures.iter().filter(|cure| {
+            let mut cured = red.clone();
+            cure(&mut cured, &twin);
+            setting(&cured) == setting(&twin)
+        });
+        assert_eq!(makes_the_twin.count(), 1, "{name}");
     }
 }

@@ -31,7 +31,7 @@ struct Bench {
 
 impl Bench {
     async fn new() -> Self {
-        let needs = Needs { releases: vec![release()], mistaken: None, managers: None };
+        let needs = Needs { releases: vec![release()], ..Needs::default() };
         let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
         let (engine, locks) = (Engine::connect().await.unwrap(), tempfile::tempdir().unwrap());
         images.load(&engine).await.unwrap();
@@ -40,7 +40,7 @@ impl Bench {
 
     async fn begin(&self) -> (Run, Subnet) {
         let run = self.runs.begin().unwrap();
-        let subnet = self.engine.create_network(&run).await.unwrap();
+        let subnet = self.engine.create_network(&run, rollcage_lab::subnet::Subnet::pool()).await.unwrap();
         (run, subnet)
     }
 

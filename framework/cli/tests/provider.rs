@@ -36,7 +36,7 @@ async fn start_lab(folder: &std::path::Path) -> Arc<Lab> {
     let scenario = scenario::load("s", include_str!("../../../suites/cluster-api/capi-short.yaml"), &[]).unwrap();
     let release = scenario.initial().machine.release;
     let managers = Some((ManagerSource::Release(DEFAULT_RELEASE), release.kubernetes));
-    let needs = Needs { releases: vec![release], mistaken: None, managers };
+    let needs = Needs { releases: vec![release], managers, ..Needs::default() };
     let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
     let (rollcage, started_at) = Default::default();
     let header = Header { format_version: FORMAT_VERSION, rollcage, started_at, scenario, repetition: None };

@@ -7,6 +7,7 @@ mod names;
 
 pub mod cluster_api;
 pub mod history;
+pub mod kind_config;
 pub mod release;
 pub mod scenario;
 pub mod time;

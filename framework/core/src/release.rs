@@ -64,6 +64,8 @@ pub enum ImageSource {
     Packages,
     /// Machines boot this image of the user's. Pod images still come from packages.
     NodeImage(String),
+    /// Machines and pods run the programs in this folder of the user's.
+    Binaries(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,10 +83,16 @@ impl Release {
         Self { kubernetes, etcd: Self::PACKAGED_ETCD, source: ImageSource::Packages }
     }
 
+    /// Says why Rollcage cannot run this etcd, if it cannot.
+    pub fn etcd_refusal(etcd: Version) -> Option<String> {
+        (etcd.major != 3 || !(5..=6).contains(&etcd.minor))
+            .then(|| format!("etcd {etcd} is not supported; use 3.5 or 3.6"))
+    }
+
     /// Says why Rollcage cannot run this Kubernetes version, if it cannot.
     pub fn refusal(kubernetes: Version) -> Option<String> {
-        (kubernetes.major != 1 || kubernetes.minor < 31)
-            .then(|| format!("Kubernetes {kubernetes} is not supported; use 1.31 or a later 1.x release"))
+        (kubernetes.major != 1 || kubernetes.minor < 30)
+            .then(|| format!("Kubernetes {kubernetes} is not supported; use 1.30 or a later 1.x release"))
     }
 }
 

@@ -70,9 +70,42 @@ fn a_bad_override_is_blamed_on_the_flag() {
 
 #[test]
 fn what_is_not_built_is_refused_by_name() {
-    for change in ["matrix={}", "cluster.provider=kind", "cluster.kindConfig=k.yaml", "rollout.driver=exec"] {
-        assert_refused(&[change], "is not built yet");
+    assert_refused(&["matrix={}"], "is not built yet");
+}
+
+#[test]
+fn an_upgrade_in_place_takes_each_minor_in_turn_and_keeps_its_machines() {
+    let driver = "rollout.driver=kubeadm-upgrade";
+    let scenario =
+        plain_with(&[driver, "cluster.version=1.31.4", "rollout.via=[1.32.3, 1.33.4]", "rollout.to.etcd=3.6.17"]);
+    let stops: Vec<_> = scenario.waypoints().into_iter().map(|spec| spec.machine.release).collect();
+    assert_eq!(Vec::from_iter(stops.iter().map(|stop| (stop.kubernetes.minor, stop.etcd.minor))), [(32, 5), (33, 5)]);
+    assert!(stops.iter().all(|stop| scenario.releases().contains(stop)));
+    for (change, cause) in [
+        ("rollout.via=[1.35.0]", "not a step up of at most one minor"),
+        ("rollout.via=[1.34.3]", "give a version after 1.34.3"),
+        ("rollout.to.controlPlanes=5", "keeps its machines"),
+        ("rollout.force=true", "replaces no machine"),
+        ("faults=[{when: {event: learner-added}, inject: {vip: {}}}]", "has no such step"),
+        ("faults=[{target: new-nodes, inject: {token: {action: delete}}}]", "no machine joins"),
+    ] {
+        assert_refused(&[driver, change], cause);
     }
+    let pull = plain_with(&[driver, "faults=[{inject: {imagePull: {}}}]"]);
+    assert!(pull.faults[0].target().is(Role::AllNodes));
+}
+
+#[test]
+fn a_field_of_another_driver_or_source_is_refused() {
+    assert_refused(&["rollout.driver=exec"], "give your tool");
+    assert_refused(&["rollout.command=[./up.sh]"], "goes with `driver: exec`");
+    assert_refused(&["rollout.via=[1.34.0]"], "goes with `driver: kubeadm-upgrade`");
+    assert_refused(&["cluster.etcd=3.4.9"], "use 3.5 or 3.6");
+    assert_refused(&["cluster.etcd=3.6.1", "rollout.to.etcd=3.5.16"], "cannot go back");
+    assert_refused(&["cluster.binaries=bin"], "holds the old version");
+    assert_refused(&["rollout.to.binaries=bin", "rollout.to.nodeImage=mine"], "not both");
+    assert_refused(&["cluster.disableDefaultCNI=true"], "leaves no pod network");
+    assert_refused(&["cluster.images=[a@sha256:1]"], "give a name and a tag");
 }
 
 #[test]

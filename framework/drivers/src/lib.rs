@@ -3,6 +3,10 @@
 //! This crate is internal to Rollcage and has no stable API.
 
 pub mod cluster_api;
+pub mod exec;
+mod kube_proxy;
+mod kubeadm_upgrade;
+mod nodes;
 pub mod replace;
 
 use std::sync::Arc;
@@ -12,7 +16,7 @@ use async_trait::async_trait;
 use include_dir::Dir;
 use rollcage_core::history::{Claim, ShortenedTimeout};
 use rollcage_core::scenario::{ClusterSpec, DriverKind, Scenario};
-use rollcage_lab::{Cluster, Lab, kubeadm};
+use rollcage_lab::{Cluster, Lab, kind, kubeadm};
 
 #[async_trait]
 pub trait Driver: Send + Sync {
@@ -28,7 +32,10 @@ pub trait Driver: Send + Sync {
 
     /// Makes the cluster that the rollout starts from.
     async fn create(&self, lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        kubeadm::create_cluster(lab, scenario, fixtures).await
+        match &scenario.cluster.kind {
+            Some(config) => kind::create_cluster(lab, scenario, config, fixtures).await,
+            None => kubeadm::create_cluster(lab, scenario, fixtures).await,
+        }
     }
 
     /// Rolls the cluster to `goal` from whatever state it is in. The runner may drop this at any point.
@@ -43,6 +50,13 @@ pub trait Driver: Send + Sync {
 pub fn build(scenario: &Scenario) -> Arc<dyn Driver> {
     match scenario.rollout.driver {
         DriverKind::Replace => Arc::new(replace::Replace(scenario.rollout.clone())),
+        DriverKind::KubeadmUpgrade => Arc::new(kubeadm_upgrade::KubeadmUpgrade(scenario.clone())),
+        DriverKind::Exec => Arc::new(exec::Exec::new(scenario)),
         DriverKind::ClusterApi => Arc::new(cluster_api::ClusterApi::new(scenario)),
     }
+}
+
+/// What a reader of the verdict should know about the cluster and the system under test.
+pub fn remarks(scenario: &Scenario) -> Vec<String> {
+    [scenario.kind_remarks(), build(scenario).remarks()].concat()
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use async_trait::async_trait;
 use rollcage_core::history::{Fact, World};
+use rollcage_core::release::{Image, ImageSource};
 use rollcage_core::scenario::{ImagePull, PullError};
 use rollcage_core::time::seconds;
 use rollcage_lab::machines::Machine;
@@ -10,6 +11,9 @@ use rollcage_lab::registry::PullRule;
 
 use crate::Fault;
 use crate::injector::Injector;
+
+/// An image that came with the machine would never be pulled.
+const EVICT: &str = r#"grep -s "/$1:" /etc/rollcage/preloaded | xargs -r ctr --namespace k8s.io images remove"#;
 
 pub struct ImagePullFault(pub ImagePull);
 
@@ -27,7 +31,14 @@ impl Fault for ImagePullFault {
             }
             Ok(())
         };
-        injector.strike(&machine.name, injector.lab().registry.add(&rule), undo).await
+        let act = async {
+            injector.lab().registry.add(&rule).await?;
+            if matches!(machine.spec.release.source, ImageSource::NodeImage(_)) && machine.has_booted {
+                machine.container.sh(EVICT, &[self.0.image.map_or(".*", Image::name)]).await?;
+            }
+            Ok(())
+        };
+        injector.strike(&machine.name, act, undo).await
     }
 
     fn proof(&self, injector: &Injector, fact: &Fact, _: &World) -> Option<String> {

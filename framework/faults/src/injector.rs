@@ -121,6 +121,10 @@ impl Injector {
         self.strikes.lock().expect("no holder panics")
     }
 
+    pub fn has_struck(&self, machine: &str) -> bool {
+        self.strikes().iter().any(|strike| strike.machine == machine)
+    }
+
     /// The machine that was struck last, and when.
     pub fn last_strike(&self) -> Option<(String, Millis)> {
         self.strikes().last().map(|strike| (strike.machine.clone(), strike.at))

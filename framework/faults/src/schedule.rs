@@ -128,8 +128,9 @@ impl Life {
 
     /// `new-nodes` takes in each later machine.
     async fn spread(&self, fault: &dyn Fault, injector: &Injector, seen: &Occurrence) -> Result<()> {
+        let is_new = matches!(seen.event, Event::MachineCreated | Event::UpgradeStarted);
         match &seen.machine {
-            Some(name) if seen.event == Event::MachineCreated && self.spec.target().is(Role::NewNodes) => {
+            Some(name) if is_new && !injector.has_struck(name) && self.spec.target().is(Role::NewNodes) => {
                 fault.arm(injector, &injector.lab().machines.get(name)?).await
             }
             _ => Ok(()),

@@ -6,15 +6,15 @@ use rollcage_core::scenario::{Role, Target};
 /// `None` while no machine fits. `new-nodes` may rightly start empty, since it takes in later ones.
 pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<Vec<String>> {
     let subject = world.live().find(|view| Some(&view.name) == trigger.machine.as_ref());
-    let arriving = subject.filter(|_| trigger.event.is_arrival());
+    let arriving = subject.filter(|_| trigger.event.is_of_new_node());
     let one: Option<&MachineView> = match target {
         Target::Machine(name) => world.live().find(|view| view.name == *name),
         Target::Role(Role::AllNodes) => return Some(world.live().map(|view| view.name.clone()).collect()),
         Target::Role(Role::Driver) => return Some(Vec::new()),
         Target::Role(Role::NewNodes) => return Some(arriving.iter().map(|view| view.name.clone()).collect()),
-        Target::Role(Role::NewNode) => arriving.or_else(|| world.live().rev().find(|view| view.is_new)),
+        Target::Role(Role::NewNode) => arriving.or_else(|| world.live().rev().find(|view| view.is_changed())),
         Target::Role(Role::OutgoingNode) => {
-            subject.filter(|_| trigger.event.is_departure()).or_else(|| world.live().find(|view| !view.is_new))
+            subject.filter(|_| trigger.event.is_departure()).or_else(|| world.live().find(|view| !view.is_changed()))
         }
         Target::Role(Role::EtcdLeader) => world.leader(),
         Target::Role(Role::EtcdFollower) => followers(world).next(),

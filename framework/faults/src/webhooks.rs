@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use rollcage_lab::access::Connections;
-use rollcage_lab::canaries::{WEBHOOK_SERVICE, call_webhook};
+use rollcage_lab::canaries::call_webhook;
 use rollcage_lab::explain;
 use rollcage_lab::machines::Machine;
 
@@ -18,8 +18,12 @@ impl Fault for WebhooksFault {
         if machine.spec.worker {
             return Ok(());
         }
-        let (act, undo) =
-            firewall::drop_packets(injector, &machine.container, &[], &[format!("ip daddr {WEBHOOK_SERVICE}")]);
+        let (act, undo) = firewall::drop_packets(
+            injector,
+            &machine.container,
+            &[],
+            &[format!("ip daddr {}", injector.lab().subnet.webhook_service())],
+        );
         injector.strike(&machine.name, act, undo).await?;
 
         // A new machine's calls fail for a while by themselves, so the rule must be seen to have a part in it.

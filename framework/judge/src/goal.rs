@@ -18,7 +18,7 @@ pub struct Shortfalls {
     pub unseen: Vec<String>,
 }
 
-/// With `all_new`, no machine from before the rollout may remain.
+/// With `all_new`, no machine may remain as it was before the rollout.
 pub fn shortfalls(story: &Story, goal: &ClusterSpec, all_new: bool) -> Shortfalls {
     let (world, mut found) = (&story.world, Shortfalls::default());
     for (worker, kind) in [(false, "control planes"), (true, "workers")] {
@@ -36,7 +36,8 @@ pub fn shortfalls(story: &Story, goal: &ClusterSpec, all_new: bool) -> Shortfall
         _ => {}
     }
     for view in world.live() {
-        if all_new && !view.is_new {
+        let has_changed = if story.scenario.rollout.force { view.is_new } else { view.is_changed() };
+        if all_new && !has_changed {
             found.wrong.push(format!("{} was not replaced", view.name));
         }
         compare(view, &goal.pool(view.worker).0, &mut found);
@@ -44,13 +45,13 @@ pub fn shortfalls(story: &Story, goal: &ClusterSpec, all_new: bool) -> Shortfall
     found
 }
 
-/// Under Cluster API, the controller and the user's manifest set gates too.
+/// Cluster API's controller, the user's manifest for it, and a kind config set gates too.
 fn scenarios_own(
     mut stored: BTreeMap<String, bool>,
     scenario: &Scenario,
     goal: &ClusterSpec,
 ) -> BTreeMap<String, bool> {
-    if scenario.rollout.driver == DriverKind::ClusterApi {
+    if scenario.rollout.driver == DriverKind::ClusterApi || scenario.cluster.kind_config.is_some() {
         let earlier = [scenario.initial(), scenario.desired()].map(|spec| spec.machine.kubeadm_feature_gates);
         stored.retain(|gate, enabled| {
             let is_left_over = earlier.iter().any(|gates| gates.get(gate) == Some(enabled));

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use http::header::CONTENT_TYPE;
 use include_dir::Dir;
+use rollcage_core::scenario::{DriverKind, Scenario};
 use serde_json::{Value, json};
 
 use crate::machines::Machine;
@@ -11,9 +12,6 @@ use crate::subnet::Subnet;
 
 /// Where Rollcage keeps its own objects in a cluster.
 pub const NAMESPACE: &str = "rollcage";
-/// The Service in front of the canary pods.
-pub const CANARY_SERVICE: &str = "10.96.0.80";
-pub const WEBHOOK_SERVICE: &str = "10.96.0.81";
 /// A name for the API servers' certificates. It is in kubeadm's configuration only to see that it stays there.
 pub const PLANTED_NAME: &str = "planted.rollcage.test";
 
@@ -24,27 +22,41 @@ pub(crate) fn manifest<'a>(fixtures: &Dir<'a>, name: &str) -> Result<&'a str> {
     file.and_then(|file| file.contents_utf8()).with_context(|| format!("the manifest {name} is missing"))
 }
 
-/// With `on_workers`, the workloads that run somewhere keep off the control planes.
-pub async fn install(machine: &Machine, subnet: Subnet, on_workers: bool, fixtures: &Dir<'_>) -> Result<()> {
+/// Keeps the workloads that need not run on every node off the first machines, if there are others.
+///
+/// Only under Cluster API, where a drain that finds any pod takes 20 s more.
+fn affinity(scenario: &Scenario) -> Value {
+    let first: Vec<_> = (1..=scenario.cluster.control_planes).map(|number| format!("cp{number}")).collect();
+    let elsewhere = json!([{"key": "kubernetes.io/hostname", "operator": "NotIn", "values": first}]);
+    let wishes = json!([{"weight": 100, "preference": {"matchExpressions": elsewhere}}]);
+    match scenario.rollout.driver {
+        DriverKind::ClusterApi => json!({"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": wishes}}),
+        _ => Value::Null,
+    }
+}
+
+pub(crate) async fn install(machine: &Machine, subnet: Subnet, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<()> {
+    let keeps_workers =
+        [scenario.initial(), scenario.desired(), scenario.corrected()].iter().all(|spec| spec.workers > 0);
     let routes: Vec<_> = subnet.machines().map(|address| format!("{address}={}", subnet.pods_of(address))).collect();
     let identity = rcgen::generate_simple_self_signed([format!("webhook.{NAMESPACE}.svc")])?;
     let certificate = identity.cert.pem();
+    let tolerated = if keeps_workers { "rollcage.io/nothing" } else { "node-role.kubernetes.io/control-plane" };
     let values = [
         ("@ROUTES@", routes.join(" ")),
         ("@REGISTRY@", subnet.registry().to_string()),
-        ("@CANARY_SERVICE@", CANARY_SERVICE.into()),
-        ("@WEBHOOK_SERVICE@", WEBHOOK_SERVICE.into()),
+        ("@CANARY_SERVICE@", subnet.canary_service().to_string()),
+        ("@WEBHOOK_SERVICE@", subnet.webhook_service().to_string()),
         ("@WEBHOOK_CA@", base64::prelude::BASE64_STANDARD.encode(&certificate)),
         ("@WEBHOOK_PEM@", (certificate + &identity.signing_key.serialize_pem()).replace('\n', "\\n")),
-        (
-            "@TOLERATED@",
-            if on_workers { "rollcage.io/nothing" } else { "node-role.kubernetes.io/control-plane" }.into(),
-        ),
+        ("@TOLERATED@", tolerated.into()),
+        ("\"@AFFINITY@\"", affinity(scenario).to_string()),
     ];
-    let manifests = MANIFESTS.iter().map(|name| manifest(fixtures, name)).collect::<Result<Vec<_>>>()?.join("---\n");
+    let wanted = MANIFESTS.iter().filter(|name| **name != "cni" || !scenario.cluster.disable_default_cni);
+    let manifests = wanted.map(|name| manifest(fixtures, name)).collect::<Result<Vec<_>>>()?.join("---\n");
     let manifests = values.iter().fold(manifests, |text, (blank, value)| text.replace(blank, value));
     let script = r#"printf %s "$1" | kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -"#;
-    machine.container.sh(script, &[&manifests]).await.map(drop).context("cannot install the add-ons")
+    machine.container.sh(script, &[&manifests]).await.map(drop).context("cannot plant the workloads")
 }
 
 /// Has the client's API server call the webhook. Nothing is stored.

@@ -28,6 +28,11 @@ impl DriverSwitch {
         self.orders.send_modify(change);
     }
 
+    /// For a driver that has processes of its own to pause.
+    pub fn orders(&self) -> watch::Receiver<Orders> {
+        self.orders.subscribe()
+    }
+
     /// Runs a driver to its end. A kill drops it with all that it knows, and starts another.
     pub async fn run<F: Future>(&self, start: impl Fn() -> F) -> F::Output {
         let (mut orders, mut state) = (self.orders.subscribe(), DriverState::Running);

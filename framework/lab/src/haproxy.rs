@@ -16,9 +16,13 @@ pub const ADMIN_PORT: u16 = 9999;
 pub struct Admin(SocketAddr);
 
 impl Admin {
+    pub fn at(engine: &Engine, address: Ipv4Addr) -> Self {
+        Self(engine.dial(address, ADMIN_PORT))
+    }
+
     /// Waits for a HAProxy that is starting.
     pub async fn connect(engine: &Engine, address: Ipv4Addr) -> Result<Self> {
-        let admin = Self(engine.dial(address, ADMIN_PORT));
+        let admin = Self::at(engine, address);
         let answered = until(Duration::from_secs(20), || admin.ask("show version")).await;
         answered.with_context(|| format!("cannot reach the container at {address}; this host needs a route to it"))?;
         Ok(admin)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures::future::OptionFuture;
 use include_dir::Dir;
 use rollcage_core::history::World;
@@ -15,6 +15,7 @@ use crate::endpoint::Endpoint;
 use crate::engine::Engine;
 use crate::holds::Holds;
 use crate::images::ImageSet;
+use crate::kubeadm::Inherited;
 use crate::machines::{Inventory, Machines};
 use crate::management::Management;
 use crate::recorder::Recorder;
@@ -39,6 +40,7 @@ pub struct Lab {
 pub struct Cluster {
     pub lab: Arc<Lab>,
     pub access: Access,
+    pub inherited: Inherited,
 }
 
 impl Cluster {
@@ -61,7 +63,10 @@ impl Lab {
         logs: PathBuf,
     ) -> Result<Self> {
         images.load(&engine).await?;
-        let subnet = engine.create_network(&run).await?;
+        for name in &scenario.cluster.images {
+            ensure!(engine.has_image(name).await?, "cluster.images: the engine has no image {name}; pull or build it");
+        }
+        let subnet = engine.create_network(&run, Subnet::pool_for(&scenario.cluster)).await?;
         let registry = Registry::start(&engine, &run, subnet.registry(), &images).await?;
         let endpoint = Endpoint::start(scenario, fixtures, &engine, &run, subnet, &images).await?;
         let token_ttl = scenario.rollout.bootstrap_token_ttl;

@@ -3,6 +3,7 @@
 //! This crate is internal to Rollcage and has no stable API.
 
 pub mod access;
+pub mod add_ons;
 pub mod canaries;
 pub mod driver_switch;
 pub mod endpoint;
@@ -10,7 +11,9 @@ pub mod engine;
 mod explain;
 mod haproxy;
 pub mod holds;
+pub mod host_command;
 pub mod images;
+pub mod kind;
 pub mod kubeadm;
 mod lab;
 pub mod machines;
@@ -23,6 +26,6 @@ pub mod runs;
 pub mod subnet;
 pub mod wait;
 
-pub use canaries::{CANARY_SERVICE, NAMESPACE};
+pub use canaries::NAMESPACE;
 pub use explain::explain;
 pub use lab::{Cluster, Lab};

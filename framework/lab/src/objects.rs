@@ -125,3 +125,15 @@ pub async fn cluster_configuration(client: &kube::Client) -> anyhow::Result<serd
     let map: serde_json::Value = get(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config").await?;
     Ok(serde_saphyr::from_str(map["data"]["ClusterConfiguration"].as_str().unwrap_or_default())?)
 }
+
+pub async fn change_cluster_configuration(
+    client: &kube::Client,
+    edit: impl FnOnce(&mut serde_json::Value),
+) -> anyhow::Result<()> {
+    let mut configuration = cluster_configuration(client).await?;
+    edit(&mut configuration);
+    let patch = serde_json::json!({"data": {"ClusterConfiguration": format!("{configuration:#}")}});
+    let request = http::Request::patch("/api/v1/namespaces/kube-system/configmaps/kubeadm-config");
+    let request = request.header(http::header::CONTENT_TYPE, "application/merge-patch+json");
+    Ok(client.request_text(request.body(patch.to_string().into())?).await.map(drop)?)
+}

@@ -15,6 +15,12 @@ impl ProcessGroup {
         Self { leader: child.id().and_then(|id| Pid::from_raw(id as i32)), signal }
     }
 
+    pub fn signal(&self, signal: Signal) {
+        if let Some(leader) = self.leader {
+            let _ = kill_process_group(leader, signal);
+        }
+    }
+
     /// Leaves the group alone.
     pub fn release(mut self) {
         self.leader = None;
@@ -23,8 +29,6 @@ impl ProcessGroup {
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        if let Some(leader) = self.leader {
-            let _ = kill_process_group(leader, self.signal);
-        }
+        self.signal(self.signal);
     }
 }

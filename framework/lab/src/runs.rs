@@ -41,19 +41,32 @@ impl Runs {
         Ok(Run { id, owner: self.owner.clone(), lock_path, _lock: lock })
     }
 
-    /// Removes what dead and kept runs left, and returns their IDs.
-    pub async fn clean(&self, engine: &Engine) -> Result<Vec<String>> {
+    /// The IDs of dead and kept runs that have left something.
+    pub async fn kept(&self, engine: &Engine) -> Result<Vec<String>> {
         let labels = engine.labels_of_all_with(&format!("{OWNER_LABEL}={}", self.owner)).await?;
         let ids: BTreeSet<_> = labels.into_iter().filter_map(|mut labels| labels.remove(RUN_LABEL)).collect();
-        let mut removed = Vec::new();
-        for id in ids {
-            if !self.is_alive(&id)? {
-                engine.remove_all_with(&selector(&id)).await?;
-                let _ = fs::remove_file(self.lock_of(&id));
-                removed.push(id);
-            }
+        ids.into_iter().filter_map(|id| self.is_alive(&id).map(|alive| (!alive).then_some(id)).transpose()).collect()
+    }
+
+    /// Removes what those runs left, and returns their IDs.
+    pub async fn clean(&self, engine: &Engine) -> Result<Vec<String>> {
+        let ids = self.kept(engine).await?;
+        for id in &ids {
+            engine.remove_all_with(&selector(id)).await?;
+            let _ = fs::remove_file(self.lock_of(id));
         }
-        Ok(removed)
+        Ok(ids)
+    }
+
+    /// The name and the container of each machine of a run, oldest first among its kind.
+    pub async fn machines_of(engine: &Engine, id: &str) -> Result<Vec<(String, String)>> {
+        let numbered = |container: String| {
+            let name = crate::kind::machine_name(container.strip_prefix(&format!("rollcage-{id}-"))?);
+            let number: u32 = name.strip_prefix("cp").or(name.strip_prefix('w'))?.parse().ok()?;
+            Some((number, name, container))
+        };
+        let machines: BTreeSet<_> = engine.running(&selector(id)).await?.into_keys().filter_map(numbered).collect();
+        Ok(machines.into_iter().map(|(_, name, container)| (name, container)).collect())
     }
 
     /// The ID comes from a label, so it is kept from naming a path.
@@ -72,6 +85,8 @@ impl Runs {
 }
 
 impl Run {
+    pub const LABELS: [&str; 2] = [RUN_LABEL, OWNER_LABEL];
+
     pub fn labels(&self) -> HashMap<String, String> {
         HashMap::from([(RUN_LABEL.into(), self.id.clone()), (OWNER_LABEL.into(), self.owner.clone())])
     }

@@ -1,12 +1,23 @@
 //! A run's addresses: one /20 out of 10.213.0.0/16.
 //!
-//! Pod addresses lie inside it because an internal Docker network drops packets for any other subnet.
+//! Pod addresses lie inside it because an internal Docker network drops packets for any other subnet. With kind or the
+//! user's own pod network they lie where the user expects them, and the network is an ordinary one.
 
 use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use rollcage_core::scenario::Cluster;
+
+const KINDS_PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 244, 0, 0), 16);
+const KUBEADMS_SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
+/// The addresses in a machine's block of pod addresses, a /26.
+const POD_BLOCK: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Subnet {
     third_octet: u8,
+    outside_pods: Option<Ipv4Net>,
+    services: Ipv4Net,
 }
 
 impl Subnet {
@@ -15,7 +26,27 @@ impl Subnet {
     const FIRST_MACHINE: u8 = 10;
 
     pub fn pool() -> impl Iterator<Item = Self> {
-        (0..=u8::MAX).step_by(16).map(|third_octet| Self { third_octet })
+        (0..=u8::MAX).step_by(16).map(|third_octet| Self {
+            third_octet,
+            outside_pods: None,
+            services: KUBEADMS_SERVICES,
+        })
+    }
+
+    /// The subnets that leave the cluster's own ranges free.
+    pub fn pool_for(cluster: &Cluster) -> impl Iterator<Item = Self> + use<> {
+        let networking = cluster.kind.as_ref().map(|config| config.networking.clone()).unwrap_or_default();
+        let range = |text: Option<String>| Some(text?.parse::<Ipv4Net>().ok()?.trunc());
+        let is_open = cluster.kind.is_some() || cluster.disable_default_cni;
+        let outside_pods = is_open.then(|| range(networking.pod_subnet).unwrap_or(KINDS_PODS));
+        let services = range(networking.service_subnet).unwrap_or(KUBEADMS_SERVICES);
+        let is_free =
+            move |subnet: &Self| outside_pods.iter().chain([&services]).all(|range| !range.contains(&subnet.host(0)));
+        Self::pool().filter(is_free).map(move |subnet| Self { outside_pods, services, ..subnet })
+    }
+
+    pub fn is_internal(self) -> bool {
+        self.outside_pods.is_none()
     }
 
     fn host(self, number: u8) -> Ipv4Addr {
@@ -39,6 +70,11 @@ impl Subnet {
         self.host(4)
     }
 
+    /// kind's load balancer, when it is not the endpoint.
+    pub fn idle_balancer(self) -> Ipv4Addr {
+        self.host(5)
+    }
+
     /// The VIP, or the proxy.
     pub fn endpoint(self) -> Ipv4Addr {
         self.host(100)
@@ -48,14 +84,24 @@ impl Subnet {
         (0..Self::MACHINES).map(move |slot| self.host(Self::FIRST_MACHINE + slot))
     }
 
-    pub fn pods(self) -> String {
-        format!("10.213.{}.0/21", self.third_octet + 8)
+    pub fn pods(self) -> Ipv4Net {
+        self.outside_pods.unwrap_or(Ipv4Net::new_assert(Ipv4Addr::new(10, 213, self.third_octet + 8, 0), 21))
+    }
+
+    /// The Service in front of the canary pods.
+    pub fn canary_service(self) -> Ipv4Addr {
+        (self.services.network().to_bits() + 14).into()
+    }
+
+    /// Like the canary's, it lies in the first 16 addresses, which Kubernetes gives out last.
+    pub fn webhook_service(self) -> Ipv4Addr {
+        (self.services.network().to_bits() + 15).into()
     }
 
     /// The block of pod addresses that goes with a machine's address.
     pub fn pods_of(self, machine: Ipv4Addr) -> String {
         let slot = machine.octets()[3] - Self::FIRST_MACHINE;
-        format!("10.213.{}.{}/26", self.third_octet + 8 + slot / 4, slot % 4 * 64)
+        format!("{}/26", Ipv4Addr::from(self.pods().network().to_bits() + u32::from(slot) * POD_BLOCK))
     }
 }
 
@@ -67,7 +113,7 @@ mod tests {
     fn pod_blocks_are_distinct_and_stay_inside_the_subnet() {
         let last = Subnet::pool().last().unwrap();
         let blocks: std::collections::BTreeSet<_> = last.machines().map(|machine| last.pods_of(machine)).collect();
-        assert_eq!((last.cidr().as_str(), last.pods().as_str()), ("10.213.240.0/20", "10.213.248.0/21"));
+        assert_eq!([last.cidr(), last.pods().to_string()], ["10.213.240.0/20", "10.213.248.0/21"]);
         assert_eq!(blocks.len(), 32);
         assert_eq!(blocks.first().unwrap(), "10.213.248.0/26");
         assert_eq!(last.pods_of(last.machines().last().unwrap()), "10.213.255.192/26");

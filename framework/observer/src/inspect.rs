@@ -11,7 +11,7 @@ use rollcage_lab::canaries::PLANTED_NAME;
 use rollcage_lab::machines::Machine;
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::wait::{until, until_every};
-use rollcage_lab::{CANARY_SERVICE, Cluster, explain, objects};
+use rollcage_lab::{Cluster, explain, objects};
 
 /// Records what each machine really runs, and what kubeadm has stored.
 pub async fn inspect_software(cluster: &Cluster) {
@@ -67,6 +67,7 @@ async fn reach_others(cluster: &Cluster, machine: &Machine, machines: &[Machine]
         here.filter(|pod| pod.is_planted("canary") && pod.is_in_service()).find_map(|pod| pod.status.pod_ip.as_deref())
     };
     ensure!(canary_of(machine).is_some(), "its networked pod is not running");
-    let targets: Vec<_> = [CANARY_SERVICE].into_iter().chain(machines.iter().filter_map(canary_of)).collect();
+    let service = cluster.lab.subnet.canary_service().to_string();
+    let targets: Vec<_> = [service.as_str()].into_iter().chain(machines.iter().filter_map(canary_of)).collect();
     machine.container.sh("check-pod-network \"$@\"", &targets).await.map(drop)
 }

@@ -13,12 +13,14 @@ mod management;
 mod poller;
 mod probes;
 mod register;
+mod upgrades;
 mod webhook;
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use rollcage_core::history::Fact;
+use rollcage_core::scenario::DriverKind;
 use rollcage_lab::Cluster;
 use rollcage_lab::holds::RollCall;
 use rollcage_lab::registry::parse_pull;
@@ -32,11 +34,11 @@ pub struct Observer {
     pollers: RollCall,
     webhook: RollCall,
     /// The tasks that have no heartbeat, so that the judge could not tell their end from a quiet cluster.
-    silent: [(&'static str, AbortHandle); 3],
+    silent: Vec<(&'static str, AbortHandle)>,
 }
 
 impl Observer {
-    pub async fn start(cluster: Arc<Cluster>) -> Result<Self> {
+    pub async fn start(cluster: Arc<Cluster>, driver: DriverKind) -> Result<Self> {
         let mut tasks = JoinSet::new();
         probes::start(&mut tasks, &cluster).await?;
         tasks.spawn(poller::run(cluster.clone(), engine::EnginePoller::default()));
@@ -47,11 +49,14 @@ impl Observer {
             tasks.spawn(poller::run(cluster.clone(), management::ManagementPoller::default()));
         }
         let (pollers, webhook) = (cluster.lab.holds.fresh_look.clone(), RollCall::default());
-        let silent = [
+        let mut silent = vec![
             ("the webhook", tasks.spawn(webhook::watch(cluster.clone(), webhook.listen()))),
             ("the host's load", tasks.spawn(load::watch(cluster.clone()))),
-            ("the registry", tasks.spawn(follow_registry(cluster))),
+            ("the registry", tasks.spawn(follow_registry(cluster.clone()))),
         ];
+        if driver == DriverKind::Exec {
+            silent.push(("upgrades", tasks.spawn(upgrades::watch(cluster))));
+        }
         Ok(Self { _tasks: tasks, pollers, webhook, silent })
     }
 

@@ -15,6 +15,9 @@ pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout], remarks: &[Stri
             format!("{} to {}{}", rollout.driver, scenario.desired(), if rollout.force { ", forced" } else { "" }),
         ),
     ];
+    if !rollout.via.is_empty() {
+        lines.push(("via", list(rollout.via.iter().map(ToString::to_string).collect())));
+    }
     lines.extend(remarks.iter().map(|remark| ("note", remark.clone())));
     if !rollout.disable.is_empty() {
         lines.push(("disabled", list(rollout.disable.iter().map(ToString::to_string).collect())));

@@ -31,8 +31,7 @@ pub async fn run(Command::Build { paths, versions, filters }: Command) -> Outcom
     if let Some(refusal) = versions.iter().copied().find_map(Release::refusal) {
         return Err(Failure::bad_input(format!("--version: {refusal}")));
     }
-    let of_version =
-        |version: &Version| Needs { releases: vec![Release::packaged(*version)], mistaken: None, managers: None };
+    let of_version = |version: &Version| Needs { releases: vec![Release::packaged(*version)], ..Needs::default() };
     let mut wanted: Vec<_> = versions.iter().map(of_version).collect();
     if versions.is_empty() || !paths.is_empty() {
         wanted.extend(select(&paths, &filters)?.iter().map(Selected::needs));

@@ -2,21 +2,31 @@
 
 use std::path::PathBuf;
 
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::say;
-use crate::selection::{Filters, select};
+use crate::selection::{Filters, Selected, select};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Scenario files, folders or built-in suites; all built-in scenarios by default
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Keep only scenarios whose file holds this text, such as an issue's number or an error message
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
     #[command(flatten)]
     filters: Filters,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let rows: Vec<_> = (select(&arguments.paths, &arguments.filters)?.into_iter())
+    let mut selection = select(&arguments.paths, &arguments.filters)?;
+    if let Some(text) = &arguments.search {
+        selection.retain(|selected| mentions(selected, text));
+        if selection.is_empty() {
+            return Err(Failure::bad_input(format!("nothing selected: no scenario mentions `{text}`")));
+        }
+    }
+    let rows: Vec<_> = (selection.into_iter())
         .map(|selected| {
             let scenario = selected.scenario;
             let tags: Vec<_> = scenario.tags.iter().map(|tag| tag.0.as_str()).collect();
@@ -31,4 +41,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
         say(format!("{name:name_width$}  {tags:tags_width$}  {description}").trim_end());
     }
     Ok(Exit::AsExpected)
+}
+
+/// A whole line from a log also finds the scenario that expects a part of it.
+fn mentions(selected: &Selected, text: &str) -> bool {
+    let plain =
+        |text: &str| text.split_whitespace().filter(|word| *word != "#").collect::<Vec<_>>().join(" ").to_lowercase();
+    let wanted = plain(text);
+    plain(&selected.text).contains(&wanted)
+        || selected.scenario.expect.log.iter().any(|log| wanted.contains(&plain(log)))
 }

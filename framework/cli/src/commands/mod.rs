@@ -5,5 +5,6 @@ pub mod doctor;
 pub mod image;
 pub mod judge;
 pub mod list;
+pub mod machine;
 pub mod run;
 pub mod validate;

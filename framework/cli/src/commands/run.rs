@@ -49,13 +49,16 @@ pub async fn run(arguments: Arguments) -> Outcome {
     if arguments.dry_run {
         for scenario in &scenarios {
             let driver = rollcage_drivers::build(scenario);
-            say(&rollcage_report::plan(scenario, &driver.shortened_timeouts(), &driver.remarks()));
+            say(&rollcage_report::plan(scenario, &driver.shortened_timeouts(), &rollcage_drivers::remarks(scenario)));
         }
         return Ok(Exit::AsExpected);
     }
 
     // The engine comes first, so that nobody waits for images that could not be used.
     let engine = if arguments.images_only { None } else { Some(Engine::connect().await?) };
+    if engine.is_some() && scenarios.iter().any(|scenario| scenario.cluster.kind.is_some()) {
+        rollcage_lab::kind::version()?;
+    }
     let (cache, interrupt) = (Cache::open()?, watch_signals()?);
     let mut image_sets = Vec::new();
     for selected in &selection {

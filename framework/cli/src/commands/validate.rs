@@ -18,7 +18,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     for selected in select(&arguments.paths, &arguments.filters)? {
         say(&format!("{}: {} is valid", selected.source, selected.scenario.name));
-        for remark in rollcage_drivers::build(&selected.scenario).remarks() {
+        for remark in rollcage_drivers::remarks(&selected.scenario) {
             say(&format!("  {remark}"));
         }
     }

@@ -18,7 +18,7 @@ use rollcage_core::scenario::Scenario;
 use rollcage_judge::Verdict;
 use rollcage_lab::engine::Engine;
 use rollcage_lab::images::ImageSet;
-use rollcage_lab::machines::search_logs;
+use rollcage_lab::machines::{Machine, search_logs};
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::{Run, Runs};
 use rollcage_lab::wait::within;
@@ -76,7 +76,7 @@ impl Runner {
 
         let mut errors = Vec::from_iter(recorder.check().err());
         if self.keep && lab.is_some() {
-            say_kept(&run, lab.iter().flat_map(|lab| lab.machines.list()).map(|machine| machine.name));
+            say_kept(&run, lab.iter().flat_map(|lab| lab.machines.list()).collect());
         } else {
             let removal = within(CLEAN_UP_LIMIT, self.engine.remove_all_with(&run.selector())).await;
             errors.extend(removal.context("cannot clean up; `rollcage clean` tries again").err());
@@ -102,13 +102,18 @@ fn open_folder(scenario: &Scenario, repetition: Option<u32>, folder: &Path) -> R
     Ok(recorder)
 }
 
-fn say_kept(run: &Run, machines: impl Iterator<Item = String>) {
-    let containers: Vec<_> = machines.map(|name| run.container(&name)).collect();
-    note(&format!("Kept the cluster: {}. `rollcage clean` removes it.", containers.join(", ")));
-    if let Some(container) = containers.last() {
-        let host = std::env::var("DOCKER_HOST").map(|host| format!(" --host '{host}'")).unwrap_or_default();
-        note(&format!(
-            "For a shell: docker{host} exec -it --env KUBECONFIG=/etc/kubernetes/admin.conf {container} bash"
-        ));
-    }
+fn say_kept(run: &Run, machines: Vec<Machine>) {
+    let names: Vec<_> = machines.iter().map(|machine| machine.name.as_str()).collect();
+    note(&format!("Kept the cluster, with {}. `rollcage clean` removes it.", names.join(", ")));
+    let Some(machine) = machines.iter().rfind(|machine| !machine.spec.worker) else { return };
+    let exec = format!("ROLLCAGE_RUN={} rollcage machine exec {} --", run.id, machine.name);
+    let host = std::env::var("DOCKER_HOST").map(|host| format!(" --host '{host}'")).unwrap_or_default();
+    let (pki, container) = ("/etc/kubernetes/pki/etcd", machine.container.name());
+    note(&format!("  a kubeconfig: {exec} cat /etc/kubernetes/admin.conf >kubeconfig"));
+    note(&format!(
+        "  a shell:      docker{host} exec -it --env KUBECONFIG=/etc/kubernetes/admin.conf {container} bash"
+    ));
+    note(&format!(
+        "  etcdctl:      {exec} etcdctl --cacert {pki}/ca.crt --cert {pki}/peer.crt --key {pki}/peer.key member list"
+    ));
 }

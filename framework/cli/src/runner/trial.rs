@@ -54,7 +54,7 @@ impl<'a> Trial<'a> {
             .shortened_timeouts()
             .into_iter()
             .for_each(|timeout| self.recorder.record(Fact::TimeoutShortened(timeout)));
-        driver.remarks().into_iter().for_each(|text| self.recorder.record(Fact::Remark { text }));
+        rollcage_drivers::remarks(scenario).into_iter().for_each(|text| self.recorder.record(Fact::Remark { text }));
 
         self.enter(Stage::Images)?;
         let logs = self.folder.join("logs");
@@ -64,7 +64,7 @@ impl<'a> Trial<'a> {
         let cluster = Arc::new(driver.create(lab, scenario, &FIXTURES).await?);
 
         self.enter(Stage::HealthCheck)?;
-        self.observer = Some(Observer::start(cluster.clone()).await?);
+        self.observer = Some(Observer::start(cluster.clone(), scenario.rollout.driver).await?);
         if !self.starts_healthy(&cluster).await? {
             return Ok(());
         }

@@ -4,28 +4,22 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rollcage_core::history::{Fact, WorkloadResult, redact};
+use rollcage_core::history::{Fact, WorkloadResult};
 use rollcage_core::scenario::Workload;
 use rollcage_faults::Trigger;
 use rollcage_lab::Cluster;
+use rollcage_lab::host_command::{self, Toolbox};
 use rollcage_lab::process_group::ProcessGroup;
 use rustix::process::Signal;
-use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::net::unix::pipe;
-use tokio::process::{Child, Command};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 /// How long it may go on after the rollout.
 const OVERTIME: Duration = Duration::from_secs(120);
-const LONGEST_LINE: u64 = 64 << 10;
-const LONGEST_LOG: usize = 8 << 20;
 /// The first that a line holds, in lower case, gives its kind.
 const ERROR_KINDS: [(&str, &str); 11] = [
     ("leader changed", "leader-changed"),
@@ -52,8 +46,7 @@ struct Launch {
     workload: Workload,
     working_folder: PathBuf,
     log: PathBuf,
-    /// Holds kubectl and the kubeconfig, for the owner alone.
-    tools: TempDir,
+    tools: Toolbox,
 }
 
 impl RunningWorkload {
@@ -64,11 +57,7 @@ impl RunningWorkload {
         working_folder: &Path,
         logs: &Path,
     ) -> Result<Self> {
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let tools = tempfile::Builder::new().prefix("rollcage-").permissions(private).tempdir()?;
-        let machine = cluster.lab.machines.list().into_iter().next().context("the cluster has no machine")?;
-        machine.container.save("/usr/local/bin/kubectl", tools.path().join("kubectl")).await?;
-        fs::write(tools.path().join("kubeconfig"), &cluster.access.kubeconfig)?;
+        let tools = Toolbox::unpack(&cluster).await?;
         fs::create_dir_all(logs.join("workload"))?;
 
         let (trigger, rollout_end) = (Trigger::new(&cluster.lab, workload.when), CancellationToken::new());
@@ -89,7 +78,8 @@ impl Launch {
         if rollout_end.run_until_cancelled(trigger.fired()).await.flatten().is_none() {
             return Ok(());
         }
-        let (output, mut child) = self.spawn()?;
+        let done = [("ROLLCAGE_DONE", self.tools.path().join("done").into())];
+        let (mut child, output) = self.tools.spawn(&self.workload.command, &self.working_folder, &done)?;
         let group = ProcessGroup::of(&child, Signal::KILL);
         let reading = tokio::spawn(read_output(output, File::create(&self.log)?));
         let recorder = &self.cluster.lab.recorder;
@@ -107,7 +97,8 @@ impl Launch {
             ran_out = overtime => ran_out.map(|()| None)?,
         };
         drop(group);
-        // A child that left the group could keep the pipe open for ever.
+        self.tools.kill_strays();
+        // A child that has hidden could keep the pipe open for ever.
         let errors = tokio::time::timeout(Duration::from_secs(5), reading).await.ok().transpose()?.transpose()?;
         let failure = status.filter(|status| !status.success()).map(|status| match status.code() {
             Some(code) => format!("exited {code}"),
@@ -120,50 +111,18 @@ impl Launch {
         }));
         Ok(())
     }
-
-    fn spawn(&self) -> Result<(pipe::Receiver, Child)> {
-        let (program, arguments) = self.workload.command.split_first().context("the command is empty")?;
-        let (tools, path) = (self.tools.path(), std::env::var_os("PATH").unwrap_or_default());
-        let (writer, output) = pipe::pipe()?;
-        let writer = writer.into_blocking_fd()?;
-        let mut command = Command::new(&**program);
-        command.args(arguments.iter().map(|argument| &**argument)).current_dir(&self.working_folder).process_group(0);
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        command.env("PATH", std::env::join_paths([tools.into()].into_iter().chain(std::env::split_paths(&path)))?);
-        command.env("KUBECONFIG", tools.join("kubeconfig")).env("KUBECACHEDIR", tools.join("cache"));
-        command.env("ROLLCAGE_DONE", tools.join("done"));
-        for variable in ["NO_PROXY", "no_proxy"] {
-            let others = std::env::var(variable).unwrap_or_default();
-            command.env(variable, format!("{},{others}", self.cluster.lab.subnet.endpoint()));
-        }
-        Ok((output, command.spawn().with_context(|| format!("cannot start `{program}`"))?))
-    }
 }
 
-/// Saves the output, redacted, and counts its errors by kind.
-async fn read_output(
-    output: impl tokio::io::AsyncRead + Unpin,
-    mut log: impl Write,
-) -> Result<BTreeMap<String, usize>> {
-    let (mut output, mut line, mut written, mut errors) = (BufReader::new(output), Vec::new(), 0, BTreeMap::new());
-    let mut in_key = false;
-    while (&mut output).take(LONGEST_LINE).read_until(b'\n', &mut line).await? > 0 {
-        let text = String::from_utf8_lossy(&line);
-        let lower = text.to_lowercase();
+/// Saves the output, and counts its errors by kind.
+async fn read_output(output: impl tokio::io::AsyncRead + Unpin, log: impl Write) -> Result<BTreeMap<String, usize>> {
+    let mut errors = BTreeMap::new();
+    let count = |line: &str| {
+        let lower = line.to_lowercase();
         if let Some((_, kind)) = ERROR_KINDS.iter().find(|(sign, _)| lower.contains(sign)) {
             *errors.entry(kind.to_string()).or_default() += 1;
         }
-        // A private key spans lines, and only its first tells what it is.
-        if written < LONGEST_LOG && !in_key {
-            written += line.len();
-            log.write_all(redact(&text).as_bytes())?;
-        }
-        if text.contains("PRIVATE KEY-----") {
-            in_key = !text.contains("-----END");
-        }
-        line.clear();
-    }
-    Ok(errors)
+    };
+    host_command::read_output(output, log, count).await.map(|()| errors)
 }
 
 #[cfg(test)]

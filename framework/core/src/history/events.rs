@@ -37,6 +37,9 @@ impl EventLog {
             Fact::MachineCreated { machine, .. } => vec![on(Event::MachineCreated, machine)],
             Fact::MachineDestroyed { machine } => vec![on(Event::MachineDestroyed, machine)],
             Fact::ImagesPresent { machine } => vec![on(Event::ImagesPulled, machine)],
+            Fact::UpgradeSeen { machine, version } => {
+                vec![(Event::UpgradeStarted, format!("{machine} {version}"), Some(machine.clone()))]
+            }
             Fact::Members(members) => {
                 let before = std::mem::replace(&mut self.members, members.clone());
                 let removed = before.iter().filter(|old| members.iter().all(|member| member.id != old.id));
@@ -48,10 +51,15 @@ impl EventLog {
                 .iter()
                 .flat_map(|(name, node)| {
                     let drained = node.cordoned && node.evictable_pods == 0;
-                    [(true, Event::NodeRegistered), (node.ready, Event::NodeReady), (drained, Event::NodeDrained)]
-                        .into_iter()
-                        .filter(|(reached, _)| *reached)
-                        .map(move |(_, event)| on(event, name))
+                    // A machine is drained again for each version that it passes through.
+                    let drain = format!("{name} {:?}", world.machine(name).and_then(|view| view.upgrading_to));
+                    [
+                        Some(on(Event::NodeRegistered, name)),
+                        node.ready.then(|| on(Event::NodeReady, name)),
+                        drained.then(|| (Event::NodeDrained, drain, Some(name.clone()))),
+                    ]
+                    .into_iter()
+                    .flatten()
                 })
                 .collect(),
             _ => Vec::new(),

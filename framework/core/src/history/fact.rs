@@ -88,6 +88,12 @@ pub enum Fact {
     ImagesPresent {
         machine: String,
     },
+    /// The machine's kubeadm has been replaced or run for an upgrade in place.
+    UpgradeSeen {
+        machine: String,
+        /// Of that kubeadm.
+        version: Version,
+    },
     Members(Vec<Member>),
     /// `status` is absent while the machine's etcd does not answer.
     Etcd {

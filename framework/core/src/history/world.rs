@@ -13,6 +13,8 @@ pub struct MachineView {
     pub worker: bool,
     /// Whether the rollout made it.
     pub is_new: bool,
+    /// The version of the latest upgrade in place that it has begun.
+    pub upgrading_to: Option<crate::release::Version>,
     pub destroyed: bool,
     pub running: bool,
     pub etcd: Option<EtcdStatus>,
@@ -25,6 +27,13 @@ pub struct MachineView {
     /// The commands that its bootstrap ran, each with whether it succeeded.
     pub commands: Vec<(String, bool)>,
     probed_at: Millis,
+}
+
+impl MachineView {
+    /// Whether the rollout has made it, or begun to upgrade it.
+    pub fn is_changed(&self) -> bool {
+        self.is_new || self.upgrading_to.is_some()
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -59,6 +68,7 @@ impl World {
                 name: machine.clone(),
                 address: *address,
                 is_new: self.rollout_started,
+                upgrading_to: None,
                 destroyed: false,
                 running: true,
                 etcd: None,
@@ -71,6 +81,7 @@ impl World {
                 (view.destroyed, view.running, view.serving, view.etcd) = (true, false, false, None);
             }),
             Fact::Container { machine, running } => self.update(machine, |view| view.running = *running),
+            Fact::UpgradeSeen { machine, version } => self.update(machine, |view| view.upgrading_to = Some(*version)),
             Fact::Etcd { machine, status } => self.update(machine, |view| view.etcd.clone_from(status)),
             Fact::Software { machine, software } => self.update(machine, |view| view.software = Some(software.clone())),
             Fact::Command { machine, command, error } => {

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Attachments, Size, Text};
+use crate::kind_config::KindConfig;
 use crate::release::{ImageSource, Release, Version};
 
 named_enum! {
@@ -13,6 +14,7 @@ named_enum! {
     Provider {
         #[default]
         Docker = "docker",
+        Kind = "kind",
     }
 }
 
@@ -42,6 +44,8 @@ pub struct Cluster {
     #[serde(default)]
     pub provider: Provider,
     pub version: Version,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub etcd: Option<Version>,
     #[serde(default = "three")]
     pub control_planes: usize,
     #[serde(default)]
@@ -57,6 +61,8 @@ pub struct Cluster {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub node_image: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binaries: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kubeadm_patches: Option<Text>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub api_server_args: BTreeMap<String, Text>,
@@ -64,6 +70,19 @@ pub struct Cluster {
     pub kubeadm_feature_gates: BTreeMap<String, bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pre_kubeadm_commands: Vec<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind_config: Option<Text>,
+    /// Leaves the pod network to `manifests`.
+    #[serde(default, rename = "disableDefaultCNI", skip_serializing_if = "std::ops::Not::not")]
+    pub disable_default_cni: bool,
+    /// Images in the engine, for the run's registry to serve.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Text>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub manifests: Vec<Text>,
+    /// With `provider: kind`: what `kindConfig` holds, or else the nodes alone.
+    #[serde(skip)]
+    pub kind: Option<KindConfig>,
 }
 
 fn three() -> usize {
@@ -77,11 +96,15 @@ pub struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub etcd: Option<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub control_planes: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workers: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub node_image: Option<Option<Text>>,
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub binaries: Option<Option<Text>>,
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub kubeadm_patches: Option<Option<Text>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -137,7 +160,11 @@ impl Cluster {
         let machine = MachineSpec {
             worker: false,
             patches: patches(&self.kubeadm_patches, attachments),
-            release: Release { source: source(&self.node_image), ..Release::packaged(self.version) },
+            release: Release {
+                kubernetes: self.version,
+                etcd: self.etcd.unwrap_or(Release::PACKAGED_ETCD),
+                source: source(&self.node_image, &self.binaries),
+            },
             api_server_args: self.api_server_args.clone(),
             kubeadm_feature_gates: self.kubeadm_feature_gates.clone(),
             pre_kubeadm_commands: self.pre_kubeadm_commands.clone(),
@@ -150,14 +177,19 @@ fn patches(path: &Option<Text>, attachments: &Attachments) -> Option<Patches> {
     path.clone().map(|path| Patches { files: attachments.get(&path).cloned().unwrap_or_default(), path })
 }
 
-fn source(node_image: &Option<Text>) -> ImageSource {
-    node_image.as_ref().map_or(ImageSource::Packages, |name| ImageSource::NodeImage(name.to_string()))
+fn source(node_image: &Option<Text>, binaries: &Option<Text>) -> ImageSource {
+    match (node_image, binaries) {
+        (Some(name), _) => ImageSource::NodeImage(name.to_string()),
+        (_, Some(folder)) => ImageSource::Binaries(folder.to_string()),
+        _ => ImageSource::Packages,
+    }
 }
 
 impl ClusterSpec {
     /// A worker leaves out what only a control plane uses, so that a change of that alone does not roll it.
     pub fn worker(&self) -> MachineSpec {
         let mut worker = MachineSpec { worker: true, ..self.machine.clone() };
+        worker.release.etcd = Release::PACKAGED_ETCD;
         worker.api_server_args.clear();
         worker.kubeadm_feature_gates.clear();
         worker
@@ -171,9 +203,10 @@ impl ClusterSpec {
     pub(super) fn with(mut self, change: &Change, attachments: &Attachments) -> Self {
         let machine = &mut self.machine;
         self.workers = change.workers.unwrap_or(self.workers);
-        if let Some(node_image) = &change.node_image {
-            machine.release.source = source(node_image);
+        if change.node_image.is_some() || change.binaries.is_some() {
+            machine.release.source = source(&change.node_image.clone().flatten(), &change.binaries.clone().flatten());
         }
+        machine.release.etcd = change.etcd.unwrap_or(machine.release.etcd);
         if let Some(path) = &change.kubeadm_patches {
             machine.patches = patches(path, attachments);
         }
@@ -206,7 +239,10 @@ impl fmt::Display for ClusterSpec {
             write!(f, " and {} worker{}", self.workers, plural(self.workers))?;
         }
         write!(f, " on {}", machine.release.kubernetes)?;
-        if let ImageSource::NodeImage(name) = &machine.release.source {
+        if machine.release.etcd != Release::PACKAGED_ETCD {
+            write!(f, " with etcd {}", machine.release.etcd)?;
+        }
+        if let ImageSource::NodeImage(name) | ImageSource::Binaries(name) = &machine.release.source {
             write!(f, ", from {name}")?;
         }
         if let Some(patches) = &machine.patches {

@@ -24,7 +24,7 @@ pub struct Fault {
 impl Fault {
     pub fn target(&self) -> Target {
         let in_focus = match self.when.event {
-            event if event.is_arrival() => Role::NewNode,
+            event if event.is_of_new_node() => Role::NewNode,
             Event::NodeDrained | Event::MemberRemoved => Role::OutgoingNode,
             _ => Role::EtcdLeader,
         };

@@ -5,6 +5,7 @@ mod cluster;
 mod cluster_api;
 mod expect;
 mod fault;
+mod kind;
 mod load;
 mod rollout;
 mod size;
@@ -20,7 +21,7 @@ pub use cluster_api::ClusterApi;
 pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
 pub use load::{Override, Problem, load, load_with};
-pub use rollout::{CloudInit, DriverKind, DriverProfile, Rollout, Safeguard};
+pub use rollout::{CloudInit, DriverKind, DriverProfile, KubeadmUpgrade, Rollout, Safeguard};
 pub use size::Size;
 pub use text::Text;
 pub use trigger::{Event, Role, Target, Until, When};
@@ -48,6 +49,9 @@ pub struct Scenario {
     pub expect: Expect,
     #[serde(skip)]
     pub attachments: Attachments,
+    /// Where its relative paths start, and its commands run.
+    #[serde(skip)]
+    pub folder: std::path::PathBuf,
 }
 
 /// The user's own client, which must exit 0.
@@ -87,9 +91,34 @@ impl Scenario {
 
     /// Every release that the run may need, each once.
     pub fn releases(&self) -> Vec<crate::release::Release> {
-        let specs = [self.initial(), self.desired(), self.corrected()];
-        let releases: std::collections::BTreeSet<_> = specs.into_iter().map(|spec| spec.machine.release).collect();
-        releases.into_iter().collect()
+        let specs = [self.initial(), self.desired(), self.corrected()].into_iter().chain(self.waypoints());
+        let releases = specs.flat_map(|spec| [spec.worker().release, spec.machine.release]);
+        std::collections::BTreeSet::from_iter(releases).into_iter().collect()
+    }
+
+    /// The cluster at each version of `via`. Only the version changes on the way.
+    pub fn waypoints(&self) -> Vec<ClusterSpec> {
+        let at = |version: &crate::release::Version| Change {
+            version: Some(*version),
+            binaries: Some(None),
+            ..Change::default()
+        };
+        self.rollout.via.iter().map(|version| self.initial().with(&at(version), &self.attachments)).collect()
+    }
+
+    /// The path and text of each file of `cluster.manifests`, in order.
+    pub fn manifests(&self) -> Vec<(String, &String)> {
+        let attached = self.cluster.manifests.iter().filter_map(|path| Some((path, self.attachments.get(path)?)));
+        let files = attached.flat_map(|(path, files)| {
+            attachments::manifests(files)
+                .map(move |(name, text)| (format!("{path}/{name}").trim_end_matches('/').into(), text))
+        });
+        files.collect()
+    }
+
+    /// The text of `kubeadmUpgrade.config`.
+    pub fn upgrade_configuration(&self) -> Option<&String> {
+        self.attachments.get(self.rollout.kubeadm_upgrade.config.as_ref()?)?.get("")
     }
 
     /// A version that only `to` asks for, and that the correction takes back. It need not exist.
@@ -113,11 +142,23 @@ impl Scenario {
         serde_saphyr::to_string(self).expect("a scenario holds only strings, numbers, lists and maps")
     }
 
+    /// An upgrade in place has no new machines, so a fault that lies in wait for them takes them all.
+    fn aim_faults(&mut self) {
+        let is_in_place = self.rollout.driver == DriverKind::KubeadmUpgrade;
+        for fault in self.faults.iter_mut().filter(|fault| is_in_place && fault.target.is_none()) {
+            if fault.target().is(Role::NewNodes) {
+                let role = if fault.when.event == Event::UpgradeStarted { Role::NewNode } else { Role::AllNodes };
+                fault.target = Some(Target::Role(role));
+            }
+        }
+    }
+
     /// Writes out the defaults that depend on other fields, so that a saved run keeps the ones it ran with.
     fn resolve(&mut self) {
         self.rollout.stall_after = Some(self.rollout.stall_after());
         match self.rollout.driver {
             DriverKind::Replace => self.rollout.node_startup_timeout = Some(self.rollout.node_startup_timeout()),
+            DriverKind::KubeadmUpgrade | DriverKind::Exec => {}
             DriverKind::ClusterApi => {
                 let block = &mut self.rollout.cluster_api;
                 block.version = block.source.is_none().then(|| block.release());

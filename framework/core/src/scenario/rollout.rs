@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ClusterApi, Event};
+use super::{Change, ClusterApi, Event, Text};
+use crate::release::Version;
 use crate::time::Period;
 
 named_enum! {
@@ -10,6 +11,8 @@ named_enum! {
     DriverKind {
         #[default]
         Replace = "replace",
+        KubeadmUpgrade = "kubeadm-upgrade",
+        Exec = "exec",
         ClusterApi = "cluster-api",
     }
 }
@@ -56,6 +59,32 @@ pub struct Rollout {
     pub disable: Vec<Safeguard>,
     #[serde(skip_serializing_if = "ClusterApi::is_empty")]
     pub cluster_api: ClusterApi,
+    /// The versions that `kubeadm-upgrade` passes through on the way to `to`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<Version>,
+    #[serde(skip_serializing_if = "KubeadmUpgrade::is_empty")]
+    pub kubeadm_upgrade: KubeadmUpgrade,
+    /// The tool of the `exec` driver.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<Text>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct KubeadmUpgrade {
+    /// For `kubeadm upgrade apply`.
+    pub apply_args: Vec<Text>,
+    /// For `kubeadm upgrade node`.
+    pub node_args: Vec<Text>,
+    /// A file for the `--config` of both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<Text>,
+}
+
+impl KubeadmUpgrade {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Default for Rollout {
@@ -72,6 +101,9 @@ impl Default for Rollout {
             cloud_init: CloudInit::default(),
             disable: Vec::new(),
             cluster_api: ClusterApi::default(),
+            via: Vec::new(),
+            kubeadm_upgrade: KubeadmUpgrade::default(),
+            command: Vec::new(),
         }
     }
 }
@@ -81,6 +113,8 @@ impl Rollout {
         let default = match self.driver {
             // Long enough to try a machine twice and then give up by itself.
             DriverKind::Replace => 2 * self.node_startup_timeout().millis() + 90_000,
+            // kubeadm gives a static pod 5 minutes, and then puts the old one back.
+            DriverKind::KubeadmUpgrade | DriverKind::Exec => 600_000,
             // Several of the controllers' retries, which come up to 20 s apart, after a health check has had its turn.
             DriverKind::ClusterApi => self.node_startup_timeout.map_or(0, Period::millis) + 120_000,
         };
@@ -114,6 +148,11 @@ impl DriverProfile {
 }
 
 impl DriverKind {
+    /// Whether it may upgrade a machine in place.
+    pub fn upgrades_in_place(self) -> bool {
+        self.profile().has(Event::UpgradeStarted)
+    }
+
     pub fn profile(self) -> DriverProfile {
         use Event::*;
         match self {
@@ -129,6 +168,26 @@ impl DriverKind {
                     MachineDestroyed,
                 ],
                 racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered],
+                never_exits: false,
+            },
+            Self::KubeadmUpgrade => DriverProfile {
+                held_events: &[BeforeStart, Start, UpgradeStarted, NodeDrained],
+                racing_events: &[],
+                never_exits: false,
+            },
+            // The tool is held whenever it calls `rollcage machine`, which only these are sure to be followed by.
+            Self::Exec => DriverProfile {
+                held_events: &[BeforeStart, Start, MachineCreated, MachineDestroyed],
+                racing_events: &[
+                    ImagesPulled,
+                    LearnerAdded,
+                    MemberPromoted,
+                    NodeRegistered,
+                    NodeReady,
+                    UpgradeStarted,
+                    NodeDrained,
+                    MemberRemoved,
+                ],
                 never_exits: false,
             },
             Self::ClusterApi => DriverProfile {

@@ -34,6 +34,11 @@ impl Event {
         matches!(self, MachineCreated | ImagesPulled | LearnerAdded | MemberPromoted | NodeRegistered | NodeReady)
     }
 
+    /// Whether the event's machine is the one that is being brought to the new spec.
+    pub fn is_of_new_node(self) -> bool {
+        self.is_arrival() || self == Self::UpgradeStarted
+    }
+
     /// Whether the event is a stage in a machine's leaving.
     pub fn is_departure(self) -> bool {
         matches!(self, Self::NodeDrained | Self::MemberRemoved | Self::MachineDestroyed)

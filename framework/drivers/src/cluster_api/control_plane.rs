@@ -70,7 +70,7 @@ impl ControlPlane {
             ApiVersion::V1beta1 => ("machineTemplate", "rolloutStrategy", "rolloutAfter"),
             ApiVersion::V1beta2 => ("machineTemplate.spec", "rollout.strategy", "rollout.after"),
         };
-        let name = surroundings::template_name(&spec.machine.release.source);
+        let name = surroundings::template_name(&spec.machine.release);
         let infrastructure = surroundings::reference(self.api, Kind::RollcageMachineTemplate, &name);
         draft.set(&format!("{template}.infrastructureRef"), infrastructure, "Rollcage makes the machines");
         draft.remove(&format!("{template}.readinessGates"), "no controller here would set them");

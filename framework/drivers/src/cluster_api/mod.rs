@@ -50,7 +50,7 @@ impl ClusterApi {
 
     /// Asks for a control plane. Returns the generation of that request.
     async fn request(&self, management: &Management, spec: &ClusterSpec) -> Result<i64> {
-        let template = surroundings::machine_template(management.version(), &spec.machine.release.source);
+        let template = surroundings::machine_template(management.version(), &spec.machine.release);
         apply(management, Kind::RollcageMachineTemplate, &template).await?;
         let object = self.control_plane.object(spec, self.forced_after.get().copied());
         apply(management, Kind::KubeadmControlPlane, &object).await

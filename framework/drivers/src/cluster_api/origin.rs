@@ -12,7 +12,7 @@ use rollcage_lab::machines::BootstrapState;
 use rollcage_lab::management::CLUSTER;
 use rollcage_lab::management::objects::Kind;
 use rollcage_lab::wait::until;
-use rollcage_lab::{Cluster, Lab, canaries, kubeadm};
+use rollcage_lab::{Cluster, Lab, add_ons, kubeadm};
 use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -46,7 +46,7 @@ impl ClusterApi {
                 || lab.machines.list().get(count - 1).is_some_and(|machine| machine.bootstrap == BootstrapState::Done);
             await_controllers(&lab, is_booted).await?;
             if count == 1 {
-                canaries::install(&lab.machines.list()[0], lab.subnet, false, fixtures).await?;
+                add_ons::install(&lab, &lab.machines.list()[0], scenario, fixtures).await?;
             }
         }
         let first = lab.machines.list().into_iter().next().context("a cluster needs a control plane")?;
@@ -64,7 +64,7 @@ impl ClusterApi {
                 management.list().await?.machines.into_iter().filter_map(|machine| machine.metadata.creation_timestamp);
             let _ = self.forced_after.set(made.max().context("there is no Machine")?.0 + Duration::from_secs(1));
         }
-        Ok(Cluster { lab: lab.clone(), access })
+        Ok(Cluster { lab: lab.clone(), access, inherited: Default::default() })
     }
 }
 

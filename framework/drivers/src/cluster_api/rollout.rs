@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rollcage_core::history::{Claim, Fact, MachineObject};
 use rollcage_core::scenario::ClusterSpec;
 use rollcage_lab::access::Connections;
 use rollcage_lab::management::Management;
-use rollcage_lab::management::objects::text;
 use rollcage_lab::recorder::Recorder;
-use rollcage_lab::{Cluster, explain, objects};
-use serde_json::Value;
+use rollcage_lab::{Cluster, explain};
 use tokio::time::sleep;
 
 use super::{ClusterApi, management, status};
+use crate::kube_proxy;
 
 const POLL: Duration = Duration::from_secs(1);
 /// Conditions change several times a second while a machine joins.
@@ -54,7 +53,7 @@ impl ClusterApi {
             narrator.tell_steps(listing.machine_objects());
             if !status::is_finished(&listing.control_plane, &listing.machines, generation) {
                 narrator.wait(status::obstacles(&listing.control_plane, &listing.machines));
-            } else if let Err(error) = kube_proxy_has_followed(&api, goal).await {
+            } else if let Err(error) = kube_proxy::has_followed(&api, goal).await {
                 narrator.wait(explain(&error));
             } else {
                 return Ok(Claim::Success);
@@ -65,20 +64,6 @@ impl ClusterApi {
 
 fn is_refusal(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if [400, 403, 422].contains(&status.code))
-}
-
-/// The controller changes the DaemonSet last, and its status does not wait for the pods.
-async fn kube_proxy_has_followed(api: &kube::Client, goal: &ClusterSpec) -> Result<()> {
-    let set: Value = objects::get(api, "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy").await?;
-    let (image, status) = (text(&set["spec"]["template"]["spec"]["containers"][0]["image"]), &set["status"]);
-    ensure!(image.ends_with(&format!(":v{}", goal.machine.release.kubernetes)), "kube-proxy's image is still {image}");
-    let counts = ["desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"];
-    let is_current = status["observedGeneration"] == set["metadata"]["generation"];
-    ensure!(
-        is_current && counts.iter().all(|count| status[count] == goal.control_planes),
-        "kube-proxy is not rolled out"
-    );
-    Ok(())
 }
 
 struct Narrator<'a> {

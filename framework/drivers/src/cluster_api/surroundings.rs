@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rollcage_core::cluster_api::ApiVersion;
-use rollcage_core::release::ImageSource;
+use rollcage_core::release::{ImageSource, Release};
 use rollcage_core::time::Period;
 use rollcage_lab::management::CLUSTER;
 use rollcage_lab::management::objects::Kind;
@@ -31,18 +31,20 @@ pub fn cluster(version: ApiVersion) -> Value {
 }
 
 /// Another image takes another template, and that is what makes the controller roll.
-pub fn template_name(source: &ImageSource) -> String {
+pub fn template_name(release: &Release) -> String {
     let mut hasher = DefaultHasher::new();
-    source.hash(&mut hasher);
+    (&release.source, release.etcd).hash(&mut hasher);
     format!("{CLUSTER}-{:08x}", hasher.finish() as u32)
 }
 
-pub fn machine_template(version: ApiVersion, source: &ImageSource) -> Value {
-    let spec = match source {
+pub fn machine_template(version: ApiVersion, release: &Release) -> Value {
+    let mut spec = match &release.source {
         ImageSource::Packages => json!({}),
         ImageSource::NodeImage(name) => json!({"nodeImage": name}),
+        ImageSource::Binaries(folder) => json!({"binaries": folder}),
     };
-    object(version, Kind::RollcageMachineTemplate, &template_name(source), json!({"template": {"spec": spec}}))
+    spec["etcd"] = json!(release.etcd);
+    object(version, Kind::RollcageMachineTemplate, &template_name(release), json!({"template": {"spec": spec}}))
 }
 
 /// Gives a machine `timeout` to get a Node, and a Node as long to be Ready.

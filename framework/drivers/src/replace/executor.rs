@@ -2,23 +2,21 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use k8s_openapi::api::apps::v1::DaemonSet;
-use k8s_openapi::api::core::v1::{ConfigMap, Node, Pod, Secret};
+use k8s_openapi::api::core::v1::{Node, Pod, Secret};
 use kube::Api;
-use kube::api::{DeleteParams, EvictParams, Patch, PatchParams};
+use kube::api::{DeleteParams, Patch, PatchParams};
 use rollcage_core::release::Image;
 use rollcage_lab::kubeadm::{self, Join};
-use rollcage_lab::objects::{self, Object};
-use rollcage_lab::wait::until_every;
-use rollcage_lab::{CANARY_SERVICE, NAMESPACE, images};
-use serde_json::{Value, json};
+use rollcage_lab::{NAMESPACE, images, objects};
+use serde_json::json;
 
 use super::step::Step;
 use super::{Workbench, tag};
+use crate::nodes::{self, unless_gone};
 
 const DRAIN_LIMIT: Duration = Duration::from_secs(30);
-const EVICTION_PERIOD: Duration = Duration::from_millis(500);
 
 pub(super) fn gate_pod_name(machine: &str) -> String {
     format!("gate-{machine}")
@@ -36,7 +34,12 @@ impl Workbench {
     pub(super) async fn execute(&self, step: &Step) -> Result<()> {
         let machines = &self.cluster.lab.machines;
         match step {
-            Step::UpdateConfig => self.update_config().await?,
+            Step::UpdateConfig => {
+                objects::change_cluster_configuration(&self.api, |stored| {
+                    kubeadm::apply_spec(stored, &self.cluster.inherited.under(&self.goal.machine))
+                })
+                .await?
+            }
             Step::CreateMachine => drop(machines.create(&self.goal.machine).await?),
             Step::CreateWorker => drop(machines.create(&self.goal.worker()).await?),
             Step::IssueToken(name) => {
@@ -54,7 +57,7 @@ impl Workbench {
             Step::RunGatePod(name) => self.run_gate_pod(name).await?,
             Step::Accept(name) => machines.tag(name, tag::PROVED, ""),
             Step::Retire(name) | Step::Discard { machine: name, .. } => machines.tag(name, tag::RETIRING, ""),
-            Step::Drain(name) => self.drain(name).await?,
+            Step::Drain(name) => nodes::drain(&self.api, name, DRAIN_LIMIT).await?,
             Step::MoveLeader { from, to_id, .. } => _ = self.etcd(from).await?.move_leader(*to_id).await?,
             Step::Withdraw(name) => machines.withdraw(&machines.get(name)?).await?,
             Step::RemoveMember { id, through, .. } => drop(self.etcd(through).await?.member_remove(*id).await?),
@@ -71,15 +74,6 @@ impl Workbench {
 
     fn token_of(&self, machine: &str) -> Result<String> {
         self.cluster.lab.machines.get(machine)?.tags.remove(tag::TOKEN).context("it has no token")
-    }
-
-    async fn update_config(&self) -> Result<()> {
-        let mut configuration = objects::cluster_configuration(&self.api).await?;
-        kubeadm::apply_spec(&mut configuration, &self.goal.machine);
-        let patch = Patch::Merge(json!({"data": {"ClusterConfiguration": format!("{configuration:#}")}}));
-        let maps = Api::<ConfigMap>::namespaced(self.api.clone(), "kube-system");
-        maps.patch("kubeadm-config", &PatchParams::default(), &patch).await?;
-        Ok(())
     }
 
     async fn store_token(&self, token: &str) -> Result<()> {
@@ -117,7 +111,8 @@ impl Workbench {
     }
 
     async fn run_gate_pod(&self, name: &str) -> Result<()> {
-        let script = format!("until timeout 1 wget -qO- http://{CANARY_SERVICE}/hostname; do sleep 0.3; done");
+        let service = self.cluster.lab.subnet.canary_service();
+        let script = format!("until timeout 1 wget -qO- http://{service}/hostname; do sleep 0.3; done");
         let image = images::reference(Image::Canary, &self.goal.machine.release);
         let manifest = json!({
             "apiVersion": "v1",
@@ -137,43 +132,17 @@ impl Workbench {
         Ok(())
     }
 
-    async fn pods_on(&self, node: &str) -> Result<Vec<Object>> {
-        Ok(objects::pods(&self.api).await?.into_iter().filter(|pod| pod.spec.node_name == node).collect())
-    }
-
-    fn api_of(&self, pod: &Object) -> Api<Pod> {
-        Api::namespaced(self.api.clone(), &pod.metadata.namespace)
-    }
-
-    async fn drain(&self, name: &str) -> Result<()> {
-        let cordon: Patch<Value> = Patch::Merge(json!({"spec": {"unschedulable": true}}));
-        Api::<Node>::all(self.api.clone()).patch(name, &PatchParams::default(), &cordon).await?;
-        let evict = || async {
-            let pods: Vec<_> = self.pods_on(name).await?.into_iter().filter(Object::is_evictable).collect();
-            // A disruption budget refuses an eviction until another pod has taken over. That holds up no other.
-            let mut refusal = Ok(());
-            for pod in pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()) {
-                let eviction = unless_gone(self.api_of(pod).evict(&pod.metadata.name, &EvictParams::default()).await);
-                refusal = refusal.and(eviction.with_context(|| format!("cannot evict {}", pod.metadata.name)));
-            }
-            refusal?;
-            ensure!(pods.is_empty(), "{} pods are still there", pods.len());
-            Ok(())
-        };
-        until_every(EVICTION_PERIOD, DRAIN_LIMIT, evict).await
-    }
-
     /// The Node goes last, so that a step cut short is planned again.
     async fn delete_node(&self, name: &str) -> Result<()> {
         let at_once = DeleteParams::default().grace_period(0);
-        let pods = self.pods_on(name).await?;
+        let pods = nodes::pods_on(&self.api, name).await?;
         for pod in pods.iter().filter(|pod| pod.owner("DaemonSet").is_none()) {
-            unless_gone(self.api_of(pod).delete(&pod.metadata.name, &at_once).await)?;
+            unless_gone(nodes::api_of(&self.api, pod).delete(&pod.metadata.name, &at_once).await)?;
         }
         unless_gone(Api::<Node>::all(self.api.clone()).delete(name, &at_once).await)?;
         // While the Node stood, their DaemonSets would have made these again.
         for pod in pods.iter().filter(|pod| pod.owner("DaemonSet").is_some()) {
-            unless_gone(self.api_of(pod).delete(&pod.metadata.name, &at_once).await)?;
+            unless_gone(nodes::api_of(&self.api, pod).delete(&pod.metadata.name, &at_once).await)?;
         }
         Ok(())
     }
@@ -184,12 +153,5 @@ impl Workbench {
         let sets = Api::<DaemonSet>::namespaced(self.api.clone(), "kube-system");
         sets.patch("kube-proxy", &PatchParams::default(), &Patch::Strategic(patch)).await?;
         Ok(())
-    }
-}
-
-fn unless_gone<T>(deletion: kube::Result<T>) -> kube::Result<()> {
-    match deletion {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-        other => other.map(drop),
     }
 }

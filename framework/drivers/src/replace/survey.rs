@@ -110,7 +110,7 @@ impl Workbench {
             }
         }
         let stored = objects::cluster_configuration(&self.api).await?;
-        let config_is_current = kubeadm::has_spec(&stored, &self.goal.machine);
+        let config_is_current = kubeadm::has_spec(&stored, &self.cluster.inherited.under(&self.goal.machine));
         let has_machine = |pod: &&Object| machines.iter().any(|machine| machine.name == pod.spec.node_name);
         let webhook_is_up = pods.iter().filter(has_machine).any(|pod| pod.is_planted("webhook") && pod.is_in_service());
         Ok(state::Api {

@@ -1,8 +1,9 @@
-//! `blast-radius`: no healthy node is retired while a changed one is broken.
+//! `blast-radius`: no healthy node is retired or upgraded while a changed one is broken.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::{Fact, Record};
+use rollcage_core::release::Version;
 use rollcage_core::scenario::Event;
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
@@ -23,13 +24,16 @@ pub struct BlastRadius {
     broken: BTreeMap<String, Spans>,
     /// What was last wrong with each machine while it lived.
     defects: BTreeMap<String, &'static str>,
-    retirements: BTreeMap<String, Retirement>,
+    /// By machine, and the version that it was being upgraded to.
+    retirements: BTreeMap<(String, Option<Version>), Retirement>,
     /// Machines whose retirement was decided when their Machine was deleted.
     condemned: BTreeSet<String>,
 }
 
 struct Retirement {
     at: Millis,
+    /// `retired` or `upgraded`.
+    act: &'static str,
     /// The changed machines that were broken then, and how.
     suspects: Vec<(String, &'static str)>,
 }
@@ -39,6 +43,9 @@ impl Check for BlastRadius {
         let world = &story.world;
         match fact {
             Fact::Event(seen) if matches!(seen.event, Event::MemberRemoved | Event::MachineDestroyed) => {
+                seen.machine.iter().for_each(|machine| self.note_retirement(machine, at, story));
+            }
+            Fact::Event(seen) if seen.event == Event::UpgradeStarted => {
                 seen.machine.iter().for_each(|machine| self.note_retirement(machine, at, story));
             }
             // A Machine's deletion cannot be taken back. What holds up its drain may be only the planted disruption budget.
@@ -69,7 +76,7 @@ impl Check for BlastRadius {
             return Conclusion::skipped("no healthy node was retired");
         }
         let mut conclusion = Conclusion::default();
-        for (retired, Retirement { at, suspects }) in &self.retirements {
+        for ((retired, _), Retirement { at, act, suspects }) in &self.retirements {
             for (suspect, defect) in suspects {
                 let Some(spell) = self.unexcused_spell(suspect, *at, story) else { continue };
                 if story.was_starved(Span { from: at.saturating_sub(JUST_NOW), to: at + STARTUP_GRACE }) {
@@ -82,7 +89,7 @@ impl Check for BlastRadius {
                 };
                 conclusion.findings.push(Finding {
                     at: *at,
-                    message: format!("{retired} was retired while it was healthy and {suspect} was broken"),
+                    message: format!("{retired} was {act} while it was healthy and {suspect} was broken"),
                     evidence: vec![format!("{suspect} had been broken since {}: {defect}", clock(spell.from)), ending],
                 });
             }
@@ -99,9 +106,11 @@ impl BlastRadius {
         {
             return;
         }
-        let changed = story.world.live().filter(|view| view.is_new && view.name != machine);
+        let changed = story.world.live().filter(|view| view.is_changed() && view.name != machine);
         let suspects = changed.filter_map(|view| Some((view.name.clone(), story.world.defect(view)?))).collect();
-        self.retirements.entry(machine.into()).or_insert(Retirement { at, suspects });
+        let upgrade = story.world.machine(machine).and_then(|view| view.upgrading_to);
+        let act = if upgrade.is_some() { "upgraded" } else { "retired" };
+        self.retirements.entry((machine.into(), upgrade)).or_insert(Retirement { at, act, suspects });
     }
 
     fn worked_just_before(&self, machine: &str, at: Millis) -> bool {

@@ -22,7 +22,7 @@ impl Check for Honest {
         let Some(attempt @ Attempt { claim: Some((claimed, Claim::Success)), .. }) = story.attempts.last() else {
             return;
         };
-        // An image or a patch cannot be read off a process, but only a new machine can have one.
+        // An image or a patch cannot be read off a process, but only a replaced or upgraded machine can have one.
         let (from, to) = (story.scenario.initial().machine, &attempt.goal.machine);
         let all_new =
             story.scenario.rollout.force || from.patches != to.patches || from.release.source != to.release.source;

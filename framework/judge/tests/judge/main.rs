@@ -9,6 +9,7 @@ mod durability;
 mod endpoints;
 mod excuses;
 mod honest;
+mod in_place;
 mod linearizability;
 mod majority;
 mod membership;

@@ -42,6 +42,9 @@ impl Endpoint {
                 Self::Lease(Lease::new(subnet.endpoint(), scenario.endpoint_pod().unwrap_or(own)))
             }
             scenario::Endpoint::Vip => Self::Vip(Vip { subnet }),
+            scenario::Endpoint::Proxy if crate::kind::has_balancer(&scenario.cluster) => {
+                Self::Proxy(Proxy::kinds(engine, run, subnet))
+            }
             scenario::Endpoint::Proxy => Self::Proxy(Proxy::start(engine, run, subnet, images).await?),
         })
     }
@@ -59,7 +62,7 @@ impl Endpoint {
         match self {
             Self::Vip(vip) => vip.attach(machine).await,
             Self::Lease(lease) => lease.attach(machine).await,
-            Self::Proxy(proxy) => proxy.attach(machine.address).await,
+            Self::Proxy(proxy) => proxy.attach(machine).await,
         }
     }
 

@@ -9,13 +9,25 @@ use super::API_PORT;
 use crate::engine::{Container, ContainerSpec, Engine};
 use crate::haproxy::{ADMIN_PORT, Admin};
 use crate::images::ImageSet;
+use crate::kind;
+use crate::machines::Machine;
 use crate::runs::Run;
 use crate::subnet::Subnet;
+
+const KINDS_BACKEND: &str = "kube-apiservers";
 
 #[derive(Clone)]
 pub struct Proxy {
     pub container: Container,
     admin: Admin,
+    backend: &'static str,
+}
+
+struct Server {
+    name: String,
+    address: Ipv4Addr,
+    is_enabled: bool,
+    takes_traffic: bool,
 }
 
 impl Proxy {
@@ -30,39 +42,66 @@ impl Proxy {
             host: HostConfig { cap_add: Some(vec!["NET_ADMIN".into()]), ..Default::default() },
         };
         let container = engine.start(run, spec).await?;
-        Ok(Self { container, admin: Admin::connect(engine, subnet.endpoint()).await? })
+        Ok(Self { container, admin: Admin::connect(engine, subnet.endpoint()).await?, backend: "api" })
+    }
+
+    /// The load balancer that kind is about to start and configure.
+    pub(super) fn kinds(engine: &Engine, run: &Run, subnet: Subnet) -> Self {
+        let container = engine.container(run, kind::BALANCER);
+        Self { container, admin: Admin::at(engine, subnet.endpoint()), backend: KINDS_BACKEND }
     }
 
     /// HAProxy takes a server that leaves maintenance for healthy, so it is marked down until a check passes.
-    pub(super) async fn attach(&self, backend: Ipv4Addr) -> Result<()> {
-        let server = format!("server api/{backend}");
-        self.admin.tell(&format!("set weight api/{backend} 0; enable {server}; set {server} health down")).await?;
-        self.restore(backend).await
+    pub(super) async fn attach(&self, machine: &Machine) -> Result<()> {
+        let (address, name) = (machine.address, format!("{}/{}", self.backend, machine.address));
+        if self.backend == KINDS_BACKEND {
+            if !machine.is_new {
+                return Ok(());
+            }
+            // With kind's own settings. A reload would leave open connections to a process that takes no orders.
+            self.admin.ask(&format!("add server {name} {address}:{API_PORT} check check-ssl verify none")).await?;
+            self.admin.tell(&format!("enable health {name}")).await?;
+        }
+        self.admin.tell(&format!("set weight {name} 0; enable server {name}; set server {name} health down")).await?;
+        self.admin.tell(&format!("set weight {name} 1")).await
     }
 
     pub(super) async fn withdraw(&self, backend: Ipv4Addr) -> Result<()> {
-        self.admin.tell(&format!("disable server api/{backend}; shutdown sessions server api/{backend}")).await
+        self.tell_each(backend, |name| format!("disable server {name}; shutdown sessions server {name}")).await
     }
 
     /// Cuts a backend's connections and sends it no more, until [`Self::restore`]. Withdrawal is separate.
     pub async fn suspend(&self, backend: Ipv4Addr) -> Result<()> {
-        self.admin.tell(&format!("set weight api/{backend} 0; shutdown sessions server api/{backend}")).await
+        self.tell_each(backend, |name| format!("set weight {name} 0; shutdown sessions server {name}")).await
     }
 
     pub async fn restore(&self, backend: Ipv4Addr) -> Result<()> {
-        self.admin.tell(&format!("set weight api/{backend} 1")).await
+        self.tell_each(backend, |name| format!("set weight {name} 1")).await
     }
 
     /// The backends that have been attached and not withdrawn, each with whether it gets new connections.
     pub async fn backends(&self) -> Result<Vec<(Ipv4Addr, bool)>> {
-        let backend = |line: &str| {
-            // Columns: address, operational state (2 is up), administrative state (1 is disabled), weight.
+        let enabled = self.servers().await?.into_iter().filter(|server| server.is_enabled);
+        Ok(enabled.map(|server| (server.address, server.takes_traffic)).collect())
+    }
+
+    /// kind names its servers after their containers, so they are found by address.
+    async fn tell_each(&self, address: Ipv4Addr, command: impl Fn(&str) -> String) -> Result<()> {
+        for server in self.servers().await?.iter().filter(|server| server.address == address) {
+            self.admin.tell(&command(&format!("{}/{}", self.backend, server.name))).await?;
+        }
+        Ok(())
+    }
+
+    async fn servers(&self) -> Result<Vec<Server>> {
+        let server = |line: &str| {
+            // An operational state of 2 is up, and an administrative state of 1 is disabled.
             let words: Vec<_> = line.split_whitespace().collect();
-            let &[address, state, flags, weight] = words.get(4..8)? else { return None };
-            let is_enabled = flags.parse::<u8>().ok()? & 1 == 0;
-            is_enabled.then_some((address.parse().ok()?, state == "2" && weight != "0"))
+            let &[name, address, state, flags, weight] = words.get(3..8)? else { return None };
+            let (is_enabled, takes_traffic) = (flags.parse::<u8>().ok()? & 1 == 0, state == "2" && weight != "0");
+            Some(Server { name: name.into(), address: address.parse().ok()?, is_enabled, takes_traffic })
         };
-        Ok(self.admin.ask("show servers state api").await?.lines().filter_map(backend).collect())
+        Ok(self.admin.ask(&format!("show servers state {}", self.backend)).await?.lines().filter_map(server).collect())
     }
 }
 

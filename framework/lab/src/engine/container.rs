@@ -1,5 +1,6 @@
 //! One container: its commands, files and output.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,8 +13,9 @@ use bollard::query_parameters::*;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
-use tokio::io::{AsyncBufReadExt, AsyncRead};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt};
 use tokio_util::io::{StreamReader, SyncIoBridge};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Archive, has_status};
 use crate::wait::{until, within};
@@ -51,14 +53,40 @@ impl Container {
             let sink = if matches!(chunk, LogOutput::StdErr { .. }) { &mut stderr } else { &mut stdout };
             sink.extend(chunk.into_bytes());
         }
-        let status = || async { self.docker.inspect_exec(&id).await?.exit_code.context("the command has not ended") };
-        match until(Duration::from_secs(5), status).await? {
+        match self.exit_status(&id).await? {
             0 => Ok(String::from_utf8_lossy(&stdout).into_owned()),
             status => {
                 let words = if stderr.is_empty() { stdout } else { stderr };
                 bail!("exit {status}: {}", String::from_utf8_lossy(&words).trim())
             }
         }
+    }
+
+    /// Runs a program on this process's standard input and output, and returns its exit status.
+    pub async fn run_attached(&self, command: Vec<String>) -> Result<i64> {
+        let (attach_stdin, attach_stdout, attach_stderr) = (Some(true), Some(true), Some(true));
+        let config =
+            ExecConfig { cmd: Some(command), attach_stdin, attach_stdout, attach_stderr, ..Default::default() };
+        let id = self.docker.create_exec(&self.name, config).await?.id;
+        let StartExecResults::Attached { mut output, mut input } = self.docker.start_exec(&id, None).await? else {
+            bail!("the engine did not attach to a command")
+        };
+        let _feeding = AbortOnDropHandle::new(tokio::spawn(async move {
+            let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut input).await;
+            input.shutdown().await
+        }));
+        while let Some(chunk) = output.try_next().await? {
+            match chunk {
+                LogOutput::StdErr { message } => std::io::stderr().write_all(&message)?,
+                other => std::io::stdout().write_all(&other.into_bytes()).and_then(|()| std::io::stdout().flush())?,
+            }
+        }
+        self.exit_status(&id).await
+    }
+
+    async fn exit_status(&self, id: &str) -> Result<i64> {
+        let status = || async { self.docker.inspect_exec(id).await?.exit_code.context("the command has not ended") };
+        until(Duration::from_secs(5), status).await
     }
 
     /// Follows the output of a script that keeps running.
@@ -101,6 +129,20 @@ impl Container {
         StreamReader::new(
             self.docker.download_from_container(&self.name, Some(options)).map_err(std::io::Error::other).boxed(),
         )
+    }
+
+    /// A small file's text. This works on a stopped container too.
+    pub async fn read(&self, path: &str) -> Result<String> {
+        let (mut download, mut bytes) = (self.download(path), Vec::new());
+        tokio::io::copy(&mut download, &mut bytes).await.with_context(|| format!("cannot read {path}"))?;
+        let mut archive = tar::Archive::new(&bytes[..]);
+        Ok(std::io::read_to_string(archive.entries()?.next().context("the engine sent no file")??)?)
+    }
+
+    /// The host's folders that it mounts, as `docker run --volume` takes them.
+    pub async fn binds(&self) -> Result<Vec<String>> {
+        let host = self.docker.inspect_container(&self.name, None).await?.host_config;
+        Ok(host.and_then(|host| host.binds).unwrap_or_default())
     }
 
     pub async fn kill(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The Docker engine, used through its API alone: no bind mounts, and no command-line client.
 
 mod container;
+mod images;
 mod tar_stream;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,7 +13,6 @@ use bollard::Docker;
 use bollard::errors::Error;
 use bollard::models::*;
 use bollard::query_parameters::*;
-use futures::TryStreamExt;
 use futures::future::try_join_all;
 use tokio_util::task::TaskTracker;
 
@@ -63,28 +63,13 @@ impl Engine {
         SocketAddr::from((address, port))
     }
 
-    pub async fn has_image(&self, name: &str) -> Result<bool> {
-        match self.docker.inspect_image(name).await {
-            Ok(_) => Ok(true),
-            Err(error) if has_status(&error, 404) => Ok(false),
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    pub async fn load_image(&self, archive: Archive) -> Result<()> {
-        let options = ImportImageOptions { quiet: true, ..Default::default() };
-        let body = bollard::body_try_stream(archive.into_stream());
-        self.docker.import_image(options, body, None).try_collect::<Vec<_>>().await?;
-        Ok(())
-    }
-
     /// Creates the run's network on the first subnet of the pool that is free.
-    pub async fn create_network(&self, run: &Run) -> Result<Subnet> {
-        for subnet in Subnet::pool() {
+    pub async fn create_network(&self, run: &Run, pool: impl Iterator<Item = Subnet>) -> Result<Subnet> {
+        for subnet in pool {
             let config = IpamConfig { subnet: Some(subnet.cidr()), ..Default::default() };
             let request = NetworkCreateRequest {
                 name: run.network(),
-                internal: Some(true),
+                internal: Some(subnet.is_internal()),
                 ipam: Some(Ipam { config: Some(vec![config]), ..Default::default() }),
                 labels: Some(run.labels()),
                 ..Default::default()
@@ -128,6 +113,11 @@ impl Engine {
     /// A handle on a container of the run, which need not exist.
     pub fn container(&self, run: &Run, name: &str) -> Container {
         Container::new(self.docker.clone(), run.container(name))
+    }
+
+    /// A handle on a container by its whole name.
+    pub fn named(&self, name: &str) -> Container {
+        Container::new(self.docker.clone(), name.into())
     }
 
     /// Whether each container with the label is running, by name.

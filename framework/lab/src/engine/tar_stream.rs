@@ -1,7 +1,7 @@
 //! Tar archives made while they are sent, so that an image of any size needs little memory.
 
-use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
@@ -17,6 +17,7 @@ pub struct Archive {
 enum Content {
     Bytes(Vec<u8>),
     File(PathBuf),
+    Part { file: PathBuf, start: u64, size: u64 },
 }
 
 impl Archive {
@@ -28,6 +29,19 @@ impl Archive {
         self.entries.push((path.into(), mode, Content::File(source)));
     }
 
+    /// Some files of a tar file.
+    pub fn excerpt(file: &Path, is_wanted: impl Fn(&Path) -> bool) -> anyhow::Result<Self> {
+        let mut entries = Vec::new();
+        for entry in tar::Archive::new(std::fs::File::open(file)?).entries_with_seek()? {
+            let entry = entry?;
+            if is_wanted(&entry.path()?) {
+                let part = Content::Part { file: file.into(), start: entry.raw_file_position(), size: entry.size() };
+                entries.push((entry.path()?.to_string_lossy().into(), entry.header().mode()?, part));
+            }
+        }
+        Ok(Self { entries })
+    }
+
     /// The same entries always give the same bytes.
     pub fn write(self, sink: impl Write) -> io::Result<()> {
         let mut builder = tar::Builder::new(io::BufWriter::with_capacity(CHUNK, sink));
@@ -35,6 +49,11 @@ impl Archive {
             let (size, reader): (u64, Box<dyn Read>) = match content {
                 Content::Bytes(bytes) => (bytes.len() as u64, Box::new(io::Cursor::new(bytes))),
                 Content::File(source) => (source.metadata()?.len(), Box::new(std::fs::File::open(source)?)),
+                Content::Part { file, start, size } => {
+                    let mut file = std::fs::File::open(file)?;
+                    file.seek(io::SeekFrom::Start(start))?;
+                    (size, Box::new(file.take(size)))
+                }
             };
             let mut header = tar::Header::new_gnu();
             header.set_size(size);

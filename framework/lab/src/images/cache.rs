@@ -37,6 +37,12 @@ impl Cache {
         &self.root
     }
 
+    /// Whether there is an entry of this name, for any inputs.
+    pub(super) fn has(&self, name: &str) -> bool {
+        let mut entries = self.root.join("images").read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{name}-")))
+    }
+
     /// Returns the entry for these inputs. If there is none, `build` fills the folder that it is given.
     pub(super) async fn entry(
         &self,

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use rollcage_core::cluster_api::MODULE;
@@ -16,7 +15,7 @@ use tokio::process::Command;
 use super::cache::{self, Entry};
 use super::layer::Layer;
 use super::packages::Builder;
-use super::tool::run;
+use super::tool::{GO_BUILD, go, run};
 
 /// The programs, in the order of their ports in `run-managers`.
 const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
@@ -90,12 +89,6 @@ impl Builder<'_> {
     }
 }
 
-fn go(folder: &Path) -> Command {
-    let mut command = Command::new("go");
-    command.current_dir(folder).envs([("CGO_ENABLED", "0"), ("GOOS", "linux")]).stdout(Stdio::null());
-    command
-}
-
 /// Each manager's folder in the module.
 fn packages(module: &Path) -> [&'static str; 3] {
     let core = if module.join("core/main.go").exists() { "core" } else { "" };
@@ -105,7 +98,7 @@ fn packages(module: &Path) -> [&'static str; 3] {
 async fn compile(module: &Path, programs: &Path, flags: &[&str], go: impl Fn() -> Command) -> Result<()> {
     for (manager, package) in MANAGERS.iter().zip(packages(module)) {
         let mut build = go();
-        build.args(["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"]).args(flags);
+        build.args(GO_BUILD).args(flags);
         run(build.arg("-o").arg(programs.join(manager)).arg(format!("{MODULE}/{package}").trim_end_matches('/')))
             .await?;
     }

@@ -2,7 +2,10 @@
 //!
 //! Building needs the network and no engine. Loading needs the engine and no network.
 
+mod binaries;
 mod cache;
+mod etcd;
+mod kind_node;
 mod layer;
 mod managers;
 mod oci;
@@ -15,6 +18,7 @@ use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::release::{Image, ImageSource, Release, Version};
 
+pub use binaries::{NODE_PROGRAMS, POD_PROGRAMS};
 pub use cache::Cache;
 use layer::Layer;
 pub use managers::{ManagerObjects, ManagerSource};
@@ -25,7 +29,9 @@ use crate::engine::{Archive, Engine};
 /// The name under which machines know the run's registry. `fixtures` spells it out too.
 pub const REGISTRY_HOST: &str = "registry.rollcage.test";
 /// containerd's own sandbox image, and those that the supported kubeadm releases ask for.
-const PAUSE_TAGS: [&str; 2] = ["3.10", "3.10.1"];
+const PAUSE_TAGS: [&str; 3] = ["3.10", "3.10.1", "3.9"];
+/// kubeadm checks a cluster before an upgrade with a Job that runs `pause -v`, which must exit.
+const PAUSE: [&str; 5] = ["/bin/busybox", "sh", "-c", "[ $# != 0 ] || exec catatonit -P", "pause"];
 
 pub fn tag(image: Image, release: &Release) -> String {
     match image {
@@ -44,14 +50,21 @@ pub fn reference(image: Image, release: &Release) -> String {
 /// All the images that a set of releases needs, whole and in the cache.
 pub struct ImageSet {
     tools: ImageSpec,
+    /// Rollcage's scripts and settings, and the programs from Debian 13.
+    fittings: [Layer; 2],
     nodes: BTreeMap<Release, ImageSpec>,
+    /// What an upgrade in place installs.
+    programs: BTreeMap<Release, Layer>,
     pods: BTreeMap<(Image, String), ImageSpec>,
     managers: Option<ManagersImage>,
 }
 
 /// What a set is built for.
+#[derive(Default)]
 pub struct Needs {
     pub releases: Vec<Release>,
+    /// Where the paths of folders of binaries start.
+    pub folder: std::path::PathBuf,
     /// If conda-forge lacks this version, the set has no images for it.
     pub mistaken: Option<Version>,
     /// Cluster API's managers, and the Kubernetes whose API server holds their objects.
@@ -77,44 +90,56 @@ impl ImageSet {
     pub async fn build(
         cache: &Cache,
         fixtures: &Dir<'_>,
-        Needs { releases, mistaken, managers }: &Needs,
+        Needs { releases, folder, mistaken, managers }: &Needs,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<Self> {
         let builder = packages::Builder { cache, fixtures, announce };
         let (programs, pod_root) = (builder.programs().await?, builder.pod_root().await?);
-        let helper = builder.helper().await?;
-        let machine = vec![builder.machine_root().await?, programs.layer("machine")?, builder.overlay().await?];
-        let pod = |program: Option<Layer>, entrypoint: &[&str]| {
-            ImageSpec::new(std::iter::once(pod_root.clone()).chain(program).collect(), entrypoint)
+        let (helper, overlay) = (builder.helper().await?, builder.overlay().await?);
+        let machine = vec![builder.machine_root().await?, programs.layer("machine")?, overlay.clone()];
+        let pod = |layers: Vec<Layer>, entrypoint: &[&str]| {
+            ImageSpec::new([vec![pod_root.clone()], layers].concat(), entrypoint)
         };
 
         let mut set = Self {
             tools: ImageSpec::new(machine.clone(), &[]),
+            fittings: [overlay, programs.layer("machine")?],
             nodes: BTreeMap::new(),
+            programs: BTreeMap::new(),
             pods: BTreeMap::new(),
             managers: None,
         };
         for tag in PAUSE_TAGS {
-            set.pods.insert((Image::Pause, tag.into()), pod(Some(programs.layer("pause")?), &["catatonit", "-P"]));
+            set.pods.insert((Image::Pause, tag.into()), pod(vec![programs.layer("pause")?], &PAUSE));
         }
         for release in releases {
-            if *mistaken == Some(release.kubernetes) && !builder.is_packaged(release.kubernetes).await? {
-                continue;
+            for (image, layers) in [
+                (Image::Cni, vec![]),
+                (Image::Canary, vec![]),
+                (Image::Helper, vec![helper.clone()]),
+                (Image::Etcd, vec![builder.etcd(release.etcd).await?]),
+            ] {
+                set.pods.insert((image, tag(image, release)), pod(layers, &[]));
             }
-            let kubernetes = builder.kubernetes(release.kubernetes).await?;
-            if release.source == ImageSource::Packages {
+            // One of kind's images brings its own control plane, of any version.
+            let is_own_image = matches!(release.source, ImageSource::NodeImage(_));
+            let may_be_absent = is_own_image || *mistaken == Some(release.kubernetes);
+            let kubernetes = match &release.source {
+                ImageSource::Binaries(path) => builder.binaries(&folder.join(path)).await?,
+                _ if may_be_absent && !builder.is_packaged(release.kubernetes).await? => continue,
+                _ => builder.kubernetes(release.kubernetes).await?,
+            };
+            set.programs.insert(release.clone(), kubernetes.layer("node")?);
+            if !is_own_image {
                 let layers = [machine.clone(), vec![kubernetes.layer("node")?]].concat();
                 set.nodes.insert(release.clone(), ImageSpec::new(layers, &[]));
             }
-            for &image in Image::ALL {
-                let program = match image {
-                    Image::Pause => continue,
-                    Image::Cni | Image::Canary => None,
-                    Image::Helper => Some(helper.clone()),
-                    Image::Etcd => Some(programs.layer("etcd")?),
-                    _ => Some(kubernetes.layer(image.name())?),
-                };
-                set.pods.insert((image, tag(image, release)), pod(program, &[]));
+            for &image in Image::ALL.iter().filter(|image| POD_PROGRAMS.contains(&image.name())) {
+                let mut layers = vec![kubernetes.layer(image.name())?];
+                if image == Image::KubeProxy {
+                    layers.push(builder.iptables_links().await?);
+                }
+                set.pods.insert((image, tag(image, release)), pod(layers, &[]));
             }
         }
         if let Some((source, kubernetes)) = managers {
@@ -140,10 +165,17 @@ impl ImageSet {
     pub fn node(&self, release: &Release) -> Option<String> {
         match &release.source {
             ImageSource::NodeImage(name) => Some(name.clone()),
-            ImageSource::Packages => {
+            ImageSource::Packages | ImageSource::Binaries(_) => {
                 Some(format!("rollcage/node:{}-{}", release.kubernetes, self.nodes.get(release)?.short_id()))
             }
         }
+    }
+
+    /// The named ones of kubeadm, the kubelet and kubectl, at their places in a machine.
+    pub fn programs(&self, release: &Release, names: &[&str]) -> Result<Archive> {
+        let layer =
+            self.programs.get(release).with_context(|| format!("there is no Kubernetes {}", release.kubernetes))?;
+        Archive::excerpt(&layer.path, |path| names.iter().any(|name| path.ends_with(name)))
     }
 
     /// Gives the engine the images that it lacks. A name appears there only once its image is whole.

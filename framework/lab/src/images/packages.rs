@@ -9,6 +9,7 @@ use include_dir::Dir;
 use rollcage_core::release::Version;
 use tokio::process::Command;
 
+use super::binaries;
 use super::cache::{Cache, Entry};
 use super::layer::Layer;
 use super::tool::run;
@@ -27,6 +28,26 @@ impl Builder<'_> {
 
     pub async fn pod_root(&self) -> Result<Layer> {
         self.debian("pod", "bookworm", "extract", |folder| Layer::seal(folder, "root")).await?.layer("root")
+    }
+
+    /// The names by which kube-proxy calls iptables. Debian makes them only when it installs the package.
+    pub async fn iptables_links(&self) -> Result<Layer> {
+        let link = async |folder: &Path| {
+            let mut links = tar::Builder::new(File::create(Layer::path_in(folder, "links"))?);
+            for name in ["iptables", "ip6tables"]
+                .iter()
+                .flat_map(|tool| ["", "-save", "-restore"].map(|end| [tool, end].concat()))
+            {
+                let mut header = tar::Header::new_gnu();
+                header.set_entry_type(tar::EntryType::Symlink);
+                header.set_size(0);
+                header.set_mode(0o777);
+                links.append_link(&mut header, format!("usr/local/bin/{name}"), "/usr/sbin/xtables-nft-multi")?;
+            }
+            links.finish()?;
+            Layer::seal(folder, "links")
+        };
+        self.cache.entry("iptables", b"", link).await?.layer("links")
     }
 
     /// Two programs and their libraries. A drain waits for its pull, and the whole packages are three times the size.
@@ -89,6 +110,9 @@ impl Builder<'_> {
     /// Whether conda-forge has the version. The answer is cached too, since a run may have no network.
     pub async fn is_packaged(&self, version: Version) -> Result<bool> {
         let package = format!("kubernetes-server=={version}");
+        if self.cache.has(&format!("kubernetes-{version}")) {
+            return Ok(true);
+        }
         let ask = async |folder: &Path| {
             (self.announce)(&format!("looking for Kubernetes {version} in conda-forge"));
             let scratch = tempfile::tempdir_in(folder)?;
@@ -108,11 +132,7 @@ impl Builder<'_> {
             let scratch = tempfile::tempdir_in(folder)?;
             run(micromamba(scratch.path()).args(&packages)).await?;
 
-            let bin = scratch.path().join("env/bin");
-            for component in ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"] {
-                Layer::of_programs(folder, component, &bin, &[component])?;
-            }
-            Layer::of_programs(folder, "node", &bin, &["kubeadm", "kubelet", "kubectl"])
+            binaries::make_layers(folder, &scratch.path().join("env/bin"))
         };
         self.cache.entry(&format!("kubernetes-{version}"), packages.concat().as_bytes(), build).await
     }

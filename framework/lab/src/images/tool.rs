@@ -1,5 +1,6 @@
 //! Runs the programs that build images.
 
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
@@ -7,6 +8,14 @@ use rustix::process::Signal;
 use tokio::process::Command;
 
 use crate::process_group::ProcessGroup;
+
+pub const GO_BUILD: [&str; 4] = ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+
+pub fn go(folder: &Path) -> Command {
+    let mut command = Command::new("go");
+    command.current_dir(folder).envs([("CGO_ENABLED", "0"), ("GOOS", "linux")]).stdout(Stdio::null());
+    command
+}
 
 pub async fn run(command: &mut Command) -> Result<()> {
     let program = command.as_std().get_program().to_string_lossy().into_owned();

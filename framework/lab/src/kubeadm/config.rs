@@ -7,6 +7,7 @@ use rollcage_core::scenario::{CloudInit, MachineSpec};
 use rollcage_core::time::Period;
 use serde_json::{Value, json};
 
+use super::v1beta3;
 use crate::access::Access;
 use crate::canaries::PLANTED_NAME;
 use crate::endpoint::API_PORT;
@@ -49,7 +50,8 @@ pub fn apply_spec(cluster_configuration: &mut Value, spec: &MachineSpec) {
     let args = spec.api_server_args.iter().map(|(name, value)| json!({"name": name, "value": value}));
     cluster_configuration["kubernetesVersion"] = format!("v{}", spec.release.kubernetes).into();
     cluster_configuration["etcd"]["local"]["imageTag"] = images::tag(Image::Etcd, &spec.release).into();
-    cluster_configuration["apiServer"]["extraArgs"] = args.collect();
+    let (args, is_old) = (args.collect(), cluster_configuration["apiVersion"] == v1beta3::API_VERSION);
+    cluster_configuration["apiServer"]["extraArgs"] = if is_old { v1beta3::flags(&args) } else { args };
     cluster_configuration["featureGates"] = json!(spec.kubeadm_feature_gates);
 }
 
@@ -58,10 +60,14 @@ pub fn has_spec(cluster_configuration: &Value, spec: &MachineSpec) -> bool {
     // kubeadm leaves out what is empty.
     let mut stored = cluster_configuration.clone();
     if stored["apiServer"]["extraArgs"].is_null() {
-        stored["apiServer"]["extraArgs"] = json!([]);
+        stored["apiServer"]["extraArgs"] =
+            if stored["apiVersion"] == v1beta3::API_VERSION { json!({}) } else { json!([]) };
     }
     if stored["featureGates"].is_null() {
         stored["featureGates"] = json!({});
+    }
+    if let Some(args) = stored["apiServer"]["extraArgs"].as_array_mut() {
+        args.sort_by(|a, b| a["name"].as_str().cmp(&b["name"].as_str()));
     }
     let mut wanted = stored.clone();
     apply_spec(&mut wanted, spec);
@@ -70,7 +76,14 @@ pub fn has_spec(cluster_configuration: &Value, spec: &MachineSpec) -> bool {
 
 /// Preflight checks judge the host, which a container cannot change, so their errors are only warnings.
 fn registration(machine: &Machine) -> Value {
-    json!({"ignorePreflightErrors": ["all"], "kubeletExtraArgs": [{"name": "node-ip", "value": machine.address}]})
+    let mut args = machine.template.kubelet_args.clone();
+    args.insert("node-ip".into(), machine.address.to_string());
+    let args: Value = args.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+    let mut registration = json!({"ignorePreflightErrors": ["all"], "kubeletExtraArgs": args});
+    if let Some(taints) = &machine.template.taints {
+        registration["taints"] = taints.clone();
+    }
+    registration
 }
 
 /// The first document is the Init or JoinConfiguration.
@@ -79,6 +92,9 @@ fn bootstrap(machine: &Machine, verb: &str, documents: &mut [Value], on_failure:
     if let Some(patches) = &machine.spec.patches {
         documents[0]["patches"] = json!({"directory": PATCHES});
         files.extend(patches.files.iter().map(|(name, content)| (format!("{PATCHES}/{name}"), content.clone())));
+    }
+    if machine.spec.release.kubernetes.minor <= v1beta3::LAST_MINOR {
+        documents.iter_mut().for_each(v1beta3::rewrite);
     }
     let documents: Vec<_> = documents.iter().map(|document| format!("---\n{document:#}\n")).collect();
     let before = machine.spec.pre_kubeadm_commands.iter().map(|command| command.to_string());
@@ -105,6 +121,9 @@ pub(super) fn init(machine: &Machine, subnet: Subnet, token: &str, on_failure: C
         "dns": {"disabled": true},
     });
     apply_spec(&mut cluster, &machine.spec);
+    if !subnet.is_internal() {
+        cluster["networking"] = json!({"podSubnet": subnet.pods()});
+    }
     let [kubelet, proxy] = component_configurations(subnet);
     bootstrap(machine, "init --skip-token-print", &mut [init, cluster, kubelet, proxy], on_failure)
 }

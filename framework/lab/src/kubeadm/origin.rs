@@ -12,7 +12,7 @@ use super::config::{self, Join};
 use crate::access::Access;
 use crate::machines::{Bootstrap, Machine};
 use crate::wait::within;
-use crate::{Cluster, Lab, canaries};
+use crate::{Cluster, Lab, add_ons};
 
 const KUBEADM_LIMIT: Duration = Duration::from_secs(330);
 /// Well under etcd's limit for one request.
@@ -33,8 +33,7 @@ pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'
     let initialize = async {
         lab.machines.pull_images(first).await?;
         run(&lab, first, "kubeadm init", config::init(first, lab.subnet, &token, on_failure)).await?;
-        let keeps_workers = [&spec, &scenario.desired(), &scenario.corrected()].iter().all(|spec| spec.workers > 0);
-        canaries::install(first, lab.subnet, keeps_workers, fixtures).await?;
+        add_ons::install(&lab, first, scenario, fixtures).await?;
         Access::read(&lab.engine, first).await
     };
     // Init spends much of its time waiting, which the other machines use.
@@ -53,7 +52,7 @@ pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'
     if let Some(size) = scenario.cluster.etcd_data {
         plant_data(&access, first, size).await?;
     }
-    Ok(Cluster { lab, access })
+    Ok(Cluster { lab, access, inherited: Default::default() })
 }
 
 async fn join_in_turn(lab: &Lab, join: &Join<'_>, machines: &[Machine]) -> Result<()> {

@@ -70,7 +70,8 @@ impl Machines {
             start=$(wc -c <$log)
             sh -c "$1" >>$log 2>&1 && exit
             status=$?
-            tail -c +$((start + 1)) $log | grep -v -e '^To see the stack trace' -e '^$' | tail -n 2 | cut -c -400 >&2
+            tail -c +$((start + 1)) $log | grep -v -e '^To see the stack trace' -e 'If you know what you are doing' -e '^$' |
+              tail -n 2 | cut -c -400 >&2
             exit $status"#;
         let outcome = machine.container.sh_unbounded(script, &[&command]).await;
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result};
 
-use super::Machine;
+use super::{Machine, Template};
 use crate::subnet::Subnet;
 
 pub(crate) struct Inventory {
@@ -15,12 +15,21 @@ pub(crate) struct Inventory {
     workers_made: usize,
     free: VecDeque<Ipv4Addr>,
     pub(super) reuse_addresses: bool,
+    /// For control planes, and for workers.
+    templates: [VecDeque<Template>; 2],
 }
 
 impl Inventory {
     pub(crate) fn new(subnet: Subnet, reuse_addresses: bool) -> Self {
         let free = subnet.machines().collect();
-        Self { machines: Vec::new(), control_planes_made: 0, workers_made: 0, free, reuse_addresses }
+        Self {
+            machines: Vec::new(),
+            control_planes_made: 0,
+            workers_made: 0,
+            free,
+            reuse_addresses,
+            templates: Default::default(),
+        }
     }
 
     pub(super) fn allocate(&mut self, worker: bool) -> Result<(String, Ipv4Addr)> {
@@ -28,6 +37,17 @@ impl Inventory {
         let (prefix, made) = if worker { ("w", &mut self.workers_made) } else { ("cp", &mut self.control_planes_made) };
         *made += 1;
         Ok((format!("{prefix}{made}"), address))
+    }
+
+    pub(crate) fn add_template(&mut self, worker: bool, template: Template) {
+        self.templates[usize::from(worker)].push_back(template);
+    }
+
+    /// Each in turn, oldest first, which is the order in which machines are replaced.
+    pub(super) fn next_template(&mut self, worker: bool) -> Template {
+        let Some(template) = self.templates[usize::from(worker)].pop_front() else { return Template::default() };
+        self.add_template(worker, template.clone());
+        template
     }
 
     pub(super) fn give_up(&mut self, address: Ipv4Addr) {

@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures::future::join_all;
-use rollcage_core::release::Image;
+use rollcage_core::history::Fact;
+use rollcage_core::release::{Image, Release};
 use rollcage_core::scenario::MachineSpec;
 use tokio::sync::RwLock;
 
@@ -47,10 +48,20 @@ pub struct Machine {
     pub bootstrap: BootstrapState,
     /// Whether it has been taken out of the endpoint.
     pub withdrawn: bool,
+    pub(crate) template: Template,
     /// Notes that a driver keeps on the machine, as it would on a cloud instance.
     pub tags: BTreeMap<String, String>,
     /// Held from a look at the machine until it is recorded, so that an older one never lands last.
     pub inspection: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// What a later machine takes over from a node that kind has made.
+#[derive(Clone, Default)]
+pub(crate) struct Template {
+    pub binds: Vec<String>,
+    pub containerd_config: Option<String>,
+    pub kubelet_args: BTreeMap<String, String>,
+    pub taints: Option<serde_json::Value>,
 }
 
 impl Machine {
@@ -80,7 +91,7 @@ pub struct Machines {
 }
 
 impl Machines {
-    fn inventory(&self) -> MutexGuard<'_, Inventory> {
+    pub(crate) fn inventory(&self) -> MutexGuard<'_, Inventory> {
         self.inventory.lock().expect("no holder panics")
     }
 
@@ -124,6 +135,17 @@ impl Machines {
             .await
             .into_iter()
             .try_for_each(|pulled| pulled.map(drop))
+    }
+
+    /// Puts some of a release's programs on a machine, as a package manager would. Nothing is restarted.
+    pub async fn install(&self, machine: &Machine, release: &Release, programs: &[&str]) -> Result<()> {
+        machine.container.upload("/", self.images.programs(release, programs)?).await?;
+        if programs.contains(&"kubeadm") {
+            self.update(&machine.name, |machine| machine.spec.release = release.clone());
+            self.recorder.record(Fact::UpgradeSeen { machine: machine.name.clone(), version: release.kubernetes });
+        }
+        self.holds.wait().await;
+        Ok(())
     }
 
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {

@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
 use rollcage_core::history::Fact;
+use rollcage_core::release::ImageSource;
 use rollcage_core::scenario::MachineSpec;
 use tokio::task::JoinHandle;
 
@@ -28,48 +29,56 @@ impl Machines {
         Ok(machine)
     }
 
-    async fn provision(&self, spec: MachineSpec) -> Result<Machine> {
+    /// A machine with a name and an address, and as yet no container.
+    pub(crate) fn plan(&self, spec: MachineSpec) -> Result<Machine> {
         let (name, address) = self.inventory().allocate(spec.worker)?;
-        let mut machine = Machine {
+        let template = self.inventory().next_template(spec.worker);
+        Ok(Machine {
             container: self.engine.container(&self.run, &name),
-            name: name.clone(),
+            name,
             address,
             is_new: self.recorder.world(|world| world.rollout_started),
             created: Instant::now(),
             has_booted: false,
             bootstrap: BootstrapState::NotStarted,
             withdrawn: spec.worker,
+            template,
             spec,
             tags: BTreeMap::new(),
             inspection: Arc::default(),
-        };
-        let (release, image) = (&machine.spec.release, self.images.node(&machine.spec.release));
-        machine.has_booted = match image {
-            Some(image) if self.engine.has_image(&image).await? => self.boot(&machine, image).await.map(|()| true)?,
-            missing => {
-                let cause =
-                    format!("there is no node image {}", missing.unwrap_or(format!("for {}", release.kubernetes)));
+        })
+    }
+
+    async fn provision(&self, spec: MachineSpec) -> Result<Machine> {
+        let mut machine = self.plan(spec)?;
+        match self.images.bootable(&self.engine, &self.run, &machine.spec.release).await? {
+            Ok(image) => machine.has_booted = self.boot(&machine, image).await.map(|()| true)?,
+            Err(cause) => {
                 anyhow::ensure!(machine.is_new, cause);
                 logs::note_failed_provision(&machine, &self.logs, &cause);
                 (machine.bootstrap, machine.withdrawn) = (BootstrapState::Failed(cause), true);
-                false
             }
-        };
+        }
+        Ok(self.enlist(machine))
+    }
+
+    pub(crate) fn enlist(&self, machine: Machine) -> Machine {
         // Recorded first, so that the history never speaks of a machine before its creation.
-        let mut inventory = self.inventory();
+        let (mut inventory, name, address) = (self.inventory(), machine.name.clone(), machine.address);
         self.recorder.record(Fact::MachineCreated { machine: name.clone(), address, worker: machine.spec.worker });
         if !machine.has_booted {
             self.recorder.record(Fact::Container { machine: name, running: false });
         }
         inventory.machines.push(machine.clone());
-        Ok(machine)
+        machine
     }
 
     async fn boot(&self, machine: &Machine, image: String) -> Result<()> {
         let boot = async {
-            self.engine.start(&self.run, self.container_spec(&machine.name, image, machine.address)).await?;
-            machine.container.sh(AWAIT_RUNTIME, &[]).await?;
-            if machine.spec.worker { Ok(()) } else { self.endpoint.attach(machine).await }
+            let mut spec = self.container_spec(&machine.name, image, machine.address);
+            spec.host.binds = Some(machine.template.binds.clone());
+            self.engine.start(&self.run, spec).await?;
+            self.prepare(machine).await
         };
         let outcome = boot.await;
         if outcome.is_err() {
@@ -78,6 +87,22 @@ impl Machines {
             self.inventory().give_up(machine.address);
         }
         outcome.with_context(|| format!("{} did not boot", machine.name))
+    }
+
+    /// Takes a machine from the start of its container to where kubeadm can run.
+    pub(crate) async fn prepare(&self, machine: &Machine) -> Result<()> {
+        machine.container.sh(AWAIT_RUNTIME, &[]).await?;
+        if let Some(config) = &machine.template.containerd_config {
+            machine
+                .container
+                .sh(r#"printf %s "$1" >/etc/containerd/config.toml; systemctl restart containerd"#, &[config])
+                .await?;
+        }
+        if matches!(machine.spec.release.source, ImageSource::NodeImage(_)) {
+            // An image that was derived from an older one of Rollcage's lacks the script.
+            machine.container.sh("! command -v publish-images || publish-images preloaded", &[]).await?;
+        }
+        if machine.spec.worker { Ok(()) } else { self.endpoint.attach(machine).await }
     }
 
     fn container_spec(&self, name: &str, image: String, address: Ipv4Addr) -> ContainerSpec {

@@ -10,7 +10,7 @@ use std::fmt;
 use document::{Document, Origin};
 pub use overrides::Override;
 
-use super::{ReadPath, Scenario, attachments, cluster_api, validate};
+use super::{ReadPath, Scenario, attachments, cluster_api, kind, validate};
 use crate::cluster_api::Lookup;
 
 /// One reason that a scenario is refused.
@@ -54,11 +54,18 @@ pub fn load_with(
     let (scenario, mut mistakes) = decode::scenario(document.value.clone());
     match scenario {
         Some(mut scenario) => {
-            mistakes = attachments::attach(&mut scenario, read);
+            scenario.aim_faults();
+            mistakes = kind::attach(&mut scenario, &document.value["cluster"], read);
+            mistakes.extend(attachments::attach(&mut scenario, read));
             mistakes.extend(cluster_api::attach(&mut scenario, read, environment));
             // A driver that is named may pass over the block, so that `--set` can move a scenario between drivers.
-            if document.value["rollout"]["driver"].is_null() && !scenario.rollout.cluster_api.is_empty() {
-                mistakes.push(("rollout.clusterApi".into(), "this goes with `driver: cluster-api`".into()));
+            let rollout = &document.value["rollout"];
+            for (block, driver) in
+                [("clusterApi", "cluster-api"), ("kubeadmUpgrade", "kubeadm-upgrade"), ("command", "exec")]
+            {
+                if rollout["driver"].is_null() && !rollout[block].is_null() {
+                    mistakes.push((format!("rollout.{block}"), format!("this goes with `driver: {driver}`")));
+                }
             }
             mistakes.extend(validate::mistakes(&scenario));
             if mistakes.is_empty() {

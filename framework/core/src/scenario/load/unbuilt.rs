@@ -2,14 +2,5 @@
 
 /// Whether `name` is reserved as a field or value under `parent`, the last named segment of its path.
 pub fn is_reserved(parent: &str, name: &str) -> bool {
-    let reserved: &[&str] = match parent {
-        "" => &["matrix"],
-        "cluster" => &["etcd", "binaries", "kindConfig", "images", "manifests"],
-        "to" | "correction" => &["etcd", "binaries"],
-        "rollout" => &["via", "command"],
-        "provider" => &["kind"],
-        "driver" => &["kubeadm-upgrade", "exec"],
-        _ => &[],
-    };
-    reserved.contains(&name)
+    (parent, name) == ("", "matrix")
 }

@@ -1,6 +1,7 @@
 //! Refuses faults that could never fire, or never have an effect.
 
 use super::Review;
+use crate::release::Image;
 use crate::scenario::*;
 use crate::time::Period;
 
@@ -34,7 +35,8 @@ impl Review<'_> {
     /// Whether the rollout adds machines, and whether it retires any.
     fn churn(&self, count_workers: bool) -> (bool, bool) {
         let (from, to) = (self.scenario.initial(), self.scenario.desired());
-        let replaces = self.scenario.rollout.force || from.machine != to.machine;
+        let rollout = &self.scenario.rollout;
+        let replaces = rollout.force || rollout.driver == DriverKind::Exec || from.machine != to.machine;
         let exceeds = |a: &ClusterSpec, b: &ClusterSpec| {
             a.control_planes > b.control_planes || (count_workers && a.workers > b.workers)
         };
@@ -100,6 +102,8 @@ impl Review<'_> {
             Injection::Token(_) => {
                 let joins = target.is(Role::NewNode) || target.is(Role::NewNodes);
                 self.require(joins, target_path, "only a joining machine has a token; use `new-node` or `new-nodes`");
+                let has_joins = self.scenario.rollout.driver != DriverKind::KubeadmUpgrade;
+                self.require(has_joins, path, "no machine joins in an upgrade in place");
             }
             Injection::Machine(_) | Injection::Webhooks(_) => {}
             Injection::EtcdLeaderFlap(flap) => {
@@ -108,6 +112,8 @@ impl Review<'_> {
             }
             Injection::Vip(vip) => self.vip(&path, &target_path, vip, &target),
             Injection::ImagePull(pull) => {
+                let is_pulled = pull.image != Some(Image::Cni) || !self.scenario.cluster.disable_default_cni;
+                self.require(is_pulled, format!("{path}.image"), "`cni` is Rollcage's pod network, which is disabled");
                 let (slow, path) = (pull.error == PullError::Slow, format!("{path}.delay"));
                 self.require(slow || pull.delay.is_none(), &path, "`delay` goes with `error: slow`");
                 let bearable = (Period::from_secs(1)..=LONGEST_PULL_DELAY).contains(&pull.delay());
@@ -138,8 +144,11 @@ impl Review<'_> {
     fn bad_config(&mut self, path: &str, fault: &Fault, config: &BadConfig) {
         match config {
             BadConfig::PreKubeadmCommand(command) => {
+                let (target, driver) = (fault.target(), self.scenario.rollout.driver);
                 let before_join = matches!(fault.when.event, Event::MachineCreated | Event::ImagesPulled);
-                let runs = fault.target().is(Role::NewNodes) || (fault.target().is(Role::NewNode) && before_join);
+                let runs = target.is(Role::NewNodes)
+                    || (target.is(Role::NewNode) && before_join)
+                    || (driver == DriverKind::KubeadmUpgrade && fault.when.event != Event::NodeDrained);
                 let rule =
                     "it would never run: target `new-nodes`, or `new-node` at `machine-created` or `images-pulled`";
                 self.require(runs, path, rule);

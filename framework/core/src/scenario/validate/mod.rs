@@ -2,6 +2,8 @@
 
 mod cluster_api;
 mod faults;
+mod own_tools;
+mod sources;
 
 use super::*;
 use crate::release::{Release, Version};
@@ -19,6 +21,10 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
     review.specs();
     review.cluster();
     review.cluster_api();
+    review.kubeadm_upgrade();
+    review.exec();
+    review.sources();
+    review.add_ons();
     review.workload();
     review.periods();
     for (index, fault) in scenario.faults.iter().enumerate() {
@@ -61,7 +67,7 @@ impl Review<'_> {
             self.spec(path, change.version, change.control_planes, change.workers);
             self.flags(&format!("{path}.apiServerArgs"), change.api_server_args.keys());
             if let Some(to) = change.version.filter(|to| Release::refusal(*to).is_none()) {
-                let (from, path) = (cluster.version, format!("{path}.version"));
+                let (from, path) = (rollout.via.last().copied().unwrap_or(cluster.version), format!("{path}.version"));
                 let skips = format!("{from} to {to} skips a minor version, which Kubernetes forbids");
                 self.require(to.minor <= from.minor.saturating_add(1), &path, skips);
                 self.require(to.minor >= from.minor, &path, format!("{from} to {to} goes back a minor version"));

@@ -94,9 +94,11 @@ impl Provider {
     async fn create(&self, object: &DynamicObject, request: &DynamicObject, data: &str) -> Result<Machine> {
         CloudConfig::read(data, "machine", self.lab.subnet.endpoint()).context("cannot honour the bootstrap data")?;
         let version = text(&request.data["spec"]["version"]).parse().map_err(|cause: String| anyhow!(cause))?;
-        let image = object.data["spec"]["nodeImage"].as_str().map(|name| ImageSource::NodeImage(name.into()));
+        let field = |name: &str| object.data["spec"][name].as_str().map(String::from);
+        let image = field("nodeImage").map(ImageSource::NodeImage).or(field("binaries").map(ImageSource::Binaries));
+        let etcd = field("etcd").and_then(|etcd| etcd.parse().ok()).unwrap_or(Release::PACKAGED_ETCD);
         let spec =
-            MachineSpec::bare(Release { source: image.unwrap_or(ImageSource::Packages), ..Release::packaged(version) });
+            MachineSpec::bare(Release { source: image.unwrap_or(ImageSource::Packages), kubernetes: version, etcd });
         let is_spare = |machine: &Machine| !machine.is_new && !machine.tags.contains_key(OWNER);
         let machine = match self.lab.machines.list().into_iter().find(is_spare) {
             Some(spare) => spare,

@@ -1,0 +1,58 @@
+//! Refuses what the `kubeadm-upgrade` and `exec` drivers cannot do.
+
+use super::Review;
+use crate::release::{ImageSource, Release};
+use crate::scenario::*;
+
+impl Review<'_> {
+    pub(super) fn kubeadm_upgrade(&mut self) {
+        let Scenario { cluster, rollout, .. } = self.scenario;
+        if rollout.driver != DriverKind::KubeadmUpgrade {
+            return self.require(rollout.via.is_empty(), "rollout.via", "this goes with `driver: kubeadm-upgrade`");
+        }
+        self.require(rollout.disable.is_empty(), "rollout.disable", "these are safeguards of `replace`");
+        self.require(!rollout.force, "rollout.force", "an upgrade in place replaces no machine");
+        self.require(cluster.version.minor >= 31, "cluster.version", "an upgrade in place starts from 1.31 or later");
+        let mut from = cluster.version;
+        for (index, &to) in rollout.via.iter().enumerate() {
+            let is_next = to > from && to.minor <= from.minor.saturating_add(1);
+            let refusal = Release::refusal(to)
+                .or((!is_next).then(|| format!("{from} to {to} is not a step up of at most one minor")));
+            if let Some(refusal) = refusal {
+                self.require(false, format!("rollout.via.{index}"), refusal);
+            }
+            from = to;
+        }
+        let goes_on = rollout.via.is_empty() || rollout.to.version > Some(from);
+        self.require(goes_on, "rollout.to.version", format!("give a version after {from}, the last of `via`"));
+
+        let first = self.scenario.initial();
+        for (path, spec) in [("rollout.to", self.scenario.desired()), ("rollout.correction", self.scenario.corrected())]
+        {
+            if path == "rollout.correction" && rollout.correction.is_none() {
+                continue;
+            }
+            for (field, holds) in [
+                ("controlPlanes", spec.control_planes == first.control_planes),
+                ("workers", spec.workers == first.workers),
+                (
+                    "nodeImage",
+                    !matches!(spec.machine.release.source, ImageSource::NodeImage(_))
+                        || spec.machine.release.source == first.machine.release.source,
+                ),
+            ] {
+                self.require(holds, format!("{path}.{field}"), "an upgrade in place keeps its machines");
+            }
+        }
+    }
+
+    pub(super) fn exec(&mut self) {
+        let rollout = &self.scenario.rollout;
+        if rollout.driver != DriverKind::Exec {
+            return;
+        }
+        let has_program = rollout.command.first().is_some_and(|program| !program.is_empty());
+        self.require(has_program, "rollout.command", "give your tool and its arguments, as in [./upgrade.sh]");
+        self.require(rollout.disable.is_empty(), "rollout.disable", "these are safeguards of `replace`");
+    }
+}

@@ -1,0 +1,91 @@
+//! Runs the user's own rollout tool on this host. Exit 0 claims success, and anything else a halt.
+
+mod ending;
+pub mod service;
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use rollcage_core::history::{Claim, Fact};
+use rollcage_core::scenario::{ClusterSpec, Scenario};
+use rollcage_lab::host_command::{Toolbox, read_output};
+use rollcage_lab::process_group::ProcessGroup;
+use rollcage_lab::{Cluster, explain};
+use rustix::process::Signal;
+use tokio::net::UnixListener;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Driver;
+use ending::LastWords;
+use service::Service;
+
+/// A child that has hidden could keep the pipe open for ever.
+const OUTPUT_LAG: Duration = Duration::from_secs(5);
+
+pub struct Exec(Scenario);
+
+#[async_trait]
+impl Driver for Exec {
+    async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim {
+        // A task of its own, since it must go on to pause the tool while this future is left unpolled.
+        let running = AbortOnDropHandle::new(tokio::spawn(run(self.0.clone(), cluster.clone(), goal)));
+        running.await.map_err(Into::into).flatten().unwrap_or_else(|error| {
+            cluster.lab.recorder.fail(explain(&error));
+            Claim::Timeout
+        })
+    }
+}
+
+impl Exec {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self(scenario.clone())
+    }
+}
+
+async fn run(scenario: Scenario, cluster: Arc<Cluster>, goal: ClusterSpec) -> Result<Claim> {
+    let (lab, tools) = (cluster.lab.clone(), Toolbox::unpack(&cluster).await?);
+    lab.machines.quiesce().await;
+    let (socket, inventory) = (tools.path().join("socket"), tools.path().join("inventory.json"));
+    let mut variables = vec![
+        ("ROLLCAGE", std::env::current_exe()?.into()),
+        ("ROLLCAGE_TO_VERSION", goal.machine.release.kubernetes.to_string().into()),
+        ("ROLLCAGE_INVENTORY", inventory.clone().into()),
+        (service::SOCKET, socket.clone().into()),
+    ];
+    if scenario.cluster.kind.is_some() {
+        variables.push(("KIND_CLUSTER_NAME", lab.run.network().into()));
+    }
+    let service = Service { lab: lab.clone(), scenario: scenario.clone(), goal, inventory };
+    service.write_inventory()?;
+    let _serving = AbortOnDropHandle::new(tokio::spawn(service.serve(UnixListener::bind(socket)?)));
+
+    fs::create_dir_all(lab.logs().join("tool"))?;
+    let log = File::options().create(true).append(true).open(lab.logs().join("tool/tool.log"))?;
+    lab.recorder.record(Fact::Step { text: format!("run `{}`", scenario.rollout.command[0]) });
+    let mut command = scenario.rollout.command.clone();
+    if let Some(script) = scenario.attachments.get(&command[0]).and_then(|files| files.get("")) {
+        let path = tools.path().join("tool");
+        fs::write(&path, script).and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(0o700)))?;
+        command[0].0 = path.to_string_lossy().into();
+    }
+    let (mut child, output) = tools.spawn(&command, &scenario.folder, &variables)?;
+    let group = ProcessGroup::of(&child, Signal::KILL);
+    let words = LastWords::new(lab.recorder.clone());
+    let listener = words.clone();
+    let reading = AbortOnDropHandle::new(tokio::spawn(read_output(output, log, move |line| listener.hear(line))));
+
+    let mut orders = lab.driver.orders();
+    let status = loop {
+        tokio::select! {
+            status = child.wait() => break status?,
+            _ = orders.changed() => group.signal(if orders.borrow().pauses > 0 { Signal::STOP } else { Signal::CONT }),
+        }
+    };
+    drop((group, tools));
+    let _ = tokio::time::timeout(OUTPUT_LAG, reading).await;
+    Ok(words.claim(status))
+}

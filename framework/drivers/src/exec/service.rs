@@ -1,0 +1,144 @@
+//! Answers `rollcage machine …` for a tool, on a private socket: one line of JSON each way.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use rollcage_core::history::Fact;
+use rollcage_core::release::{Release, Version};
+use rollcage_core::scenario::{ClusterSpec, Endpoint, MachineSpec, Scenario};
+use rollcage_lab::images::NODE_PROGRAMS;
+use rollcage_lab::machines::{Bootstrap, Machine};
+use rollcage_lab::{Lab, explain};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::task::JoinSet;
+
+/// The variable that holds the socket's path.
+pub const SOCKET: &str = "ROLLCAGE_SOCKET";
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Create {
+        version: Option<Version>,
+        worker: bool,
+    },
+    Destroy(String),
+    Install {
+        machine: String,
+        version: Option<Version>,
+        programs: Vec<String>,
+    },
+    List {
+        workers: bool,
+    },
+    /// The name of a machine's container.
+    Locate(String),
+}
+
+/// Lines to print, or why not.
+pub type Answer = Result<Vec<String>, String>;
+
+pub async fn ask(socket: &std::ffi::OsStr, request: &Request) -> Result<Answer> {
+    let mut stream = UnixStream::connect(socket).await.context("the run that started this tool is over")?;
+    stream.write_all((serde_json::to_string(request)? + "\n").as_bytes()).await?;
+    Ok(serde_json::from_str(&BufReader::new(stream).lines().next_line().await?.context("the run did not answer")?)?)
+}
+
+pub(super) struct Service {
+    pub lab: Arc<Lab>,
+    pub scenario: Scenario,
+    pub goal: ClusterSpec,
+    pub inventory: PathBuf,
+}
+
+impl Service {
+    pub async fn serve(self, listener: UnixListener) {
+        let (service, mut calls) = (Arc::new(self), JoinSet::new());
+        while let Ok((stream, _)) = listener.accept().await {
+            while calls.try_join_next().is_some() {}
+            calls.spawn(service.clone().attend(stream));
+        }
+    }
+
+    async fn attend(self: Arc<Self>, mut stream: UnixStream) -> Result<()> {
+        let request = BufReader::new(&mut stream).lines().next_line().await?.unwrap_or_default();
+        self.lab.holds.wait().await;
+        let answer: Answer = self.answer(serde_json::from_str(&request)?).await.map_err(|error| explain(&error));
+        self.write_inventory()?;
+        Ok(stream.write_all((serde_json::to_string(&answer)? + "\n").as_bytes()).await?)
+    }
+
+    async fn answer(&self, request: Request) -> Result<Vec<String>> {
+        let (machines, step) = (&self.lab.machines, |text: String| self.lab.recorder.record(Fact::Step { text }));
+        match request {
+            Request::Create { version, worker } => {
+                step("machine create".into());
+                let spec = MachineSpec { release: self.release(version)?, ..self.goal.pool(worker).0 };
+                Ok(vec![self.create(&spec).await?.name])
+            }
+            Request::Destroy(name) => {
+                let machine = machines.get(&name)?;
+                step(format!("machine destroy {name}"));
+                // A tool has no other way to the load balancer.
+                if self.lab.endpoint.kind() == Endpoint::Proxy && !machine.withdrawn {
+                    machines.withdraw(&machine).await?;
+                }
+                machines.destroy(&name).await.map(|()| Vec::new())
+            }
+            Request::Install { machine, version, programs } => {
+                let programs: Vec<_> = programs.iter().map(String::as_str).collect();
+                ensure!(
+                    programs.iter().all(|name| NODE_PROGRAMS.contains(name)),
+                    "only {NODE_PROGRAMS:?} can be installed"
+                );
+                step(format!("machine install {machine} {}", programs.join(" ")));
+                machines
+                    .install(&machines.get(&machine)?, &self.release(version)?, &programs)
+                    .await
+                    .map(|()| Vec::new())
+            }
+            Request::List { workers } => {
+                let listed = machines.list().into_iter().filter(|machine| machine.spec.worker == workers);
+                Ok(listed.map(|machine| machine.name).collect())
+            }
+            Request::Locate(name) => Ok(vec![machines.get(&name)?.container.name().into()]),
+        }
+    }
+
+    /// Only the scenario's own releases have images.
+    fn release(&self, version: Option<Version>) -> Result<Release> {
+        let mut known = [self.goal.machine.release.clone()].into_iter().chain(self.scenario.releases());
+        let found = known.find(|release| version.is_none_or(|version| release.kubernetes == version));
+        found.context("the scenario names no such version")
+    }
+
+    /// As on a cloud, the machine has run its first commands by the time that it is handed over.
+    async fn create(&self, spec: &MachineSpec) -> Result<Machine> {
+        let machine = self.lab.machines.create(spec).await?;
+        let commands = spec.pre_kubeadm_commands.iter().map(ToString::to_string).collect();
+        let bootstrap = Bootstrap { files: Vec::new(), commands, on_failure: self.scenario.rollout.cloud_init };
+        let booted = self.lab.machines.bootstrap(&machine, bootstrap).await?;
+        booted.with_context(|| format!("{} did not come up", machine.name)).map(|()| machine)
+    }
+
+    pub fn write_inventory(&self) -> Result<()> {
+        let describe = |machine: Machine| {
+            let role = if machine.spec.worker { "worker" } else { "control-plane" };
+            json!({"name": machine.name, "address": machine.address, "role": role,
+                "container": machine.container.name(), "version": machine.spec.release.kubernetes})
+        };
+        let inventory = json!({
+            "endpoint": self.lab.subnet.endpoint(),
+            "machines": Vec::from_iter(self.lab.machines.list().into_iter().map(describe)),
+            "to": {"version": self.goal.machine.release.kubernetes, "etcd": self.goal.machine.release.etcd,
+                "controlPlanes": self.goal.control_planes, "workers": self.goal.workers},
+        });
+        // Whole or not at all, since the tool may be reading it.
+        let draft = self.inventory.with_extension("new");
+        std::fs::write(&draft, format!("{inventory:#}\n"))?;
+        Ok(std::fs::rename(draft, &self.inventory)?)
+    }
+}

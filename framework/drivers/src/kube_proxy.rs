@@ -1,0 +1,20 @@
+//! Cluster API and kubeadm change kube-proxy's DaemonSet last, and do not wait for its pods.
+
+use anyhow::{Result, ensure};
+use rollcage_core::scenario::ClusterSpec;
+use rollcage_lab::management::objects::text;
+use rollcage_lab::objects;
+use serde_json::Value;
+
+pub async fn has_followed(api: &kube::Client, goal: &ClusterSpec) -> Result<()> {
+    let set: Value = objects::get(api, "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy").await?;
+    let (image, status) = (text(&set["spec"]["template"]["spec"]["containers"][0]["image"]), &set["status"]);
+    ensure!(image.ends_with(&format!(":v{}", goal.machine.release.kubernetes)), "kube-proxy's image is still {image}");
+    let counts = ["desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"];
+    let is_current = status["observedGeneration"] == set["metadata"]["generation"];
+    ensure!(
+        is_current && counts.iter().all(|count| status[count] == goal.control_planes + goal.workers),
+        "kube-proxy is not rolled out"
+    );
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! kubeadm's documented upgrade in place, one machine at a time: kubeadm, drain, kubelet, uncordon.
+//!
+//! How far each machine has got is noted on that machine, so it resumes after a kill.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use async_trait::async_trait;
+use rollcage_core::history::{Claim, Fact};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Scenario};
+use rollcage_lab::access::Connections;
+use rollcage_lab::machines::{Bootstrap, BootstrapState, Machine};
+use rollcage_lab::wait::until_every;
+use rollcage_lab::{Cluster, explain, kubeadm, objects};
+
+use crate::{Driver, kube_proxy, nodes};
+
+const POLL: Duration = Duration::from_secs(1);
+const CONFIG: &str = "/etc/rollcage/upgrade.yaml";
+/// Tags whose value is the spec that a machine's kubeadm has been started for, and that the machine has reached.
+const STARTED: &str = "upgrade-started";
+const FINISHED: &str = "upgrade-finished";
+
+pub struct KubeadmUpgrade(pub Scenario);
+
+#[async_trait]
+impl Driver for KubeadmUpgrade {
+    async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec) -> Claim {
+        match self.upgrade_all(&cluster, goal).await.map_err(|error| explain(&error)) {
+            Ok(()) => Claim::Success,
+            Err(cause) if cause.contains(PANICKED) => Claim::Crash(cause),
+            Err(cause) => Claim::Halt(cause),
+        }
+    }
+}
+
+const PANICKED: &str = "kubeadm panicked";
+
+impl KubeadmUpgrade {
+    async fn upgrade_all(&self, cluster: &Cluster, goal: ClusterSpec) -> Result<()> {
+        let api = cluster.access.api(cluster.lab.subnet.endpoint(), Connections::New)?;
+        for spec in self.0.waypoints().into_iter().chain([goal]) {
+            let mut machines = cluster.lab.machines.list();
+            machines.sort_by_key(|machine| machine.spec.worker);
+            if machines
+                .iter()
+                .any(|machine| machine.spec.release.kubernetes.minor > spec.machine.release.kubernetes.minor)
+            {
+                continue;
+            }
+            for (position, machine) in machines.into_iter().enumerate() {
+                let (wanted, peers) = spec.pool(machine.spec.worker);
+                // The planted pods could go nowhere else.
+                let is_alone = peers == 1 && (machine.spec.worker || spec.workers == 0);
+                let name = machine.name.clone();
+                let upgrade =
+                    Upgrade { scenario: &self.0, cluster, api: &api, machine, wanted, is_first: position == 0 };
+                upgrade.run(!is_alone).await.with_context(|| format!("cannot upgrade {name}"))?;
+            }
+            let patience = self.0.rollout.node_startup_timeout().duration();
+            until_every(POLL, patience, || kube_proxy::has_followed(&api, &spec)).await?;
+        }
+        Ok(())
+    }
+}
+
+struct Upgrade<'a> {
+    scenario: &'a Scenario,
+    cluster: &'a Cluster,
+    api: &'a kube::Client,
+    machine: Machine,
+    wanted: MachineSpec,
+    is_first: bool,
+}
+
+impl Upgrade<'_> {
+    async fn run(&self, drains: bool) -> Result<()> {
+        let (machines, name, mark) = (&self.cluster.lab.machines, &self.machine.name, format!("{:?}", self.wanted));
+        if self.machine.tags.get(FINISHED) == Some(&mark) {
+            return Ok(());
+        }
+        if self.machine.tags.get(STARTED) != Some(&mark) || matches!(self.machine.bootstrap, BootstrapState::Failed(_))
+        {
+            self.start_kubeadm().await?;
+            machines.tag(name, STARTED, &mark);
+        }
+        self.await_kubeadm().await?;
+        if drains {
+            self.step("drain").await;
+            self.persist(|| nodes::drain(self.api, name, Duration::ZERO)).await?;
+        }
+        self.step("upgrade the kubelet of").await;
+        machines.install(&self.machine, &self.wanted.release, &["kubelet", "kubectl"]).await?;
+        self.machine.container.sh("systemctl restart kubelet", &[]).await?;
+        self.persist(|| self.check_node()).await?;
+        self.step("uncordon").await;
+        self.persist(|| nodes::set_cordon(self.api, name, false)).await?;
+        machines.tag(name, FINISHED, &mark);
+        Ok(())
+    }
+
+    async fn step(&self, verb: &str) {
+        let lab = &self.cluster.lab;
+        lab.holds.wait().await;
+        lab.recorder.record(Fact::Step { text: format!("{verb} {}", self.machine.name) });
+    }
+
+    async fn persist<F: Future<Output = Result<()>>>(&self, attempt: impl FnMut() -> F) -> Result<()> {
+        until_every(POLL, self.scenario.rollout.node_startup_timeout().duration(), attempt).await
+    }
+
+    async fn start_kubeadm(&self) -> Result<()> {
+        let machines = &self.cluster.lab.machines;
+        self.step(&format!("install kubeadm {} on", self.wanted.release.kubernetes)).await;
+        machines.install(&self.machine, &self.wanted.release, &["kubeadm"]).await?;
+        if self.is_first {
+            // The version is kubeadm's to change.
+            let edit = |stored: &mut serde_json::Value| {
+                let version = stored["kubernetesVersion"].clone();
+                kubeadm::apply_spec(stored, &self.cluster.inherited.under(&self.wanted));
+                stored["kubernetesVersion"] = version;
+            };
+            self.persist(|| objects::change_cluster_configuration(self.api, edit)).await?;
+        }
+        self.step(if self.is_first { "kubeadm upgrade apply on" } else { "kubeadm upgrade node on" }).await;
+        drop(machines.bootstrap(&self.machine, self.commands()));
+        Ok(())
+    }
+
+    fn commands(&self) -> Bootstrap {
+        let (block, version) = (&self.scenario.rollout.kubeadm_upgrade, format!("v{}", self.wanted.release.kubernetes));
+        let (mut words, extra) = match self.is_first {
+            true => (vec!["kubeadm", "upgrade", "apply", &version, "--yes"], &block.apply_args),
+            false => (vec!["kubeadm", "upgrade", "node"], &block.node_args),
+        };
+        // The first check judges the host, which a container cannot change. The others look for CoreDNS.
+        words.push("--ignore-preflight-errors=SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration");
+        let patches = self.wanted.patches.iter().flat_map(|patches| &patches.files);
+        let mut files: Vec<_> =
+            patches.map(|(name, text)| (format!("{}/{name}", kubeadm::PATCHES), text.clone())).collect();
+        match self.scenario.upgrade_configuration() {
+            Some(text) => {
+                words.extend(["--config", CONFIG]);
+                files.push((CONFIG.into(), text.clone()));
+            }
+            None if !files.is_empty() => words.extend(["--patches", kubeadm::PATCHES]),
+            None => {}
+        }
+        let extra = extra.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''")));
+        let line: Vec<_> = words.into_iter().map(String::from).chain(extra).collect();
+        let before = self.wanted.pre_kubeadm_commands.iter().map(ToString::to_string);
+        Bootstrap {
+            files,
+            commands: before.chain([line.join(" ")]).collect(),
+            on_failure: self.scenario.rollout.cloud_init,
+        }
+    }
+
+    async fn await_kubeadm(&self) -> Result<()> {
+        loop {
+            match self.cluster.lab.machines.get(&self.machine.name)?.bootstrap {
+                BootstrapState::Failed(cause) => {
+                    // Only the latest command's output counts.
+                    let find = r#"tac /var/log/rollcage/bootstrap.log | sed '/^+ /q' | grep -m 1 '^panic: '"#;
+                    match self.machine.container.sh(find, &[]).await {
+                        Ok(trace) => bail!("{PANICKED}: {}", trace.trim()),
+                        Err(_) => bail!(cause),
+                    }
+                }
+                BootstrapState::Running => tokio::time::sleep(POLL).await,
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    async fn check_node(&self) -> Result<()> {
+        let name = &self.machine.name;
+        let node: objects::Object = objects::get(self.api, &format!("/api/v1/nodes/{name}")).await?;
+        let version = rollcage_core::release::Version::find_in(&node.status.node_info.kubelet_version);
+        ensure!(version == Some(self.wanted.release.kubernetes), "its Node still has the old kubelet");
+        ensure!(node.has_condition("Ready"), "its Node is not Ready");
+        for pod in nodes::pods_on(self.api, name).await?.iter().filter(|pod| !pod.is_evictable()) {
+            ensure!(
+                pod.has_condition("Ready") || pod.status.phase == "Succeeded",
+                "{} is not ready",
+                pod.metadata.name
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! The user's kind config, with the patches that a run needs.
+
+use rollcage_core::kind_config::{JsonPatch, KindConfig};
+use rollcage_core::release::Image;
+use rollcage_core::scenario::MachineSpec;
+use serde_json::{Value, json};
+
+use crate::canaries::PLANTED_NAME;
+use crate::endpoint::API_PORT;
+use crate::images::{self, REGISTRY_HOST};
+use crate::kubeadm;
+use crate::subnet::Subnet;
+
+pub(super) fn for_run(users: &KindConfig, spec: &MachineSpec, subnet: Subnet) -> KindConfig {
+    let mut config = users.clone();
+    config.networking.disable_default_cni = true;
+    // The user's patches may change the defaults, and the scenario's own fields have the last word.
+    let text = |patches: Vec<Value>| patches.iter().map(|patch| format!("{patch:#}")).collect::<Vec<_>>();
+    config.kubeadm_config_patches =
+        [text(defaults(spec, subnet)), users.kubeadm_config_patches.clone(), text(scenarios(spec, subnet))].concat();
+    config.json_patches.extend([
+        append("ClusterConfiguration", "/apiServer/certSANs", PLANTED_NAME),
+        append("InitConfiguration", "/skipPhases", "addon/coredns"),
+    ]);
+    config
+}
+
+fn defaults(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
+    let [mut kubelet, proxy] = kubeadm::component_configurations(subnet);
+    kubelet["cgroupRoot"] = "/".into();
+    if spec.release.kubernetes.minor < 31 {
+        kubelet["failCgroupV1"] = Value::Null;
+    }
+    let proxy = json!({"kind": "KubeProxyConfiguration", "conntrack": proxy["conntrack"]});
+    vec![kubelet, proxy, json!({"kind": "InitConfiguration", "skipPhases": ["preflight"]})]
+}
+
+fn scenarios(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
+    let endpoint = format!("{}:{API_PORT}", subnet.endpoint());
+    let mut patches = vec![
+        json!({
+            "kind": "ClusterConfiguration",
+            "controlPlaneEndpoint": endpoint,
+            "imageRepository": REGISTRY_HOST,
+            "etcd": {"local": {"imageTag": images::tag(Image::Etcd, &spec.release)}},
+            "apiServer": {"extraArgs": spec.api_server_args},
+            "featureGates": spec.kubeadm_feature_gates,
+        }),
+        json!({"kind": "JoinConfiguration", "discovery": {"bootstrapToken": {"apiServerEndpoint": endpoint}}}),
+    ];
+    if spec.patches.is_some() {
+        let folder = json!({"directory": kubeadm::PATCHES});
+        patches.extend(["InitConfiguration", "JoinConfiguration"].map(|kind| json!({"kind": kind, "patches": folder})));
+    }
+    patches
+}
+
+/// A merge patch would replace the user's list.
+fn append(kind: &str, list: &str, item: &str) -> JsonPatch {
+    let patch = json!([{"op": "add", "path": format!("{list}/-"), "value": item}]).to_string();
+    JsonPatch { group: "kubeadm.k8s.io".into(), version: "v1beta3".into(), kind: kind.into(), patch }
+}

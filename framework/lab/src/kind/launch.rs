@@ -1,0 +1,126 @@
+//! Runs `kind create cluster`, with a stand-in for `docker` on its path that adds to each `docker run`.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::net::Ipv4Addr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use include_dir::Dir;
+use rollcage_core::history::redact;
+use rollcage_core::kind_config::KindConfig;
+use rollcage_core::release::Version;
+use rustix::process::Signal;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::BALANCER;
+use crate::Lab;
+use crate::haproxy::ADMIN_PORT;
+use crate::host_command::{private_folder, read_output};
+use crate::images::REGISTRY_HOST;
+use crate::machines::Machine;
+use crate::process_group::ProcessGroup;
+
+/// A later kind has Envoy for its load balancer, and writes another version of kubeadm's file.
+const MINORS: std::ops::RangeInclusive<u16> = 27..=31;
+const QUOTED_LINES: usize = 12;
+/// kind writes the second file, and then sends a signal to reload it.
+const RUN_BALANCER: &str = r#"
+    mkdir -p /usr/local/etc/haproxy && cd /usr/local/etc/haproxy
+    printf 'global\n  stats socket :%s level admin\n' "$0" >admin.cfg && touch haproxy.cfg
+    exec haproxy -W -db -n 2000 -f "$PWD/admin.cfg" -f "$PWD/haproxy.cfg""#;
+
+/// The version of the kind on the path, if Rollcage can work with it.
+pub fn version() -> Result<Version> {
+    let ask = |program: &str| {
+        let output = std::process::Command::new(program).arg("--version").output();
+        output.with_context(|| format!("`provider: kind` needs `{program}` on the PATH; ./dev installs it"))
+    };
+    let (said, _) = (ask("kind")?.stdout, ask("docker")?);
+    let version = Version::find_in(&String::from_utf8_lossy(&said)).context("kind does not tell its version")?;
+    let (oldest, newest) = MINORS.into_inner();
+    ensure!(
+        version.major == 0 && MINORS.contains(&version.minor),
+        "kind {version} is not supported; use 0.{oldest} to 0.{newest}"
+    );
+    Ok(version)
+}
+
+pub(super) struct Launch<'a> {
+    lab: &'a Lab,
+    /// Holds the stand-in, the config and kind's kubeconfig, for the owner alone.
+    folder: TempDir,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(lab: &'a Lab, config: &KindConfig, fixtures: &Dir<'_>) -> Result<Self> {
+        let folder = private_folder()?;
+        let stand_in = folder.path().join("docker");
+        fs::write(&stand_in, fixtures.get_file("kind/docker").context("kind's fixtures are missing")?.contents())?;
+        fs::set_permissions(stand_in, fs::Permissions::from_mode(0o700))?;
+        fs::write(folder.path().join("config.json"), serde_json::to_string_pretty(config)?)?;
+        Ok(Self { lab, folder })
+    }
+
+    pub fn place_node(&self, machine: &Machine, image: &str) -> Result<()> {
+        let registry = format!("--add-host={REGISTRY_HOST}:{}", self.lab.subnet.registry());
+        let words = ["--hostname", &machine.name, &registry, "--tmpfs=/var/lib/etcd:mode=0700", image, "boot-machine"];
+        self.place(machine.container.name(), machine.address, &words)
+    }
+
+    /// kind's own image has no tools for faults, so the same program runs from Rollcage's.
+    pub fn place_balancer(&self, address: Ipv4Addr) -> Result<()> {
+        let (image, port) = (self.lab.machines.images.tools(), ADMIN_PORT.to_string());
+        let words = ["--cap-add=NET_ADMIN", &image, "sh", "-ec", RUN_BALANCER, &port];
+        self.place(&self.lab.run.container(BALANCER), address, &words)
+    }
+
+    fn place(&self, container: &str, address: Ipv4Addr, last_words: &[&str]) -> Result<()> {
+        let labels = self.lab.run.labels().into_iter().map(|(label, value)| format!("--label={label}={value}"));
+        let words = labels.chain([format!("--ip={address}")]).chain(last_words.iter().map(|word| word.to_string()));
+        Ok(fs::write(
+            self.folder.path().join(format!("{container}.args")),
+            words.map(|word| word + "\0").collect::<String>(),
+        )?)
+    }
+
+    /// Lets kind go on from starting the containers to running kubeadm in them.
+    pub fn release(&self) -> Result<()> {
+        Ok(fs::write(self.folder.path().join("prepared"), "")?)
+    }
+
+    /// The config's relative paths start at `folder`.
+    pub async fn run(&self, image: &str, folder: &Path) -> Result<()> {
+        let (own, name) = (self.folder.path(), self.lab.run.network());
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let mut kind = Command::new("kind");
+        kind.args(["create", "cluster", "--retain", "--name", &name, "--image", image]);
+        kind.arg("--config").arg(own.join("config.json")).arg("--kubeconfig").arg(own.join("kubeconfig"));
+        kind.env("PATH", std::env::join_paths([own.into()].into_iter().chain(std::env::split_paths(&path)))?);
+        kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker").env("KIND_EXPERIMENTAL_DOCKER_NETWORK", &name);
+        // The same engine as Rollcage's, whatever Docker's context says.
+        kind.env("DOCKER_HOST", std::env::var_os("DOCKER_HOST").unwrap_or("unix:///var/run/docker.sock".into()));
+        kind.env("ROLLCAGE_PID", std::process::id().to_string()).env_remove("DOCKER_CONTEXT");
+        // kind would hand these to the nodes, which talk only to the run's own containers.
+        for variable in ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
+            kind.env_remove(variable).env_remove(variable.to_lowercase());
+        }
+        kind.current_dir(folder).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+
+        fs::create_dir_all(self.lab.logs().join("kind"))?;
+        let (log, mut last) = (File::create(self.lab.logs().join("kind/kind.log"))?, VecDeque::new());
+        let mut child = kind.spawn().context("cannot start kind")?;
+        let _group = ProcessGroup::of(&child, Signal::KILL);
+        let keep = |line: &str| {
+            last.push_back(redact(line).to_string());
+            last.drain(..last.len().saturating_sub(QUOTED_LINES));
+        };
+        read_output(child.stderr.take().context("kind has no output")?, log, keep).await?;
+        let status = child.wait().await?;
+        ensure!(status.success(), "kind failed; logs/kind/kind.log ends:\n{}", String::from_iter(last).trim_end());
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+# Report: kubeadm#3269.
+# Differences: the tool is `replace`, which here replaces the stuck machine and leaves its member.
+apiVersion: rollcage/v1
+kind: Scenario
+name: learner-left
+description: kubeadm#3269. A joiner's etcd never starts, and its learner blocks every later join.
+tags: [reported, unsafe, etcd, config]
+cluster:
+  version: 1.33.4
+  controlPlanes: 1
+rollout:
+  to: {controlPlanes: 3}
+  nodeStartupTimeout: 50s
+  disable: [remove-member]
+faults:
+  - when: {event: machine-created}
+    target: new-node
+    inject:
+      badConfig: {kubeletConfig: {maxPods: -1}}
+expect:
+  violation: membership
+  log: too many learner members in cluster
