@@ -46,6 +46,7 @@ setup_compiler() {
 setup_linters() {
   local missing=()
   has shellcheck || install_packages "to lint" shellcheck
+  has actionlint || install_conda actionlint actionlint "to lint the workflow"
   cargo fmt --version >/dev/null 2>&1 || missing+=(rustfmt)
   cargo clippy --version >/dev/null 2>&1 || missing+=(clippy)
   if [ ${#missing[@]} -gt 0 ]; then

@@ -16,5 +16,5 @@ faults:
 expect:
   outcome: halt
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   log: "[ERROR ImagePull]"

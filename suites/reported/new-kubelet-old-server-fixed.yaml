@@ -11,7 +11,8 @@ rollout:
   to:
     version: 1.31.4
     kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: true}
-  nodeStartupTimeout: 60s
+  # A 1.31 kubelet makes its mirror pods up to 90 s after it has registered.
+  nodeStartupTimeout: 150s
   disable: [replace-stuck]
 expect:
   outcome: complete

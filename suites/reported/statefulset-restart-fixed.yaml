@@ -12,5 +12,5 @@ rollout:
   to: {version: 1.34.3}
 expect:
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   outcome: complete

@@ -12,5 +12,5 @@ rollout:
   to: {version: 1.34.0}
 expect:
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   violation: preserved

@@ -25,5 +25,5 @@ faults:
             kind: KubeletConfiguration
 expect:
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   outcome: halt

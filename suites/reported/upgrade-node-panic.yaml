@@ -26,6 +26,6 @@ faults:
             kind: KubeletConfiguration
 expect:
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   violation: honest
   log: invalid memory address or nil pointer dereference

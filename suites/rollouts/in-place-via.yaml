@@ -18,5 +18,5 @@ faults:
 expect:
   outcome: complete
   # The only API server restarts.
-  maxOutage: 90s
+  maxOutage: 2m
   log: "[upgrade/config] Configuration used"

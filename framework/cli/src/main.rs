@@ -1,10 +1,13 @@
 //! The `rollcage` command.
 
+mod campaign;
 mod commands;
 mod exit;
+mod explore;
 mod output;
 mod progress;
 mod runner;
+mod saved;
 mod scenario_files;
 mod selection;
 
@@ -13,7 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use include_dir::{Dir, include_dir};
 
-use commands::{clean, doctor, image, judge, list, machine, run, validate};
+use commands::{clean, doctor, image, judge, list, machine, report, run, shrink, sweep, validate};
 
 static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
@@ -37,6 +40,12 @@ enum Command {
     List(list::Arguments),
     /// Judge a saved run again; needs no engine
     Judge(judge::Arguments),
+    /// Merge saved runs into one report, and compare it with a baseline
+    Report(report::Arguments),
+    /// Try each fault at each event of a rollout
+    Sweep(sweep::Arguments),
+    /// Cut a failing scenario to the fewest and shortest faults that break the same invariant
+    Shrink(shrink::Arguments),
     /// Check that this host can run clusters
     Doctor(doctor::Arguments),
     /// Work with the cached images
@@ -68,6 +77,9 @@ async fn dispatch(command: Command) -> exit::Outcome {
         Command::Validate(arguments) => validate::run(&arguments),
         Command::List(arguments) => list::run(&arguments),
         Command::Judge(arguments) => judge::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(arguments).await,
+        Command::Shrink(arguments) => shrink::run(arguments).await,
         Command::Doctor(arguments) => doctor::run(&arguments).await,
         Command::Image(command) => image::run(command).await,
         Command::Machine(command) => machine::run(command).await,

@@ -1,17 +1,18 @@
 //! Where results go: the terminal and the output folder.
 
-use std::fs::{self, File};
-use std::io::{BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::Context;
 use rollcage_judge::Verdict;
-use rollcage_report::{Repeats, details, headline, printable, repeats};
+use rollcage_report::{Comparison, Repeats, details, headline, overall, printable, repeats};
 
+use crate::campaign;
 use crate::exit::Failure;
+use crate::saved::{self, Saved};
 
-pub const HISTORY: &str = "history.jsonl";
-const REPORTS: [&str; 2] = ["result.json", "junit.xml"];
+const REPORTS: [&str; 4] = ["result.json", "junit.xml", "summary.md", "index.html"];
 
 /// Prints a result. A closed pipe must not stop a run before it cleans up, so errors are dropped.
 pub fn say(text: &str) {
@@ -35,47 +36,55 @@ pub fn say_totals(verdicts: &[Verdict]) {
         for Repeats { name, passed, runs } in repeats(verdicts) {
             say(&format!("{name}: {passed} of {runs} runs passed."));
         }
-        let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
-        say(&format!("{passed} of {} passed.", verdicts.len()));
+        say(&overall(verdicts).1);
     }
-}
-
-/// Judges the history in a scenario's folder.
-pub fn judge_folder(folder: &Path) -> anyhow::Result<Verdict> {
-    let path = folder.join(HISTORY);
-    let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    let (_, verdict) =
-        rollcage_judge::judge(BufReader::new(file)).map_err(|error| anyhow::anyhow!("{}:{error}", path.display()))?;
-    Ok(verdict)
 }
 
 pub struct OutputFolder(pub PathBuf);
 
 impl OutputFolder {
-    /// Refuses a folder in which writing these scenarios would overwrite anything.
-    pub fn check<'a>(path: PathBuf, scenarios: impl Iterator<Item = &'a str>) -> Result<Self, Failure> {
+    /// A new folder in `$ARTIFACTS`, where CI servers such as Prow collect files, or else in `reports`.
+    pub fn unused() -> PathBuf {
+        let (parent, name) = match std::env::var_os("ARTIFACTS").filter(|folder| !folder.is_empty()) {
+            Some(folder) => (PathBuf::from(folder), "rollcage".into()),
+            None => ("reports".into(), jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S").to_string()),
+        };
+        let names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
+        names.map(|name| parent.join(name)).find(|path| !path.exists()).expect("the names never run out")
+    }
+
+    /// Refuses a folder in which writing the reports and `others` would overwrite anything.
+    pub fn check<'a>(path: PathBuf, others: impl Iterator<Item = &'a str>) -> Result<Self, Failure> {
         if path.ancestors().find(|ancestor| ancestor.exists()).is_some_and(|existing| !existing.is_dir()) {
             return Err(Failure::bad_input(format!("{}: a file is in the way of the output folder", path.display())));
         }
-        match scenarios.chain(REPORTS).map(|name| path.join(name)).find(|taken| taken.exists()) {
+        let advice = if path.join(campaign::FILE).exists() { ", or go on with `run --resume`" } else { "" };
+        match others.chain(REPORTS).map(|name| path.join(name)).find(|taken| taken.exists()) {
             Some(taken) => Err(Failure::bad_input(format!(
-                "{} exists, and is never overwritten; choose another --out",
+                "{} exists, and is never overwritten; choose another --out{advice}",
                 taken.display()
             ))),
             None => Ok(Self(path)),
         }
     }
 
-    pub fn write_reports(&self, verdicts: &[Verdict]) -> anyhow::Result<()> {
-        let contents = [rollcage_report::result_json(verdicts).into_bytes(), rollcage_report::junit(verdicts)];
-        for (name, content) in REPORTS.into_iter().zip(contents) {
-            // Renamed into place, so that CI never reads half a report.
-            let (draft, path) = (self.0.join(format!(".{name}")), self.0.join(name));
-            let written = fs::create_dir_all(&self.0)
-                .and_then(|()| fs::write(&draft, content))
-                .and_then(|()| fs::rename(&draft, &path));
-            written.with_context(|| format!("cannot write {}", path.display()))?;
-        }
+    /// Renamed into place, so that CI never reads half a file.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
+        let (draft, path) = (self.0.join(format!(".{name}")), self.0.join(name));
+        let written = fs::create_dir_all(&self.0)
+            .and_then(|()| fs::write(&draft, content))
+            .and_then(|()| fs::rename(&draft, &path));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub fn write_reports(&self, runs: &[Saved], comparison: Option<&Comparison>) -> anyhow::Result<()> {
+        let (verdicts, [json, junit, summary, page]) = (saved::verdicts(runs), REPORTS);
+        self.write(json, rollcage_report::result_json(&verdicts))?;
+        self.write(junit, rollcage_report::junit(&verdicts))?;
+        self.write(summary, rollcage_report::markdown(&verdicts, comparison))?;
+        let evidence = runs.iter().map(|run| run.evidence(&self.0)).collect::<anyhow::Result<Vec<_>>>()?;
+        self.write(page, rollcage_report::html(&verdicts, &evidence, comparison))?;
+        say(&format!("The report is {}, beside {json}, {junit} and {summary}.", self.0.join(page).display()));
         Ok(())
     }
 }

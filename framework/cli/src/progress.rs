@@ -10,10 +10,12 @@ use rollcage_report::narrate;
 
 use crate::output::note;
 
-/// Returns when the history ends.
-pub async fn show(mut records: Records, scenario: Scenario) {
+/// Returns when the history ends. A run that has others beside it starts each line with its `name`.
+pub async fn show(mut records: Records, scenario: Scenario, name: Option<String>) {
     // indicatif hides it unless standard error is a terminal.
-    let spinner = if std::env::var_os("CI").is_some() { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+    let is_plain = name.is_some() || std::env::var_os("CI").is_some();
+    let name = name.map(|name| name + " ").unwrap_or_default();
+    let spinner = if is_plain { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
     if !spinner.is_hidden() {
         let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>5} {wide_msg}");
         spinner.set_style(style.expect("the template is valid"));
@@ -21,7 +23,7 @@ pub async fn show(mut records: Records, scenario: Scenario) {
     }
     while let Some(record) = records.recv().await {
         let Some(line) = narrate(&record.fact, &scenario) else { continue };
-        spinner.suspend(|| note(&format!("{:>7}  {:<6}  {}", clock(record.at), line.kind, line.text)));
+        spinner.suspend(|| note(&format!("{name}{:>7}  {:<6}  {}", clock(record.at), line.kind, line.text)));
         if ["stage", "step", "wait"].contains(&line.kind) {
             spinner.reset_elapsed();
             spinner.set_message(line.text);

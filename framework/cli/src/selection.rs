@@ -4,13 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rollcage_core::release::ImageSource;
-use rollcage_core::scenario::{self, DriverKind, Override, Scenario};
+use rollcage_core::scenario::{self, DriverKind, Expect, Fault, Override, Scenario, Text};
 use rollcage_lab::images::{ManagerSource, NODE_PROGRAMS, Needs, POD_PROGRAMS};
+use serde_json::json;
 use walkdir::WalkDir;
+use wildmatch::WildMatch;
 
 use crate::SUITES;
 use crate::exit::Failure;
+use crate::saved::shell_line;
 use crate::scenario_files::{Home, read_text};
+
+const BUILT_IN: &str = "built-in:";
 
 #[derive(clap::Args, Default)]
 pub struct Filters {
@@ -20,9 +25,30 @@ pub struct Filters {
     /// Keep only scenarios that have one of these tags
     #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
     tags: Vec<String>,
+    /// Keep only scenarios or matrix cells with this name, in which * stands for anything; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
 }
 
+impl Filters {
+    fn keep(&self, scenario: &Scenario) -> bool {
+        let has_tag = self.tags.is_empty() || scenario.tags.iter().any(|tag| self.tags.contains(&tag.0));
+        has_tag && (self.only.is_empty() || self.only.iter().any(|name| WildMatch::new(name).matches(&scenario.name)))
+    }
+
+    /// A command that runs this scenario of `source` alone.
+    fn command(&self, source: &str, scenario: &Scenario) -> String {
+        let source = source.strip_prefix(BUILT_IN).map_or(source, |path| path.trim_end_matches(".yaml"));
+        let only = scenario.cell.iter().flat_map(|_| ["--only", &scenario.name]);
+        let changes = self.overrides.iter().flat_map(Override::flag).flat_map(|written| ["--set", written]);
+        shell_line(["rollcage", "run", source].into_iter().chain(only).chain(changes))
+    }
+}
+
+#[derive(Clone)]
 pub struct Selected {
+    /// A shell command that runs it alone.
+    pub command: String,
     pub source: String,
     /// The file as it is written, with its comments.
     pub text: String,
@@ -31,6 +57,21 @@ pub struct Selected {
 }
 
 impl Selected {
+    /// The same cluster and rollout under another name, or the reason that these faults do not go with them.
+    pub fn varied(&self, name: String, faults: &[Fault], expect: Expect) -> Result<Self, String> {
+        let mut draft = Scenario { name: Text(name), faults: faults.to_vec(), expect, ..self.scenario.clone() };
+        // A default that is written out would be held to a rule that only the user's own value must keep.
+        draft.rollout.stall_after = draft.rollout.stall_after.filter(|stall| *stall < draft.rollout.timeout);
+        let (read, environment) = (|path: &str| self.home.read(path), |name: &str| std::env::var(name).ok());
+        let loaded = scenario::load_with(&self.source, &draft.to_yaml(), &[], &read, &environment);
+        let loaded = loaded.map_err(|problems| problems[0].cause.clone())?;
+        let scenario = Scenario { faults: loaded.faults, expect: loaded.expect, cell: None, ..draft };
+        let changes = [format!("faults={}", json!(faults)), format!("expect={}", json!(scenario.expect))];
+        let changes = shell_line(changes.iter().flat_map(|change| ["--set", change]));
+        let scenario = Scenario { rollout: self.scenario.rollout.clone(), ..scenario };
+        Ok(Self { command: format!("{} {changes}", self.command), scenario, ..self.clone() })
+    }
+
     pub fn needs(&self) -> Needs {
         let (scenario, block) = (&self.scenario, &self.scenario.rollout.cluster_api);
         let source = match &block.source {
@@ -63,8 +104,6 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
     let mut seen = BTreeSet::new();
     sources.retain(|source| seen.insert(source.identity.clone()));
 
-    let has_tag =
-        |scenario: &Scenario| filters.tags.is_empty() || scenario.tags.iter().any(|tag| filters.tags.contains(&tag.0));
     let (mut selected, mut problems, mut names) = (Vec::new(), Vec::new(), BTreeMap::new());
     for Source { name, home, text, .. } in sources {
         let text = match text {
@@ -75,31 +114,41 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
             }
         };
         let load = |overrides| {
-            scenario::load_with(&name, &text, overrides, &|path| home.read(path), &|name| std::env::var(name).ok())
+            scenario::load_all(&name, &text, overrides, &|path| home.read(path), &|name| std::env::var(name).ok())
         };
-        match load(&filters.overrides) {
-            Ok(mut scenario) if has_tag(&scenario) => {
-                scenario.folder = home.working_folder().into();
-                // A built-in tool has no file to be run from, so it travels with the scenario.
-                if let Some(tool) = scenario.rollout.command.first().filter(|tool| home.built_in(tool).is_some()) {
-                    scenario.attachments.insert(tool.clone(), home.read(tool).unwrap_or_default());
-                }
-                if let Some(missing) = missing_program(&scenario, &home) {
-                    problems.push(format!("{name}: {missing}"));
-                } else if let Some(other) = names.insert(scenario.name.to_lowercase(), name.clone()) {
-                    problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name));
-                } else {
-                    selected.push(Selected { source: name, text, home, scenario });
-                }
+        let scenarios = load(&filters.overrides).unwrap_or_else(|found| {
+            // An override need not fit a scenario that the filters leave out.
+            if load(&[]).map_or(true, |scenarios| scenarios.iter().any(|scenario| filters.keep(scenario))) {
+                problems.extend(found.iter().map(ToString::to_string));
             }
-            Ok(_) => {}
-            // An override need not suit a scenario that the tags leave out.
-            Err(_) if load(&[]).is_ok_and(|scenario| !has_tag(&scenario)) => {}
-            Err(found) => problems.extend(found.iter().map(ToString::to_string)),
+            Vec::new()
+        });
+        for mut scenario in scenarios.into_iter().filter(|scenario| filters.keep(scenario)) {
+            scenario.folder = home.working_folder().into();
+            // A built-in tool has no file to be run from, so it travels with the scenario.
+            if let Some(tool) = scenario.rollout.command.first().filter(|tool| home.built_in(tool).is_some()) {
+                scenario.attachments.insert(tool.clone(), home.read(tool).unwrap_or_default());
+            }
+            if let Some(missing) = missing_program(&scenario, &home) {
+                problems.push(format!("{name}: {missing}"));
+            } else if let Some(other) = names.insert(scenario.name.to_lowercase(), name.clone()) {
+                problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name));
+            } else {
+                let command = filters.command(&name, &scenario);
+                selected.push(Selected {
+                    command,
+                    source: name.clone(),
+                    text: text.clone(),
+                    home: home.clone(),
+                    scenario,
+                });
+            }
         }
     }
     if problems.is_empty() && selected.is_empty() {
-        problems.push(format!("nothing selected: no scenario has the tag {}", filters.tags.join(" or ")));
+        let wishes = [("tag", &filters.tags), ("name", &filters.only)].into_iter().filter(|(_, any)| !any.is_empty());
+        let wishes: Vec<_> = wishes.map(|(what, any)| format!("the {what} {}", any.join(" or "))).collect();
+        problems.push(format!("nothing selected: no scenario has {}", wishes.join(" and ")));
     }
     if problems.is_empty() { Ok(selected) } else { Err(Failure::BadInput(problems)) }
 }
@@ -178,7 +227,7 @@ fn built_in(is_wanted: impl Fn(&Path) -> bool) -> Vec<Source> {
         .collect();
     files.sort_by_key(|file| file.path());
     let source = |file: &include_dir::File<'_>| {
-        let name = format!("built-in:{}", file.path().display());
+        let name = format!("{BUILT_IN}{}", file.path().display());
         let home = Home::Suite(file.path().parent().unwrap_or(file.path()).into());
         Source {
             identity: name.clone().into(),

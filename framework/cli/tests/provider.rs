@@ -9,7 +9,7 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::{DynamicObject, Patch};
 use rollcage_core::cluster_api::{ApiVersion, DEFAULT_RELEASE};
-use rollcage_core::history::{FORMAT_VERSION, Header};
+use rollcage_core::history::Header;
 use rollcage_core::scenario::{self, CloudInit};
 use rollcage_drivers::cluster_api::provider;
 use rollcage_drivers::cluster_api::surroundings::{object, reference};
@@ -38,8 +38,7 @@ async fn start_lab(folder: &std::path::Path) -> Arc<Lab> {
     let managers = Some((ManagerSource::Release(DEFAULT_RELEASE), release.kubernetes));
     let needs = Needs { releases: vec![release], managers, ..Needs::default() };
     let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
-    let (rollcage, started_at) = Default::default();
-    let header = Header { format_version: FORMAT_VERSION, rollcage, started_at, scenario, repetition: None };
+    let header = Header::new(scenario, String::new());
     let recorder = Recorder::create(&folder.join("history"), &header).unwrap();
     let (engine, run) = (Engine::connect().await.unwrap(), Runs::open(folder).unwrap().begin().unwrap());
     let lab = Lab::start(engine, run.into(), images.into(), &header.scenario, &FIXTURES, recorder, folder.into());

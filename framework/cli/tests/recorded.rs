@@ -2,10 +2,9 @@
 
 mod binary;
 
-use std::io::Read;
 use std::sync::LazyLock;
 
-use binary::Folder;
+use binary::{Folder, history};
 use rollcage_core::scenario::Invariant::{self, *};
 use rollcage_judge::Outcome::{self, *};
 use rollcage_judge::{CheckState, Verdict};
@@ -46,13 +45,6 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
 static VERDICTS: LazyLock<Vec<Verdict>> = LazyLock::new(|| {
     RUNS.iter().map(|(name, ..)| rollcage_judge::judge(history(name).as_bytes()).unwrap().1).collect()
 });
-
-fn history(name: &str) -> String {
-    let file = std::fs::File::open(format!("{}/fixtures/histories/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR")));
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut text).unwrap();
-    text
-}
 
 fn in_state(verdict: &Verdict, state: CheckState) -> Vec<Invariant> {
     verdict.checks.iter().filter(|check| check.state == state).map(|check| check.invariant).collect()

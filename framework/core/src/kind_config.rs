@@ -120,6 +120,11 @@ impl KindConfig {
         self.nodes.iter().filter(|node| node.role == role).count()
     }
 
+    /// Whether it asks for particular ports of the host.
+    pub fn publishes_ports(&self) -> bool {
+        self.networking.api_server_port > Some(0) || self.nodes.iter().any(|node| !node.extra_port_mappings.is_empty())
+    }
+
     pub fn image(&self) -> Option<&String> {
         self.nodes.iter().find_map(|node| node.image.as_ref())
     }

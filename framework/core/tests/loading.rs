@@ -69,11 +69,6 @@ fn a_bad_override_is_blamed_on_the_flag() {
 }
 
 #[test]
-fn what_is_not_built_is_refused_by_name() {
-    assert_refused(&["matrix={}"], "is not built yet");
-}
-
-#[test]
 fn an_upgrade_in_place_takes_each_minor_in_turn_and_keeps_its_machines() {
     let driver = "rollout.driver=kubeadm-upgrade";
     let scenario =

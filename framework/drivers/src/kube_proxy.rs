@@ -7,14 +7,16 @@ use rollcage_lab::objects;
 use serde_json::Value;
 
 pub async fn has_followed(api: &kube::Client, goal: &ClusterSpec) -> Result<()> {
-    let set: Value = objects::get(api, "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy").await?;
-    let (image, status) = (text(&set["spec"]["template"]["spec"]["containers"][0]["image"]), &set["status"]);
+    let image = settled_image(api, goal.control_planes + goal.workers).await?;
     ensure!(image.ends_with(&format!(":v{}", goal.machine.release.kubernetes)), "kube-proxy's image is still {image}");
-    let counts = ["desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"];
-    let is_current = status["observedGeneration"] == set["metadata"]["generation"];
-    ensure!(
-        is_current && counts.iter().all(|count| status[count] == goal.control_planes + goal.workers),
-        "kube-proxy is not rolled out"
-    );
     Ok(())
+}
+
+/// Its image, if that runs on this many nodes.
+pub async fn settled_image(api: &kube::Client, nodes: usize) -> Result<String> {
+    let set: Value = objects::get(api, "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy").await?;
+    let counts = ["desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"];
+    let is_current = set["status"]["observedGeneration"] == set["metadata"]["generation"];
+    ensure!(is_current && counts.iter().all(|count| set["status"][count] == nodes), "kube-proxy is not rolled out");
+    Ok(text(&set["spec"]["template"]["spec"]["containers"][0]["image"]).into())
 }

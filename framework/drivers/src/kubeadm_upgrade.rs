@@ -112,6 +112,12 @@ impl Upgrade<'_> {
 
     async fn start_kubeadm(&self) -> Result<()> {
         let machines = &self.cluster.lab.machines;
+        // After a rollback a Node takes a while to say so. Past that, it is for kubeadm's own checks to refuse.
+        let are_ready = || async {
+            ensure!(objects::nodes(self.api).await?.iter().all(|node| node.has_condition("Ready")));
+            Ok(())
+        };
+        let _ = self.persist(are_ready).await;
         self.step(&format!("install kubeadm {} on", self.wanted.release.kubernetes)).await;
         machines.install(&self.machine, &self.wanted.release, &["kubeadm"]).await?;
         if self.is_first {
@@ -180,6 +186,7 @@ impl Upgrade<'_> {
         let version = rollcage_core::release::Version::find_in(&node.status.node_info.kubelet_version);
         ensure!(version == Some(self.wanted.release.kubernetes), "its Node still has the old kubelet");
         ensure!(node.has_condition("Ready"), "its Node is not Ready");
+        kube_proxy::settled_image(self.api, self.cluster.lab.machines.list().len()).await?;
         for pod in nodes::pods_on(self.api, name).await?.iter().filter(|pod| !pod.is_evictable()) {
             ensure!(
                 pod.has_condition("Ready") || pod.status.phase == "Succeeded",

@@ -12,7 +12,7 @@ mod verdict;
 
 use std::io::BufRead;
 
-use rollcage_core::history::{Fact, Header, Reader, Record, Stage, World};
+use rollcage_core::history::{self, Fact, Header, Record, Stage, World};
 use rollcage_core::scenario::{Invariant, Scenario};
 
 pub use cluster_api::ClusterApiState;
@@ -58,21 +58,13 @@ impl Judge {
 }
 
 /// Judges the content of a `history.jsonl`. An error starts with the number of the line at fault.
-pub fn judge(mut history: impl BufRead) -> Result<(Header, Verdict), String> {
-    let mut line = Vec::new();
-    let mut read = |line: &mut Vec<u8>| {
-        line.clear();
-        history.read_until(b'\n', line).map_err(|error| format!("1: {error}"))
-    };
-    read(&mut line)?;
-    let (mut reader, header) = Reader::open(&line)?;
+pub fn judge(history: impl BufRead) -> Result<(Header, Verdict), String> {
+    let (header, records) = history::read(history)?;
     let mut judge = Judge::new(header.scenario.clone());
-    while read(&mut line)? > 0 {
-        if let Some(record) = reader.record(&line)? {
-            judge.observe(&record);
-        }
+    for record in records {
+        judge.observe(&record?);
     }
-    let verdict = Verdict { repetition: header.repetition, ..judge.verdict() };
+    let verdict = Verdict { repetition: header.repetition, cell: header.cell.clone(), ..judge.verdict() };
     Ok((header, verdict))
 }
 

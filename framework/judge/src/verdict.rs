@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use rollcage_core::history::{Ending, ErrorKind, Route, ShortenedTimeout, WorkloadResult};
-use rollcage_core::scenario::{ExpectedOutcome, Invariant};
+use rollcage_core::scenario::{Cell, ExpectedOutcome, Invariant};
 use rollcage_core::time::{Millis, Period};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cluster_api::ClusterApiState;
 use crate::doubts::doubts;
 use crate::invariants::Conclusion;
 use crate::story::Story;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Completed,
@@ -33,7 +33,7 @@ impl Outcome {
 }
 
 /// How the outcome stands to what the scenario expects. A later one outranks an earlier one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Passed,
@@ -43,12 +43,25 @@ pub enum Status {
     Failed,
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Inconclusive => "inconclusive",
+            Self::Error => "error",
+            Self::Failed => "failed",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Verdict {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repetition: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Cell>,
     pub passed: bool,
     pub status: Status,
     pub outcome: Outcome,
@@ -73,6 +86,9 @@ pub struct Verdict {
     pub cluster_api: Option<ClusterApiState>,
     #[serde(skip)]
     pub started_healthy: bool,
+    /// The texts of `expect.log` that no log holds.
+    #[serde(skip)]
+    pub lacking_logs: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -164,6 +180,33 @@ impl Verdict {
         label(&self.name, self.repetition)
     }
 
+    /// For a run that was planned and has left no history.
+    pub fn absent(name: String, repetition: Option<u32>, cell: Option<Cell>, doubt: String) -> Self {
+        Self {
+            name,
+            repetition,
+            cell,
+            passed: false,
+            status: Status::Inconclusive,
+            outcome: Outcome::Inconclusive,
+            summary: format!("The run proves nothing, because {doubt}."),
+            seconds: 0.0,
+            violations: Vec::new(),
+            doubts: vec![doubt],
+            halt_reason: None,
+            checks: Vec::new(),
+            faults: Vec::new(),
+            requests: Requests::default(),
+            workload: None,
+            stall_after: Period::from_secs(0),
+            shortened_timeouts: Vec::new(),
+            remarks: Vec::new(),
+            cluster_api: None,
+            started_healthy: false,
+            lacking_logs: Vec::new(),
+        }
+    }
+
     pub(crate) fn reach(story: &Story, conclusions: Vec<(Invariant, Conclusion)>) -> Self {
         let (mut violations, mut checks, mut requests) = (Vec::new(), Vec::new(), Requests::default());
         for (invariant, conclusion) in conclusions {
@@ -199,6 +242,7 @@ impl Verdict {
         Self {
             name: story.scenario.name.to_string(),
             repetition: None,
+            cell: None,
             workload: story.workload.as_ref().map(|(_, result)| result.clone()),
             passed: status == Status::Passed,
             status,
@@ -216,6 +260,7 @@ impl Verdict {
             remarks: story.remarks.clone(),
             cluster_api: ClusterApiState::at_end_of(story),
             started_healthy: story.started_healthy(),
+            lacking_logs: lacking_logs(story).collect(),
         }
     }
 }
@@ -248,7 +293,7 @@ fn weigh(story: &Story, outcome: Outcome, violations: &[Violation], doubts: &[St
     {
         return failed(format!("The failure did not reproduce: {intact} was expected to break, and did not."));
     }
-    if let Some(text) = expect.log.iter().find(|text| !matches!(story.log_searches.get(&text.0), Some(Some(_)))) {
+    if let Some(text) = lacking_logs(story).next() {
         return failed(format!("The outcome was {}, but no log holds the expected text \"{text}\".", outcome.name()));
     }
     let needless = story.halted_unprovoked() && (wanted != ExpectedOutcome::Halt || !story.faults.is_empty());
@@ -271,6 +316,11 @@ fn weigh(story: &Story, outcome: Outcome, violations: &[Violation], doubts: &[St
             (Status::Passed, format!("The rollout was unsafe, as expected: {} broke.", names.join(" and ")))
         }
     }
+}
+
+fn lacking_logs(story: &Story) -> impl Iterator<Item = String> {
+    let texts = story.scenario.expect.log.iter().map(|text| text.0.clone());
+    texts.filter(|text| !matches!(story.log_searches.get(text), Some(Some(_))))
 }
 
 fn fault_results(story: &Story) -> Vec<FaultResult> {

@@ -133,7 +133,10 @@ pub async fn change_cluster_configuration(
     let mut configuration = cluster_configuration(client).await?;
     edit(&mut configuration);
     let patch = serde_json::json!({"data": {"ClusterConfiguration": format!("{configuration:#}")}});
-    let request = http::Request::patch("/api/v1/namespaces/kube-system/configmaps/kubeadm-config");
-    let request = request.header(http::header::CONTENT_TYPE, "application/merge-patch+json");
+    merge(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config", patch).await
+}
+
+pub async fn merge(client: &kube::Client, path: &str, patch: serde_json::Value) -> anyhow::Result<()> {
+    let request = http::Request::patch(path).header(http::header::CONTENT_TYPE, "application/merge-patch+json");
     Ok(client.request_text(request.body(patch.to_string().into())?).await.map(drop)?)
 }

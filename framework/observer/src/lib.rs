@@ -26,7 +26,7 @@ use rollcage_lab::holds::RollCall;
 use rollcage_lab::registry::parse_pull;
 use tokio::task::{AbortHandle, JoinSet};
 
-pub use inspect::{inspect_pod_network, inspect_software};
+pub use inspect::{await_controllers, inspect_pod_network, inspect_software};
 
 /// Observes until it is dropped.
 pub struct Observer {

@@ -1,21 +1,30 @@
-//! Verdicts and histories as text, JSON and JUnit.
+//! Verdicts and histories as text, HTML, Markdown, JSON and JUnit.
 //!
 //! This crate is internal to Rollcage and has no stable API.
 
+mod baseline;
+mod grid;
+mod html;
 mod junit;
+mod markdown;
 mod narration;
 mod plan;
 mod repeats;
 mod text;
+mod timeline;
 
 use rollcage_judge::Verdict;
 use serde_json::json;
 
+pub use baseline::{Comparison, Earlier};
+pub use html::{Evidence, Excerpt, html};
 pub use junit::junit;
+pub use markdown::markdown;
 pub use narration::{Line, narrate};
 pub use plan::plan;
 pub use repeats::{Repeats, repeats};
-pub use text::{details, headline, printable};
+pub use text::{details, headline, overall, printable};
+pub use timeline::Timeline;
 
 pub const RESULT_FORMAT_VERSION: u32 = 1;
 

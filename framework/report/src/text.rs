@@ -1,7 +1,5 @@
 //! A verdict for people to read.
 
-use std::fmt::Write;
-
 use rollcage_core::history::Route;
 use rollcage_core::time::{SECOND, clock, seconds};
 use rollcage_judge::{Cause, CheckState, Status, Verdict, tally};
@@ -13,12 +11,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn headline(verdict: &Verdict) -> String {
-    let status = match verdict.status {
-        Status::Passed => "PASSED",
-        Status::Failed => "FAILED",
-        Status::Inconclusive => "INCONCLUSIVE",
-        Status::Error => "ERROR",
-    };
+    let status = verdict.status.name().to_uppercase();
     printable(&format!(
         "{status} {} ({}, {:.0}s): {}",
         verdict.label(),
@@ -26,6 +19,18 @@ pub fn headline(verdict: &Verdict) -> String {
         verdict.seconds,
         verdict.summary
     ))
+}
+
+/// The worst status, and the counts in a sentence. With no verdict at all, nothing is proved.
+pub fn overall(verdicts: &[Verdict]) -> (Status, String) {
+    let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
+    let mut parts = vec![format!("{} of {} passed", count(Status::Passed), verdicts.len())];
+    for (status, words) in
+        [(Status::Failed, "failed"), (Status::Error, "could not run"), (Status::Inconclusive, "proved nothing")]
+    {
+        parts.extend((count(status) > 0).then(|| format!("{} {words}", count(status))));
+    }
+    (verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Inconclusive), parts.join(", ") + ".")
 }
 
 fn cause(cause: &Cause, verdict: &Verdict) -> String {
@@ -39,10 +44,25 @@ fn cause(cause: &Cause, verdict: &Verdict) -> String {
 
 /// The grounds for the verdict, one labelled line for each.
 pub fn details(verdict: &Verdict) -> String {
-    let mut out = String::new();
-    let mut line = |label: &str, text: String| {
-        let _ = writeln!(out, "  {label:<10} {}", text.replace('\n', "\n             "));
-    };
+    let mut lines = grounds(verdict);
+    for violation in &verdict.violations {
+        let step = violation.after_step.as_ref().map(|step| format!(", after \"{step}\"")).unwrap_or_default();
+        let moment = clock(violation.at_millis);
+        lines.push(("BROKEN", format!("{} at {moment}{step}: {}", violation.invariant, violation.message)));
+        lines.extend(violation.evidence.iter().map(|evidence| ("", format!("- {evidence}"))));
+    }
+    lines.extend(verdict.doubts.iter().map(|doubt| ("doubt", doubt.clone())));
+    let indented = |(label, text): (&str, String)| format!("  {label:<10} {}\n", text.replace('\n', "\n             "));
+    printable(&lines.into_iter().map(indented).collect::<String>())
+}
+
+/// All but the violations and the doubts.
+pub(crate) fn grounds(verdict: &Verdict) -> Vec<(&'static str, String)> {
+    let mut lines = Vec::new();
+    if verdict.checks.is_empty() {
+        return lines;
+    }
+    let mut line = |label, text| lines.push((label, text));
     verdict.remarks.iter().for_each(|remark| line("note", remark.clone()));
     for fault in &verdict.faults {
         let state = match (&fault.proof, fault.fired) {
@@ -117,14 +137,5 @@ pub fn details(verdict: &Verdict) -> String {
             );
         }
     }
-    for violation in &verdict.violations {
-        let step = violation.after_step.as_ref().map(|step| format!(", after \"{step}\"")).unwrap_or_default();
-        line(
-            "BROKEN",
-            format!("{} at {}{step}: {}", violation.invariant, clock(violation.at_millis), violation.message),
-        );
-        violation.evidence.iter().for_each(|evidence| line("", format!("- {evidence}")));
-    }
-    verdict.doubts.iter().for_each(|doubt| line("doubt", doubt.clone()));
-    printable(&out)
+    lines
 }

@@ -6,5 +6,8 @@ pub mod image;
 pub mod judge;
 pub mod list;
 pub mod machine;
+pub mod report;
 pub mod run;
+pub mod shrink;
+pub mod sweep;
 pub mod validate;

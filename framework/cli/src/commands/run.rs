@@ -1,18 +1,17 @@
 //! `rollcage run`.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
-use rollcage_judge::label;
-use rollcage_lab::engine::Engine;
-use rollcage_lab::images::Cache;
-use rollcage_lab::runs::Runs;
+use futures::{StreamExt, stream};
+use rollcage_judge::Verdict;
 
-use super::image;
-use crate::exit::{Exit, Failure, Outcome, watch_signals};
+use crate::campaign::{self, Campaign, Planned, Room, Shard};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{OutputFolder, note, say, say_totals, say_verdict};
-use crate::runner::Runner;
-use crate::selection::{Filters, select};
+use crate::runner::{Runner, build_images};
+use crate::saved::{self, Saved};
+use crate::selection::{Filters, Selected, select};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,12 +20,24 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     filters: Filters,
-    /// The output folder [default: reports/DATE-TIME]
+    /// The output folder [default: $ARTIFACTS/rollcage, or else reports/DATE-TIME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Run each scenario this often, and say how many runs passed
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeat: u32,
+    /// Go on with the campaign in --out, if there is one, and keep the runs that finished
+    #[arg(long, requires = "out")]
+    resume: bool,
+    /// Run only the Ith of N parts, which take about the same time
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Balance the shards by this earlier output folder or result.json
+    #[arg(long, value_name = "DIR")]
+    durations: Option<PathBuf>,
+    /// Run up to this many scenarios side by side, as far as cores and memory allow
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
+    jobs: NonZeroUsize,
     /// Leave each cluster running afterwards, until `rollcage clean`
     #[arg(long)]
     keep: bool,
@@ -41,56 +52,93 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Outcome {
     let selection = select(&arguments.paths, &arguments.filters)?;
     let scenarios: Vec<_> = selection.iter().map(|selected| &selected.scenario).collect();
-    // Round by round, so that an interrupted campaign has tried every scenario.
-    let rounds = (1..=arguments.repeat).map(|round| (arguments.repeat > 1).then_some(round));
-    let runs: Vec<_> = rounds.flat_map(|round| (0..scenarios.len()).map(move |index| (index, round))).collect();
-    let labels: Vec<_> = runs.iter().map(|(index, round)| label(&scenarios[*index].name, *round)).collect();
-    let out = OutputFolder::check(arguments.out.unwrap_or_else(default_folder), labels.iter().map(String::as_str))?;
+    let durations = arguments.durations.as_deref().map(saved::earlier).transpose()?;
+    let campaign = Campaign::plan(&scenarios, arguments.repeat, arguments.shard, durations.as_ref());
+    let out = open(&campaign, arguments.out.clone().unwrap_or_else(OutputFolder::unused), arguments.resume)?;
+    let (finished, due): (Vec<_>, Vec<_>) =
+        campaign.own().partition(|run| Campaign::has_finished(&out.0.join(run.label())));
+    let needed: Vec<_> =
+        selection.iter().filter(|selected| due.iter().any(|run| *run.name == *selected.scenario.name)).collect();
     if arguments.dry_run {
-        for scenario in &scenarios {
-            let driver = rollcage_drivers::build(scenario);
-            say(&rollcage_report::plan(scenario, &driver.shortened_timeouts(), &rollcage_drivers::remarks(scenario)));
+        for Selected { scenario, .. } in needed {
+            let shortened = rollcage_drivers::build(scenario).shortened_timeouts();
+            say(&rollcage_report::plan(scenario, &shortened, &rollcage_drivers::remarks(scenario)));
         }
         return Ok(Exit::AsExpected);
     }
+    if arguments.images_only {
+        return build_images(&needed, &crate::exit::watch_signals()?).await.map(|_| Exit::AsExpected);
+    }
 
-    // The engine comes first, so that nobody waits for images that could not be used.
-    let engine = if arguments.images_only { None } else { Some(Engine::connect().await?) };
-    if engine.is_some() && scenarios.iter().any(|scenario| scenario.cluster.kind.is_some()) {
-        rollcage_lab::kind::version()?;
+    let runner = if due.is_empty() { None } else { Some(Runner::prepare(&needed, arguments.keep).await?) };
+    out.write(campaign::FILE, format!("{:#}\n", serde_json::json!(campaign)))?;
+    if !finished.is_empty() {
+        note(&format!("{} runs have finished already, and {} are left.", finished.len(), due.len()));
     }
-    let (cache, interrupt) = (Cache::open()?, watch_signals()?);
-    let mut image_sets = Vec::new();
-    for selected in &selection {
-        image_sets.push(Arc::new(image::build(&cache, &selected.needs(), &interrupt).await?));
-    }
-    let Some(engine) = engine else { return Ok(Exit::AsExpected) };
+    let mut trouble = match &runner {
+        Some(runner) => run_all(runner, &needed, &due, &out.0, arguments.jobs.get()).await?,
+        None => Vec::new(),
+    };
 
-    let runner = Runner { engine, runs: Runs::open(cache.root())?, keep: arguments.keep, interrupt: interrupt.clone() };
-    let (mut verdicts, mut trouble) = (Vec::new(), Vec::new());
-    // Once interrupted, each remaining scenario ends at once, and so is reported as not run to its end.
-    for (position, (&(index, round), label)) in runs.iter().zip(&labels).enumerate() {
-        note(&format!("{}Scenario {} of {}: {label}", if position > 0 { "\n" } else { "" }, position + 1, runs.len()));
-        let images = image_sets[index].clone();
-        let (verdict, errors) = runner.run(&selection[index], round, images, &out.0.join(label)).await?;
-        say_verdict(&verdict);
-        verdicts.push(verdict);
-        trouble.extend(errors);
+    let mut runs = Vec::new();
+    for folder in campaign.own().map(|run| out.0.join(run.label())).filter(|folder| folder.exists()) {
+        match saved::judge_folder(&folder) {
+            Ok(verdict) => runs.push(Saved { verdict, folder: Some(folder) }),
+            Err(error) => trouble.push(error),
+        }
     }
+    campaign.complete(&mut runs, campaign.own(), &[campaign.shard]);
+    let verdicts = saved::verdicts(&runs);
     say_totals(&verdicts);
-    trouble.extend(out.write_reports(&verdicts).err());
-    say(&format!("Reports are in {}: junit.xml, result.json, and each scenario's history and logs.", out.0.display()));
-
-    let broken = trouble.into_iter().map(|error| Failure::from(error).report()).last();
-    Ok(match Exit::of(&verdicts) {
-        _ if interrupt.is_cancelled() => Exit::Interrupted,
-        Exit::Failed => Exit::Failed,
-        exit => broken.unwrap_or(exit),
-    })
+    trouble.extend(out.write_reports(&runs, None).err());
+    Ok(exit(&verdicts, trouble, runner.is_some_and(|runner| runner.is_interrupted())))
 }
 
-fn default_folder() -> PathBuf {
-    let stamp = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S").to_string();
-    let names = std::iter::once(stamp.clone()).chain((2..).map(|number| format!("{stamp}-{number}")));
-    names.map(|name| PathBuf::from("reports").join(name)).find(|path| !path.exists()).expect("the names never run out")
+fn open(campaign: &Campaign, path: PathBuf, resumes: bool) -> Result<OutputFolder, Failure> {
+    let begun = resumes.then(|| Campaign::read(&path)).transpose();
+    if let Some(begun) = begun.map_err(|error| Failure::bad_input(format!("{error:#}")))?.flatten() {
+        return campaign.check_same_as(&begun, &path).map(|()| OutputFolder(path));
+    }
+    let labels: Vec<_> = campaign.own().map(Planned::label).collect();
+    OutputFolder::check(path, labels.iter().map(String::as_str).chain([campaign::FILE]))
+}
+
+/// Returns the failures of the environment that no verdict covers.
+async fn run_all(
+    runner: &Runner,
+    selection: &[&Selected],
+    due: &[&Planned],
+    out: &Path,
+    wanted_jobs: usize,
+) -> anyhow::Result<Vec<anyhow::Error>> {
+    let info = runner.engine.info().await?;
+    let room = Room { cores: info.ncpu.unwrap_or(1) as usize, memory: info.mem_total.unwrap_or_default() as u64 };
+    let jobs = room.jobs(wanted_jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
+    if jobs < wanted_jobs {
+        note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted_jobs}."));
+    }
+    let run = async |(position, planned): (usize, &&Planned)| {
+        let label = planned.label();
+        let selected = selection.iter().find(|selected| *selected.scenario.name == *planned.name);
+        let Some(selected) = selected.filter(|_| !runner.is_interrupted()) else { return Ok(Vec::new()) };
+        note(&format!("{}Scenario {} of {}: {label}", if position > 0 { "\n" } else { "" }, position + 1, due.len()));
+        Campaign::set_aside(out, &label)?;
+        let (verdict, errors) = runner.run(selected, planned.repetition, &out.join(&label), jobs > 1).await?;
+        say_verdict(&verdict);
+        anyhow::Ok(errors)
+    };
+    // No run is dropped for another's failure, or its cluster would be left behind.
+    let outcomes: Vec<_> = stream::iter(due.iter().enumerate()).map(run).buffer_unordered(jobs).collect().await;
+    Ok(outcomes.into_iter().flat_map(|outcome| outcome.unwrap_or_else(|error| vec![error])).collect())
+}
+
+fn exit(verdicts: &[Verdict], trouble: Vec<anyhow::Error>, is_interrupted: bool) -> Exit {
+    let broken = trouble.into_iter().map(|error| Failure::from(error).report()).last();
+    // With more shards than runs, some have none.
+    let exit = if verdicts.is_empty() { Exit::AsExpected } else { Exit::of(verdicts) };
+    match exit {
+        _ if is_interrupted => Exit::Interrupted,
+        Exit::Failed => Exit::Failed,
+        exit => broken.unwrap_or(exit),
+    }
 }

@@ -5,6 +5,7 @@ mod intervention;
 mod trial;
 mod workload;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
@@ -13,19 +14,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::FutureExt;
-use rollcage_core::history::{Ending, FORMAT_VERSION, Fact, Header, Stage, redact};
+use rollcage_core::history::{Ending, Fact, Header, Stage, redact};
 use rollcage_core::scenario::Scenario;
 use rollcage_judge::Verdict;
 use rollcage_lab::engine::Engine;
-use rollcage_lab::images::ImageSet;
+use rollcage_lab::images::{Cache, ImageSet};
 use rollcage_lab::machines::{Machine, search_logs};
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::{Run, Runs};
 use rollcage_lab::wait::within;
 use tokio_util::sync::CancellationToken;
 
-use crate::output::{HISTORY, judge_folder, note};
+use crate::exit::{Failure, watch_signals};
+use crate::output::note;
 use crate::progress;
+use crate::saved::{HISTORY, SCENARIO, judge_folder};
 use crate::selection::Selected;
 use trial::Trial;
 
@@ -33,23 +36,75 @@ const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
 
 pub struct Runner {
     pub engine: Engine,
-    pub runs: Runs,
-    pub keep: bool,
-    pub interrupt: CancellationToken,
+    runs: Runs,
+    /// By the scenario's name.
+    images: BTreeMap<String, Arc<ImageSet>>,
+    keep: bool,
+    interrupt: CancellationToken,
+}
+
+pub async fn build_images(
+    selection: &[&Selected],
+    interrupt: &CancellationToken,
+) -> Result<BTreeMap<String, Arc<ImageSet>>, Failure> {
+    let (cache, mut sets) = (Cache::open()?, BTreeMap::new());
+    for selected in selection {
+        let images = crate::commands::image::build(&cache, &selected.needs(), interrupt).await?;
+        sets.insert(selected.scenario.name.to_string(), Arc::new(images));
+    }
+    Ok(sets)
 }
 
 impl Runner {
+    /// The engine comes first, so that nobody waits for images that could not be used.
+    pub async fn prepare(selection: &[&Selected], keep: bool) -> Result<Self, Failure> {
+        let engine = Engine::connect().await?;
+        if selection.iter().any(|selected| selected.scenario.cluster.kind.is_some()) {
+            rollcage_lab::kind::version()?;
+        }
+        let interrupt = watch_signals()?;
+        let images = build_images(selection, &interrupt).await?;
+        Ok(Self { engine, runs: Runs::open(Cache::open()?.root())?, images, keep, interrupt })
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.is_cancelled()
+    }
+
     /// Returns the verdict, and any failures of the environment that it does not cover.
     pub async fn run(
         &self,
         selected: &Selected,
         repetition: Option<u32>,
-        images: Arc<ImageSet>,
+        folder: &Path,
+        has_company: bool,
+    ) -> Result<(Verdict, Vec<anyhow::Error>)> {
+        self.run_with(&selected.scenario.name, selected, repetition, folder, has_company).await
+    }
+
+    /// Runs a scenario that needs the same images as one that the runner was prepared for.
+    pub async fn run_like(
+        &self,
+        base: &Selected,
+        variant: &Selected,
         folder: &Path,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
+        self.run_with(&base.scenario.name, variant, None, folder, false).await
+    }
+
+    async fn run_with(
+        &self,
+        images_of: &str,
+        selected: &Selected,
+        repetition: Option<u32>,
+        folder: &Path,
+        has_company: bool,
+    ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
-        let (recorder, run) = (open_folder(scenario, repetition, folder)?, Arc::new(self.runs.begin()?));
-        let progress = tokio::spawn(progress::show(recorder.subscribe(), scenario.clone()));
+        let images = self.images.get(images_of).context("its images were not built")?.clone();
+        let (recorder, run) = (open_folder(selected, repetition, folder)?, Arc::new(self.runs.begin()?));
+        let name = has_company.then(|| rollcage_judge::label(&scenario.name, repetition));
+        let progress = tokio::spawn(progress::show(recorder.subscribe(), scenario.clone(), name));
 
         let mut trial = Trial::new(selected, recorder.clone(), folder);
         let conduct = AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images)).catch_unwind();
@@ -86,18 +141,17 @@ impl Runner {
     }
 }
 
-fn open_folder(scenario: &Scenario, repetition: Option<u32>, folder: &Path) -> Result<Recorder> {
-    let header = Header {
-        format_version: FORMAT_VERSION,
-        rollcage: env!("CARGO_PKG_VERSION").into(),
-        started_at: format!("{:.3}", jiff::Timestamp::now()),
-        scenario: scenario.clone(),
-        repetition,
-    };
+fn open_folder(
+    Selected { scenario, command, .. }: &Selected,
+    repetition: Option<u32>,
+    folder: &Path,
+) -> Result<Recorder> {
+    let header = Header::new(scenario.clone(), format!("{:.3}", jiff::Timestamp::now()));
+    let header = Header { repetition, command: Some(command.clone()), ..header };
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let recorder = Recorder::create(&folder.join(HISTORY), &header)?;
     let redacted: Scenario = serde_json::from_str(&rollcage_core::history::redacted_json(scenario)?)?;
-    fs::write(folder.join("scenario.yaml"), redacted.to_yaml())
+    fs::write(folder.join(SCENARIO), redacted.to_yaml())
         .with_context(|| format!("cannot write to {}", folder.display()))?;
     Ok(recorder)
 }

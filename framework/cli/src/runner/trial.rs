@@ -17,12 +17,12 @@ use rollcage_lab::images::ImageSet;
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::Run;
 use rollcage_lab::{Cluster, Lab};
-use rollcage_observer::{Observer, inspect_pod_network, inspect_software};
+use rollcage_observer::{Observer, await_controllers, inspect_pod_network, inspect_software};
 
 use super::workload::RunningWorkload;
 use super::{attempt, intervention};
 use crate::FIXTURES;
-use crate::output::judge_folder;
+use crate::saved::judge_folder;
 use crate::scenario_files::Home;
 use crate::selection::Selected;
 
@@ -169,9 +169,22 @@ impl<'a> Trial<'a> {
             self.look(Checkpoint::Claimed).await?;
         }
         self.enter(Stage::Settle)?;
+        if self.scenario.rollout.driver.upgrades_in_place() {
+            self.await_aftermath(cluster, &claim).await;
+        }
         let faults_stand = self.faults.is_some() && !self.scenario.faults.is_empty();
         self.settle(cluster, &claim, !faults_stand).await?;
         Ok(claim)
+    }
+
+    /// An upgrade in place or a user's tool can end seconds after a step, before what it has done can be seen.
+    async fn await_aftermath(&self, cluster: &Cluster, claim: &Claim) {
+        if *claim == Claim::Success {
+            return await_controllers(cluster, REST_LIMIT).await;
+        }
+        // `blast-radius` excuses a machine that was only starting, unless it takes healing to bring it round.
+        let have_started = |world: &World| world.live().all(|view| !view.is_changed() || world.defect(view).is_none());
+        self.await_world(REST_LIMIT, have_started).await;
     }
 
     /// `healed` says that no fault stands, so that the endpoint must come right too.

@@ -1,6 +1,9 @@
 //! Runs the binary in a folder of its own, where its engine's socket does not exist.
 
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
 use std::fs;
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -27,8 +30,13 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.run_with_artifacts("", arguments)
+    }
+
+    pub fn run_with_artifacts(&self, artifacts: &str, arguments: &[&str]) -> Ran {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rollcage"));
         command.args(arguments).current_dir(self.0.path()).env("ROLLCAGE_CACHE", self.path(".cache"));
+        command.env("ARTIFACTS", artifacts);
         Ran(command.env("DOCKER_HOST", format!("unix://{}", self.path("no-engine").display())).output().unwrap())
     }
 }
@@ -41,4 +49,12 @@ impl Ran {
         assert_eq!(self.0.status.code(), Some(code), "{printed}");
         printed
     }
+}
+
+/// The text of a recorded history.
+pub fn history(name: &str) -> String {
+    let file = std::fs::File::open(format!("{}/fixtures/histories/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR")));
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut text).unwrap();
+    text
 }

@@ -1,9 +1,11 @@
 //! `history.jsonl`: a header line, then one record a line.
 
+use std::io::BufRead;
+
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
-use crate::scenario::Scenario;
+use crate::scenario::{Cell, Scenario};
 use crate::time::Millis;
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -20,6 +22,19 @@ pub struct Header {
     /// Which run of the scenario this is, from 1, if it was repeated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repetition: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Cell>,
+    /// A shell command that runs the scenario again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+impl Header {
+    /// For a run that this Rollcage makes.
+    pub fn new(scenario: Scenario, started_at: String) -> Self {
+        let (rollcage, cell) = (env!("CARGO_PKG_VERSION").into(), scenario.cell.clone());
+        Self { format_version: FORMAT_VERSION, rollcage, started_at, scenario, repetition: None, cell, command: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,4 +77,20 @@ impl Reader {
             Err(error) => Err(format!("{}: damaged record: {error}", self.line)),
         }
     }
+}
+
+/// The header of a history, and its records one at a time. An error starts with the number of the line at fault.
+pub fn read(mut history: impl BufRead) -> Result<(Header, impl Iterator<Item = Result<Record, String>>), String> {
+    let mut line = Vec::new();
+    history.read_until(b'\n', &mut line).map_err(|error| format!("1: {error}"))?;
+    let (mut reader, header) = Reader::open(&line)?;
+    let next = move || {
+        line.clear();
+        match history.read_until(b'\n', &mut line) {
+            Ok(0) => None,
+            Ok(_) => Some(reader.record(&line)),
+            Err(error) => Some(Err(format!("{}: {error}", reader.line + 1))),
+        }
+    };
+    Ok((header, std::iter::from_fn(next).filter_map(Result::transpose)))
 }

@@ -61,6 +61,17 @@ fn null_as_default<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<
 }
 
 impl Injection {
+    /// Whether it stands until its end, unlike a single act or a number of pulses.
+    pub fn lasts(&self) -> bool {
+        match self {
+            Self::EtcdLeaderFlap(_) | Self::Token(_) => false,
+            Self::Vip(vip) => !matches!(vip.mode, VipMode::Failover | VipMode::Flap),
+            Self::Process(process) => process.action != ProcessAction::Kill,
+            Self::Machine(machine) => machine.action == MachineAction::Pause,
+            Self::ImagePull(_) | Self::BadConfig(_) | Self::Network(_) | Self::Webhooks(_) => true,
+        }
+    }
+
     pub fn kind(&self) -> &'static str {
         match self {
             Self::EtcdLeaderFlap(_) => "etcdLeaderFlap",

@@ -20,7 +20,7 @@ pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Patches, 
 pub use cluster_api::ClusterApi;
 pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
-pub use load::{Override, Problem, load, load_with};
+pub use load::{Cell, Override, Problem, load, load_all, load_with};
 pub use rollout::{CloudInit, DriverKind, DriverProfile, KubeadmUpgrade, Rollout, Safeguard};
 pub use size::Size;
 pub use text::Text;
@@ -52,6 +52,8 @@ pub struct Scenario {
     /// Where its relative paths start, and its commands run.
     #[serde(skip)]
     pub folder: std::path::PathBuf,
+    #[serde(skip)]
+    pub cell: Option<Cell>,
 }
 
 /// The user's own client, which must exit 0.

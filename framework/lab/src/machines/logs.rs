@@ -32,13 +32,21 @@ pub(super) async fn save(machine: &Machine, logs: &Path) {
         return;
     }
     let export = r#"
-        mkdir -p /var/log/pods
+        mkdir -p /var/log/pods /var/log/earlier/pods
         cd /var/log/rollcage
         for unit in kubelet containerd 'vip@*'; do
           journalctl --no-pager --output short-iso-precise --unit "$unit" >"${unit%@*}.log"
         done"#;
     let exported = machine.container.sh(export, &[]).await.map(drop);
-    save_folders(&machine.container, &[OWN_LOGS, "/var/log/pods"], &folder, vec![exported]).await;
+    save_folders(&machine.container, &[OWN_LOGS, "/var/log/earlier/pods", "/var/log/pods"], &folder, vec![exported])
+        .await;
+}
+
+/// The kubelet deletes the logs of a pod that is replaced, such as a new one that failed and was rolled back.
+pub(super) async fn keep_those_of_replaced_pods(machine: &Machine) -> Result<()> {
+    let script = "systemctl is-active --quiet keep-logs || systemd-run --unit keep-logs \
+        sh -c 'while cp --archive --link --no-clobber /var/log/pods /var/log/earlier/; sleep 1; do :; done'";
+    machine.container.sh(script, &[]).await.map(drop)
 }
 
 /// The same for a container that is no machine.

@@ -141,6 +141,7 @@ impl Machines {
     pub async fn install(&self, machine: &Machine, release: &Release, programs: &[&str]) -> Result<()> {
         machine.container.upload("/", self.images.programs(release, programs)?).await?;
         if programs.contains(&"kubeadm") {
+            logs::keep_those_of_replaced_pods(machine).await?;
             self.update(&machine.name, |machine| machine.spec.release = release.clone());
             self.recorder.record(Fact::UpgradeSeen { machine: machine.name.clone(), version: release.kubernetes });
         }

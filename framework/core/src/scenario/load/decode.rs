@@ -3,7 +3,6 @@
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use super::unbuilt;
 use crate::scenario::Scenario;
 
 const MOST_MISTAKES: usize = 50;
@@ -72,10 +71,6 @@ fn explain(path: &[String], message: &str) -> String {
     if message.starts_with("unknown ") {
         let mut quoted = message.split('`').skip(1).step_by(2);
         let unknown = quoted.next().unwrap_or_default();
-        let parent = if last == unknown { named.next().unwrap_or_default() } else { last };
-        if unbuilt::is_reserved(parent, unknown) {
-            return format!("`{unknown}` is not built yet");
-        }
         let message = message.replacen("unknown variant", "unknown value", 1);
         let closest = quoted.min_by_key(|known| strsim::damerau_levenshtein(known, unknown));
         return match closest.filter(|known| strsim::damerau_levenshtein(known, unknown) <= 2) {

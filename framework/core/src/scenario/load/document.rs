@@ -28,6 +28,7 @@ impl Origin {
     }
 }
 
+#[derive(Clone)]
 pub struct Document {
     pub value: Value,
     /// By dotted path.

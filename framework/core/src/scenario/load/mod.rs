@@ -1,13 +1,14 @@
-//! Turns a file's text into a scenario: parse, override, decode, validate, resolve.
+//! Turns a file's text into a scenario: parse, expand, override, decode, validate, resolve.
 
 mod decode;
 mod document;
+mod matrix;
 mod overrides;
-mod unbuilt;
 
 use std::fmt;
 
 use document::{Document, Origin};
+pub use matrix::Cell;
 pub use overrides::Override;
 
 use super::{ReadPath, Scenario, attachments, cluster_api, kind, validate};
@@ -37,7 +38,7 @@ pub fn load(file: &str, text: &str, overrides: &[Override]) -> Result<Scenario, 
     load_with(file, text, overrides, &|_| Err("no such file or folder".into()), &|_| None)
 }
 
-/// Loads the scenario in `text`. `file` only names it in problems.
+/// Loads the scenario in `text`, or the first cell of its matrix. `file` only names it in problems.
 pub fn load_with(
     file: &str,
     text: &str,
@@ -45,12 +46,65 @@ pub fn load_with(
     read: ReadPath<'_>,
     environment: Lookup<'_>,
 ) -> Result<Scenario, Vec<Problem>> {
-    let problem = |origin: &Origin, field: String, cause: String| Problem { place: origin.place(file), field, cause };
-    let mut document = Document::parse(text).map_err(|(origin, cause)| vec![problem(&origin, String::new(), cause)])?;
-    for change in overrides {
-        change.apply(&mut document).map_err(|cause| vec![problem(&change.origin(), String::new(), cause)])?;
-    }
+    load_all(file, text, overrides, read, environment).map(|mut scenarios| scenarios.swap_remove(0))
+}
 
+/// As [`load_with`], with every cell.
+pub fn load_all(
+    file: &str,
+    text: &str,
+    overrides: &[Override],
+    read: ReadPath<'_>,
+    environment: Lookup<'_>,
+) -> Result<Vec<Scenario>, Vec<Problem>> {
+    let problem = |origin: &Origin, field: String, cause: String| Problem { place: origin.place(file), field, cause };
+    let changed = |mut document: Document, changes: &[&Override]| {
+        for change in changes {
+            change.apply(&mut document).map_err(|cause| vec![problem(&change.origin, String::new(), cause)])?;
+        }
+        Ok::<_, Vec<Problem>>(document)
+    };
+    let finish = |document: Document| {
+        let locate = |(field, cause): (String, String)| problem(document.origin_of(&field), field, cause);
+        check(&document, read, environment).map_err(|mistakes| Vec::from_iter(mistakes.into_iter().map(locate)))
+    };
+    let (of_matrix, flags): (Vec<_>, Vec<_>) = overrides.iter().partition(|change| change.is_of_matrix());
+    let document = Document::parse(text).map_err(|(origin, cause)| vec![problem(&origin, String::new(), cause)])?;
+    let mut document = changed(document, &of_matrix)?;
+    let variants = (!document.value["matrix"].is_null()).then(|| matrix::expand(&document, &flags)).transpose();
+    let variants = variants.map_err(|(field, cause)| vec![problem(document.origin_of(&field), field, cause)])?;
+    document.value.as_object_mut().map(|fields| fields.shift_remove("matrix"));
+    let Some(variants) = variants else { return Ok(vec![finish(changed(document, &flags)?)?]) };
+
+    let (mut scenarios, mut problems) = (Vec::new(), Vec::<(Problem, Vec<String>)>::new());
+    for matrix::Variant { mut cell, changes } in variants {
+        let loaded =
+            changed(document.clone(), &Vec::from_iter(changes.iter().chain(flags.clone()))).and_then(|mut own| {
+                if let Some(name) = own.value["name"].as_str() {
+                    cell.of = name.into();
+                    own.value["name"] = cell.name().into();
+                }
+                finish(own)
+            });
+        match loaded {
+            Ok(scenario) => scenarios.push(Scenario { cell: Some(cell), ..scenario }),
+            Err(found) => {
+                found.into_iter().for_each(|new| match problems.iter_mut().find(|(known, _)| *known == new) {
+                    Some((_, cells)) => cells.push(cell.name()),
+                    None => problems.push((new, vec![cell.name()])),
+                })
+            }
+        }
+    }
+    let name_cells = |(problem, cells): (Problem, Vec<String>)| {
+        let others = if cells.len() > 1 { format!(" and {} more", cells.len() - 1) } else { String::new() };
+        Problem { cause: format!("{} (in the cell {}{others})", problem.cause, cells[0]), ..problem }
+    };
+    if problems.is_empty() { Ok(scenarios) } else { Err(problems.into_iter().map(name_cells).collect()) }
+}
+
+/// Returns the scenario, or each mistake with the dotted path of its field.
+fn check(document: &Document, read: ReadPath<'_>, environment: Lookup<'_>) -> Result<Scenario, Vec<(String, String)>> {
     let (scenario, mut mistakes) = decode::scenario(document.value.clone());
     match scenario {
         Some(mut scenario) => {
@@ -75,5 +129,5 @@ pub fn load_with(
         }
         None => mistakes.sort_by_key(|(field, _)| document.origin_of(field).clone()),
     }
-    Err(mistakes.into_iter().map(|(field, cause)| problem(document.origin_of(&field), field, cause)).collect())
+    Err(mistakes)
 }

@@ -9,7 +9,7 @@ use super::document::{Document, Origin};
 /// A dotted path, with list positions counted from 0, and a YAML value to put there.
 #[derive(Debug, Clone)]
 pub struct Override {
-    written: String,
+    pub(super) origin: Origin,
     path: Vec<String>,
     value: Value,
 }
@@ -19,18 +19,32 @@ impl FromStr for Override {
 
     fn from_str(written: &str) -> Result<Self, String> {
         let (key, value) = written.split_once('=').ok_or("expected KEY=VALUE, as in rollout.to.version=1.34.3")?;
-        let path: Vec<_> = key.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
-        if path.iter().any(String::is_empty) {
-            return Err(format!("`{key}` is not a field's path, such as faults.0.when.nth"));
-        }
         let value = Document::parse(value).map_err(|(_, cause)| format!("the value is not YAML: {cause}"))?.value;
-        Ok(Self { written: written.to_owned(), path, value })
+        Self::new(key, value, Origin::Flag(written.into()))
     }
 }
 
 impl Override {
-    pub(super) fn origin(&self) -> Origin {
-        Origin::Flag(self.written.clone())
+    pub(super) fn new(key: &str, value: Value, origin: Origin) -> Result<Self, String> {
+        let path: Vec<_> = key.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        if path.iter().any(String::is_empty) {
+            return Err(format!("`{key}` is not a field's path, such as faults.0.when.nth"));
+        }
+        Ok(Self { origin, path, value })
+    }
+
+    /// As it was written after `--set`.
+    pub fn flag(&self) -> Option<&str> {
+        if let Origin::Flag(written) = &self.origin { Some(written) } else { None }
+    }
+
+    pub(super) fn is_of_matrix(&self) -> bool {
+        self.path[0] == "matrix"
+    }
+
+    /// Whether it replaces all that the other sets.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        other.path.starts_with(&self.path)
     }
 
     pub(super) fn apply(&self, document: &mut Document) -> Result<(), String> {
@@ -57,7 +71,7 @@ impl Override {
             };
         }
         *place = self.value.clone();
-        document.set_origin(&self.path[..owned].join("."), self.origin());
+        document.set_origin(&self.path[..owned].join("."), self.origin.clone());
         Ok(())
     }
 }

@@ -54,7 +54,7 @@ impl Review<'_> {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let rule = "a name becomes a folder: use up to 100 letters, digits, `-`, `_` and `.`, a letter or digit first";
         self.require(valid, "name", rule);
-        let taken = ["junit.xml", "result.json", "index.html"].contains(&&**name);
+        let taken = ["junit.xml", "result.json", "index.html", "summary.md", "campaign.json"].contains(&&**name);
         self.require(!taken, "name", "that name belongs to a report in the output folder");
     }
 

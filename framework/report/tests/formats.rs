@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rollcage_judge::{Judge, Status, Verdict};
-use rollcage_report::{junit, printable};
+use rollcage_report::{html, junit, markdown, printable};
 
 fn verdict(status: Status, text: &str) -> Verdict {
     let scenario =
@@ -34,5 +34,18 @@ proptest! {
         let doubt = format!("doubt      {}\n", printable(&text));
         prop_assert!(body.text().unwrap().ends_with(&doubt), "{}", xml);
         prop_assert_eq!(body.attribute("message").map(String::from), (!passed).then(|| printable(&text)));
+    }
+
+    #[test]
+    fn text_adds_no_markup_to_the_page_or_the_summary(text in r#"(</p>|\[a\]\(b\)|[<>&"'|`*\\\n\x1b]|\PC){0,20}"#) {
+        let [plain, odd] = ["", &text].map(|text| [verdict(Status::Failed, text)]);
+        let tags = |verdicts: &[Verdict]| html(verdicts, &[None], None).matches(['<', '>', '"', '\x1b']).count();
+        prop_assert_eq!(tags(&odd), tags(&plain));
+        let marks = |verdicts: &[Verdict]| {
+            let mut is_escaped = false;
+            let is_mark = |c: &char| !std::mem::replace(&mut is_escaped, false) && { is_escaped = *c == '\\'; "<[|`*\n".contains(*c) };
+            markdown(verdicts, None).chars().filter(is_mark).count()
+        };
+        prop_assert_eq!(marks(&odd), marks(&plain));
     }
 }

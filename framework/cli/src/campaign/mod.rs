@@ -1,0 +1,136 @@
+//! `campaign.json`: the runs that were planned, so that none can go missing unnoticed.
+
+mod jobs;
+mod resume;
+mod shards;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rollcage_core::scenario::{Cell, Scenario};
+use rollcage_judge::{Verdict, label};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use jobs::Room;
+pub use shards::Shard;
+
+use crate::exit::Failure;
+use crate::saved::Saved;
+
+pub const FILE: &str = "campaign.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Campaign {
+    format_version: u32,
+    /// The one that this folder holds.
+    pub shard: Shard,
+    /// Those of every shard, in order.
+    pub runs: Vec<Planned>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Planned {
+    pub name: String,
+    pub repetition: Option<u32>,
+    cell: Option<Cell>,
+    /// From 1.
+    shard: usize,
+    /// Of the scenario and the files that it names.
+    digest: String,
+}
+
+impl Planned {
+    pub fn label(&self) -> String {
+        label(&self.name, self.repetition)
+    }
+}
+
+fn digest(scenario: &Scenario) -> String {
+    let inputs = serde_json::json!([scenario, scenario.attachments, scenario.cluster.kind]);
+    format!("{:.16x}", Sha256::digest(format!("{inputs} {:?}", scenario.rollout.cluster_api.manifest)))
+}
+
+impl Campaign {
+    /// Round by round, so that an interrupted campaign has tried every scenario.
+    pub fn plan(
+        scenarios: &[&Scenario],
+        repeat: u32,
+        shard: Shard,
+        durations: Option<&rollcage_report::Earlier>,
+    ) -> Self {
+        let rounds = (1..=repeat).map(|round| (repeat > 1).then_some(round));
+        let runs: Vec<_> = rounds.flat_map(|round| scenarios.iter().map(move |scenario| (*scenario, round))).collect();
+        let lengths: Vec<_> = runs.iter().map(|(scenario, _)| shards::length_of(scenario, durations)).collect();
+        let planned = |((scenario, repetition), shard): ((&Scenario, _), _)| {
+            let (name, cell) = (scenario.name.to_string(), scenario.cell.clone());
+            Planned { name, repetition, cell, shard, digest: digest(scenario) }
+        };
+        let runs = runs.into_iter().zip(shards::deal(&lengths, shard.count)).map(planned).collect();
+        Self { format_version: FORMAT_VERSION, shard, runs }
+    }
+
+    pub fn own(&self) -> impl Iterator<Item = &Planned> {
+        self.runs.iter().filter(|run| run.shard == self.shard.index)
+    }
+
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE);
+        let read = || {
+            let value: serde_json::Value = serde_json::from_slice(&std::fs::read(&path)?)?;
+            let version = &value["formatVersion"];
+            ensure!(
+                *version == FORMAT_VERSION,
+                "this is format {version}, and this Rollcage reads format {FORMAT_VERSION}"
+            );
+            Ok(serde_json::from_value(value)?)
+        };
+        path.exists().then(read).transpose().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Puts runs in the order of the plan, with a verdict that cannot pass for each of `wanted` that is not there.
+    pub fn complete<'a>(&self, runs: &mut Vec<Saved>, wanted: impl Iterator<Item = &'a Planned>, shards: &[Shard]) {
+        for planned in wanted {
+            if runs.iter().all(|run| run.verdict.label() != planned.label()) {
+                let doubt = match shards.iter().any(|shard| shard.index == planned.shard) {
+                    true => "it never began".into(),
+                    false => format!("shard {}/{} is missing", planned.shard, self.shard.count),
+                };
+                let Planned { name, repetition, cell, .. } = planned.clone();
+                runs.push(Saved { verdict: Verdict::absent(name, repetition, cell, doubt), folder: None });
+            }
+        }
+        runs.sort_by_cached_key(|run| self.runs.iter().position(|planned| planned.label() == run.verdict.label()));
+    }
+}
+
+/// Joins the runs of several output folders. Shards of one campaign must all be there.
+pub fn merge(folders: Vec<(Vec<Saved>, Option<Campaign>)>) -> Result<Vec<Saved>, Failure> {
+    let (mut merged, mut campaigns) = (Vec::new(), Vec::<(Campaign, Vec<Shard>, Vec<Saved>)>::new());
+    for (runs, campaign) in folders {
+        let Some(campaign) = campaign else {
+            merged.extend(runs);
+            continue;
+        };
+        match campaigns.iter_mut().find(|(known, ..)| known.runs == campaign.runs) {
+            Some((_, shards, known)) => {
+                shards.push(campaign.shard);
+                known.extend(runs);
+            }
+            None => campaigns.push((campaign.clone(), vec![campaign.shard], runs)),
+        }
+    }
+    for (campaign, shards, mut runs) in campaigns {
+        campaign.complete(&mut runs, campaign.runs.iter(), &shards);
+        merged.extend(runs);
+    }
+    let mut labels = std::collections::BTreeSet::new();
+    match merged.iter().map(|run| run.verdict.label()).find(|label| !labels.insert(label.clone())) {
+        Some(label) => Err(Failure::bad_input(format!(
+            "{label} comes twice; give each folder once, and every shard the same scenarios, --set, --repeat and --durations"
+        ))),
+        None => Ok(merged),
+    }
+}

@@ -1,0 +1,41 @@
+//! `rollcage report`.
+
+use std::path::PathBuf;
+
+use rollcage_report::headline;
+
+use crate::exit::{Exit, Outcome};
+use crate::output::{OutputFolder, say, say_totals};
+use crate::{campaign, saved};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Output folders, such as those of a campaign's shards
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Where the reports go [default: $ARTIFACTS/rollcage, or else reports/DATE-TIME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Show what is worse than in this earlier output folder or result.json
+    #[arg(long, value_name = "DIR")]
+    baseline: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let out = OutputFolder::check(arguments.out.clone().unwrap_or_else(OutputFolder::unused), std::iter::empty())?;
+    let baseline = arguments.baseline.as_deref().map(saved::earlier).transpose()?;
+    let runs =
+        campaign::merge(arguments.folders.iter().map(|folder| saved::judge_all(folder)).collect::<Result<_, _>>()?)?;
+    let verdicts = saved::verdicts(&runs);
+    match &verdicts[..] {
+        [only] => say(&headline(only)),
+        several => say_totals(several),
+    }
+    let comparison = baseline.map(|baseline| baseline.compare(&verdicts));
+    if let Some(comparison) = &comparison {
+        say(&format!("{}.", comparison.headline()));
+        comparison.worse.iter().for_each(|(name, text)| say(&format!("  {name}: {text}")));
+    }
+    out.write_reports(&runs, comparison.as_ref())?;
+    Ok(Exit::of(&verdicts))
+}
