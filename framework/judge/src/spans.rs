@@ -39,11 +39,22 @@ impl Spans {
         self.0.get(self.0.partition_point(|span| span.to <= at)).copied().filter(|span| span.from <= at)
     }
 
+    /// Quick for a span that lies near the end.
+    pub fn add(&mut self, span: Span) {
+        let later = self.0.split_off(self.0.partition_point(|known| known.to < span.from));
+        self.0.extend(later.into_iter().chain([span]).collect::<Self>().0);
+    }
+
+    /// The parts of them that lie in `window`.
+    pub fn within(&self, window: Span) -> impl Iterator<Item = Span> {
+        let candidates = &self.0[self.0.partition_point(|span| span.to <= window.from)..];
+        let overlapping = candidates.iter().take_while(move |span| span.from < window.to);
+        overlapping.map(move |span| Span { from: span.from.max(window.from), to: span.to.min(window.to) })
+    }
+
     /// How much of `window` they cover.
     pub fn cover(&self, window: Span) -> Millis {
-        let candidates = &self.0[self.0.partition_point(|span| span.to <= window.from)..];
-        let overlapping = candidates.iter().take_while(|span| span.from < window.to);
-        overlapping.map(|span| span.to.min(window.to) - span.from.max(window.from)).sum()
+        self.within(window).map(Span::length).sum()
     }
 }
 

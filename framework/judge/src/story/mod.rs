@@ -235,7 +235,7 @@ impl Story {
         self.steps[..self.steps.partition_point(|(began, _)| *began <= at)].last().map(|(_, step)| step.as_str())
     }
 
-    pub fn starvation(&self) -> Spans {
+    pub fn starvation(&self) -> &Spans {
         self.starvation.spans()
     }
 
@@ -246,7 +246,7 @@ impl Story {
 
     /// How much of an outage the host accounts for. One that is too small for the cluster counts too.
     pub fn host_share(&self, outage: Span) -> Millis {
-        if self.was_starved(outage) { outage.length() } else { self.starvation.overloaded().cover(outage) }
+        if self.was_starved(outage) { outage.length() } else { self.starvation.overload(outage) }
     }
 
     /// Why what is seen now, at rest, cannot be held against the rollout.

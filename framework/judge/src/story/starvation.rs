@@ -17,7 +17,7 @@ const EXHAUSTED: u8 = 2;
 
 #[derive(Default)]
 pub struct Starvation {
-    spans: Vec<Span>,
+    spans: Spans,
     exhausted: Spans,
     /// Since when the host has been full of others' work.
     crowded_since: Option<Millis>,
@@ -26,7 +26,7 @@ pub struct Starvation {
 impl Starvation {
     pub fn note_lateness(&mut self, at: Millis, late: Millis) {
         if late >= LATE {
-            self.spans.push(Span { from: at.saturating_sub(late), to: at });
+            self.spans.add(Span { from: at.saturating_sub(late), to: at });
         }
     }
 
@@ -35,18 +35,18 @@ impl Starvation {
         self.exhausted.track(sample.from, idle < EXHAUSTED && could_serve(world));
         match self.crowded_since {
             _ if idle >= SATURATED || foreign < CROWDED => self.crowded_since = None,
-            Some(from) => self.spans.push(Span { from, to: sample.to }),
+            Some(from) => self.spans.add(Span { from, to: sample.to }),
             None => self.crowded_since = Some(sample.from),
         }
     }
 
-    /// When the host was starved, or had no time left for any other reason.
-    pub fn overloaded(&self) -> Spans {
-        self.spans.iter().copied().chain(self.exhausted.iter()).collect()
+    /// For how much of `window` the host was starved, or had no time left for any other reason.
+    pub fn overload(&self, window: Span) -> Millis {
+        self.spans.within(window).chain(self.exhausted.within(window)).collect::<Spans>().cover(window)
     }
 
-    pub fn spans(&self) -> Spans {
-        self.spans.iter().copied().collect()
+    pub fn spans(&self) -> &Spans {
+        &self.spans
     }
 }
 

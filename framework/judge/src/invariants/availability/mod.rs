@@ -43,7 +43,8 @@ impl Check for Availability {
             return Conclusion::skipped("no request was sent after a healthy start");
         }
         let (expect, excuses, starved) = (&story.scenario.expect, self.excuses.spans(story), story.starvation());
-        let excused: Spans = excuses.iter().map(|(_, span)| *span).collect();
+        let up_to = |last| excuses.iter().filter(|(fault, _)| *fault <= last).map(|(_, span)| *span).collect::<Spans>();
+        let (excused, excused_in_turn) = (up_to(usize::MAX), Vec::from_iter((0..story.faults.len()).map(up_to)));
         let (mut conclusion, mut totals, mut too_long) = (Conclusion::default(), Requests::default(), Vec::new());
         let mut unexplained_failures = Vec::new();
         for (route, requests) in &self.requests {
@@ -58,7 +59,7 @@ impl Check for Availability {
             }
             for outage in outages(requests).iter() {
                 let unexplained = outage.length() - excused.cover(outage);
-                totals.outages.push(assign(route, outage, &excuses, story));
+                totals.outages.push(assign(route, outage, &excused_in_turn, story));
                 totals.longest_outage_millis = totals.longest_outage_millis.max(outage.length());
                 totals.longest_unexplained_millis = totals.longest_unexplained_millis.max(unexplained);
                 if unexplained > expect.max_outage.millis() {
@@ -110,10 +111,11 @@ fn judge_workload(story: &Story, conclusion: &mut Conclusion) {
 }
 
 /// Shares an outage out: to the faults that excuse it, in order, then to a starved host, then to the rollout.
-fn assign(route: &Route, outage: Span, excuses: &[(usize, Span)], story: &Story) -> Outage {
+///
+/// `excused` has, for each fault, what it and those before it excuse.
+fn assign(route: &Route, outage: Span, excused: &[Spans], story: &Story) -> Outage {
     let (mut causes, mut assigned) = (Vec::new(), 0);
-    for fault in 0..story.faults.len() {
-        let so_far: Spans = excuses.iter().filter(|(other, _)| *other <= fault).map(|(_, span)| *span).collect();
+    for (fault, so_far) in excused.iter().enumerate() {
         let covered = so_far.cover(outage);
         causes.push(Share { cause: Cause::Fault(fault), millis: covered - assigned });
         assigned = covered;
