@@ -13,10 +13,10 @@ mod selection;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use include_dir::{Dir, include_dir};
 
-use commands::{clean, doctor, image, judge, list, machine, report, run, shrink, sweep, validate};
+use commands::{clean, describe, doctor, image, init, judge, list, machine, report, run, shrink, sweep, validate};
 
 static SUITES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
@@ -36,6 +36,12 @@ enum Command {
     Run(run::Arguments),
     /// Check scenarios without running them
     Validate(validate::Arguments),
+    /// Write a commented scenario to start from
+    Init(init::Arguments),
+    /// Print the JSON Schema of scenario files, for an editor
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// List scenarios
     List(list::Arguments),
     /// Judge a saved run again; needs no engine
@@ -75,6 +81,9 @@ async fn dispatch(command: Command) -> exit::Outcome {
     match command {
         Command::Run(arguments) => run::run(arguments).await,
         Command::Validate(arguments) => validate::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Schema => describe::schema(),
+        Command::Completions { shell } => describe::completions(shell, Arguments::command()),
         Command::List(arguments) => list::run(&arguments),
         Command::Judge(arguments) => judge::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),

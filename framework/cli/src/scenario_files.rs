@@ -25,10 +25,11 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
         Err(error) => Err(error.to_string()),
         Ok(length) if length as u64 > LARGEST_FILE => Err("the file is larger than 1 MiB".into()),
-        Ok(_) => String::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'))
-            .ok_or("the file is not UTF-8 text; save it as UTF-8".into()),
+        // A byte-order mark picks UTF-16, as Windows PowerShell writes it.
+        Ok(_) => match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+            _ => Err("the file is not UTF-8 text; save it as UTF-8".into()),
+        },
     }
 }
 

@@ -60,6 +60,83 @@ fn a_dry_run_shows_overrides_and_writes_nothing() {
 }
 
 #[test]
+fn init_writes_a_valid_scenario_once() {
+    let folder = Folder::new();
+    assert!(folder.run(&["init", "my é.yaml"]).expect(0).contains("rollcage run 'my é.yaml'"));
+    folder.run(&["validate", "my é.yaml"]).expect(0);
+    folder.write("scenario.yaml", "mine");
+    assert!(folder.run(&["init"]).expect(2).contains("never overwritten"));
+    assert_eq!(folder.read("scenario.yaml"), "mine");
+}
+
+#[test]
+fn bash_completes_a_flag() {
+    let folder = Folder::new();
+    let script = folder.run(&["completions", "bash"]).expect(0)
+        + "COMP_WORDS=(rollcage run --fr) COMP_CWORD=2; _rollcage rollcage --fr run; echo ${COMPREPLY[*]}";
+    folder.write("complete.sh", script);
+    let output = std::process::Command::new("bash").arg(folder.path("complete.sh")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "--fresh\n");
+}
+
+#[test]
+fn a_scenario_and_its_files_give_one_plan_however_they_were_saved() {
+    let savings: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| format!("# Café\n---\n{text}\n---\n").into(),
+    ];
+    for (changes, file) in [
+        (
+            ["cluster.provider=kind", "cluster.kindConfig=ça là.yaml"],
+            include_str!("../../../kind-configs/ha-with-workers.yaml"),
+        ),
+        (
+            ["rollout.driver=cluster-api", "rollout.clusterApi={controlPlane: ça là.yaml, variables: {GREETING: hi}}"],
+            include_str!("../../../suites/cluster-api/files/template.yaml"),
+        ),
+    ] {
+        let plan = |save: fn(&str) -> Vec<u8>| {
+            let folder = Folder::new();
+            folder.write("où est/mine.yaml", save(SCENARIO));
+            folder.write("où est/ça là.yaml", save(file));
+            folder.run(&["run", "où est/mine.yaml", "--dry-run", "--set", changes[0], "--set", changes[1]]).expect(0)
+        };
+        let clean = plan(|text| text.into());
+        savings.into_iter().for_each(|save| assert_eq!(plan(save), clean));
+    }
+}
+
+#[test]
+fn a_file_that_would_exhaust_the_reader_is_refused() {
+    let levels = (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9)));
+    let bomb = format!("a0: &a0 [x]\n{}", String::from_iter(levels));
+    let (deep, large) = (format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)), "#".repeat(2 << 20));
+    let folder = Folder::new();
+    folder.write("mine.yaml", SCENARIO);
+    for text in [bomb, deep, large] {
+        folder.write("bad.yaml", text);
+        for arguments in [
+            &["validate", "bad.yaml"][..],
+            &["validate", "mine.yaml", "--set", "cluster.provider=kind", "--set", "cluster.kindConfig=bad.yaml"],
+            &["validate", "mine.yaml", "--set", "cluster.manifests=[bad.yaml]"],
+            &[
+                "validate",
+                "mine.yaml",
+                "--set",
+                "rollout.driver=cluster-api",
+                "--set",
+                "rollout.clusterApi.controlPlane=bad.yaml",
+            ],
+        ] {
+            assert!(folder.run(arguments).expect(2).contains("bad.yaml"));
+        }
+    }
+}
+
+#[test]
 fn a_missing_engine_is_a_failure_of_the_environment() {
     for arguments in [&["run", "demo"][..], &["doctor"], &["clean"]] {
         assert!(Folder::new().run(arguments).expect(3).contains("no Docker engine answers"));

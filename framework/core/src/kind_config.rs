@@ -105,7 +105,7 @@ impl KindConfig {
 
     /// Returns every reason that the file cannot be used.
     pub fn read(text: &str) -> Result<Self, Vec<String>> {
-        let documents: Vec<Value> = serde_saphyr::from_multiple(text).map_err(|error| vec![error.to_string()])?;
+        let documents = crate::yaml::documents(text).map_err(|cause| vec![cause])?;
         let mut clusters = documents.into_iter().filter(|document| document["apiVersion"] == API_VERSION);
         let (Some(mut document), None) = (clusters.next(), clusters.next()) else {
             return Err(vec![format!("expected one document with `apiVersion: {API_VERSION}`")]);
@@ -207,7 +207,7 @@ fn drop_nulls(value: &mut Value) {
 fn patch_refusals(owner: &str, merges: &[String], json_patches: &[JsonPatch]) -> Vec<String> {
     let mut found = Vec::new();
     let mut review = |place: String, text: &str, sets: &dyn Fn(&Value, &str, &str) -> bool| {
-        let documents: Vec<Value> = serde_saphyr::from_multiple(text).unwrap_or_else(|error| {
+        let documents = crate::yaml::documents(text).unwrap_or_else(|error| {
             found.push(format!("{place}: {error}"));
             Vec::new()
         });

@@ -11,3 +11,4 @@ pub mod kind_config;
 pub mod release;
 pub mod scenario;
 pub mod time;
+mod yaml;

@@ -82,6 +82,10 @@ fn secrets_are_cut_out_of_text_and_of_json() {
         format!("client-key-data: {secret}=="),
         format!("{{\"token-secret\":\"{secret}\"}}"),
         format!("--certificate-key {secret}{secret}"),
+        format!("{secret}\n-----END RSA PRIVATE KEY-----\nthe log goes on"),
+        format!("tls.key: LS0tLS1CRUdJTiBFQyBQUklW{secret}"),
+        format!("token: ZXlKaGJHY2lPaUo{secret}"),
+        format!("Using certificate key:\r\n{}\r\n", secret.repeat(4)),
         format!("Bearer eyJ{secret}.{secret}.{secret}"),
     ] {
         let json = redacted_json(&Fact::Waiting { reason: text.clone() }).unwrap();

@@ -35,26 +35,31 @@ fn affinity(scenario: &Scenario) -> Value {
     }
 }
 
-pub(crate) async fn install(machine: &Machine, subnet: Subnet, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<()> {
+/// The manifests, with blanks for the webhook's certificate.
+pub(crate) fn render(subnet: Subnet, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<String> {
     let keeps_workers =
         [scenario.initial(), scenario.desired(), scenario.corrected()].iter().all(|spec| spec.workers > 0);
     let routes: Vec<_> = subnet.machines().map(|address| format!("{address}={}", subnet.pods_of(address))).collect();
-    let identity = rcgen::generate_simple_self_signed([format!("webhook.{NAMESPACE}.svc")])?;
-    let certificate = identity.cert.pem();
     let tolerated = if keeps_workers { "rollcage.io/nothing" } else { "node-role.kubernetes.io/control-plane" };
     let values = [
         ("@ROUTES@", routes.join(" ")),
         ("@REGISTRY@", subnet.registry().to_string()),
         ("@CANARY_SERVICE@", subnet.canary_service().to_string()),
         ("@WEBHOOK_SERVICE@", subnet.webhook_service().to_string()),
-        ("@WEBHOOK_CA@", base64::prelude::BASE64_STANDARD.encode(&certificate)),
-        ("@WEBHOOK_PEM@", (certificate + &identity.signing_key.serialize_pem()).replace('\n', "\\n")),
         ("@TOLERATED@", tolerated.into()),
         ("\"@AFFINITY@\"", affinity(scenario).to_string()),
     ];
     let wanted = MANIFESTS.iter().filter(|name| **name != "cni" || !scenario.cluster.disable_default_cni);
     let manifests = wanted.map(|name| manifest(fixtures, name)).collect::<Result<Vec<_>>>()?.join("---\n");
-    let manifests = values.iter().fold(manifests, |text, (blank, value)| text.replace(blank, value));
+    Ok(values.iter().fold(manifests, |text, (blank, value)| text.replace(blank, value)))
+}
+
+pub(crate) async fn install(machine: &Machine, subnet: Subnet, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<()> {
+    let identity = rcgen::generate_simple_self_signed([format!("webhook.{NAMESPACE}.svc")])?;
+    let certificate = identity.cert.pem();
+    let manifests = render(subnet, scenario, fixtures)?
+        .replace("@WEBHOOK_CA@", &base64::prelude::BASE64_STANDARD.encode(&certificate))
+        .replace("@WEBHOOK_PEM@", &(certificate + &identity.signing_key.serialize_pem()).replace('\n', "\\n"));
     let script = r#"printf %s "$1" | kubectl --kubeconfig /etc/kubernetes/admin.conf create --validate=false -f -"#;
     machine.container.sh(script, &[&manifests]).await.map(drop).context("cannot plant the workloads")
 }

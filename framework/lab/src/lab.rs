@@ -21,6 +21,7 @@ use crate::management::Management;
 use crate::recorder::Recorder;
 use crate::registry::Registry;
 use crate::runs::Run;
+use crate::snapshots::Snapshots;
 use crate::subnet::Subnet;
 
 pub struct Lab {
@@ -35,6 +36,8 @@ pub struct Lab {
     pub machines: Arc<Machines>,
     /// Only with the `cluster-api` driver.
     pub management: Option<Management>,
+    /// Absent unless the cluster may come from the cache.
+    pub snapshots: Option<Snapshots>,
 }
 
 pub struct Cluster {
@@ -86,7 +89,19 @@ impl Lab {
             changing: Default::default(),
         });
         let driver = DriverSwitch::new(recorder.clone());
-        Ok(Self { engine, run, subnet, recorder, holds, driver, registry, endpoint, machines, management })
+        Ok(Self {
+            engine,
+            run,
+            subnet,
+            recorder,
+            holds,
+            driver,
+            registry,
+            endpoint,
+            machines,
+            management,
+            snapshots: None,
+        })
     }
 
     pub fn logs(&self) -> &Path {

@@ -23,6 +23,7 @@ pub mod process_group;
 pub mod recorder;
 pub mod registry;
 pub mod runs;
+pub mod snapshots;
 pub mod subnet;
 pub mod wait;
 

@@ -68,8 +68,10 @@ pub struct ContainerStatus {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ContainerState {
     pub reason: Option<String>,
+    pub started_at: Option<String>,
 }
 
 /// A Node or a pod.

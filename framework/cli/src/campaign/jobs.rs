@@ -24,7 +24,9 @@ impl Room {
             let memory = MACHINE_MEMORY * (control_planes + workers) as u64 + SERVICE_MEMORY * services;
             // Two clusters cannot publish the same port of the host.
             let is_alone = scenario.cluster.kind.as_ref().is_some_and(|config| config.publishes_ports());
-            let by_cores = self.cores / (CORES_FOR_FOUR * control_planes.div_ceil(4));
+            // A lone control plane under `kubeadm upgrade` gets no company, and mostly waits.
+            let is_light = control_planes == 2 && scenario.rollout.driver == DriverKind::KubeadmUpgrade;
+            let by_cores = self.cores / if is_light { 1 } else { CORES_FOR_FOUR * control_planes.div_ceil(4) };
             if is_alone { 1 } else { by_cores.min((self.memory / memory) as usize) }
         };
         // Each run takes one of 16 subnets.

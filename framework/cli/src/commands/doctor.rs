@@ -1,7 +1,9 @@
 //! `rollcage doctor`.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
-use rollcage_lab::engine::Engine;
+use rollcage_lab::engine::{Engine, SystemInfo};
 use rollcage_lab::images::Cache;
 
 use crate::exit::{Exit, Outcome};
@@ -10,6 +12,8 @@ use crate::output::say;
 const GIB: u64 = 1 << 30;
 /// Four control planes and the registry, with room to spare.
 const LEAST_MEMORY: u64 = 4 * GIB;
+/// Each limit, the least that five control planes and a joiner need, and what kind advises.
+const INOTIFY: [(&str, u64, u64); 2] = [("max_user_instances", 160, 512), ("max_user_watches", 8192, 524_288)];
 const LEAST_DISK: u64 = 5 * GIB;
 
 #[derive(clap::Args)]
@@ -20,7 +24,23 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: &Arguments) -> Outcome {
-    let mut checks = vec![("engine", engine().await)];
+    let mut checks = Vec::new();
+    match describe_engine().await {
+        Ok(info) => {
+            checks.extend([
+                ("engine", engine(&info)),
+                ("cgroups", cgroups(&info)),
+                ("cores", cores(&info)),
+                ("memory", memory(&info)),
+            ]);
+            // The limits of another host's kernel cannot be read from here.
+            let is_here = info.name.as_deref() == rustix::system::uname().nodename().to_str().ok();
+            checks.extend(
+                (is_here && !arguments.engine_only).then(|| ("inotify", inotify(Path::new("/proc/sys/fs/inotify")))),
+            );
+        }
+        Err(error) => checks.push(("engine", Err(error))),
+    }
     if !arguments.engine_only {
         checks.push(("cache", cache()));
         checks.push(("mmdebstrap", tool("mmdebstrap", "install the packages mmdebstrap and debian-archive-keyring")));
@@ -35,27 +55,52 @@ pub async fn run(arguments: &Arguments) -> Outcome {
     Ok(if checks.iter().all(|(_, outcome)| outcome.is_ok()) { Exit::AsExpected } else { Exit::Environment })
 }
 
-async fn engine() -> Result<String> {
-    let info = Engine::connect().await.context("start Docker, set DOCKER_HOST, or use ./dev")?.info().await?;
-    ensure!(info.os_type.as_deref() == Some("linux"), "it does not run Linux containers");
-    let is_rootless = info.security_options.unwrap_or_default().iter().any(|option| option.contains("rootless"));
-    ensure!(!is_rootless, "it is rootless, and machines need privileged containers");
-    let system = info.operating_system.unwrap_or_default();
-    ensure!(!system.contains("Docker Desktop"), "Docker Desktop gives this host no route to containers");
-    let (cores, memory) = (info.ncpu.unwrap_or_default(), info.mem_total.unwrap_or_default() as u64);
-    ensure!(cores >= 2, "it has {cores} core, and a cluster needs 2");
+async fn describe_engine() -> Result<SystemInfo> {
+    Engine::connect().await.context("start Docker, set DOCKER_HOST, or use ./dev")?.info().await
+}
+
+fn engine(info: &SystemInfo) -> Result<String> {
+    rollcage_lab::engine::check_fitness(info)?;
+    Ok(format!("Docker {}", info.server_version.as_deref().unwrap_or_default()))
+}
+
+fn cgroups(info: &SystemInfo) -> Result<String> {
+    let controls =
+        [("memory", info.memory_limit), ("cpu", info.cpu_shares), ("cpuset", info.cpu_set), ("pids", info.pids_limit)];
+    let missing: Vec<_> = controls.iter().filter(|(_, has)| *has == Some(false)).map(|(name, _)| *name).collect();
     ensure!(
-        memory >= LEAST_MEMORY,
-        "it has {} MiB of memory, and a cluster needs {} GiB",
-        memory >> 20,
-        LEAST_MEMORY / GIB
+        missing.is_empty(),
+        "a kubelet needs the controllers {}; enable them on the kernel's command line",
+        missing.join(", ")
     );
-    let cgroups = info.cgroup_version.map(|version| version.to_string()).unwrap_or_default();
-    Ok(format!(
-        "Docker {}, {cores} cores, {} GiB, cgroup v{cgroups}",
-        info.server_version.unwrap_or_default(),
-        memory / GIB
-    ))
+    Ok(format!("v{}", info.cgroup_version.map(|version| version.to_string()).unwrap_or_default()))
+}
+
+fn cores(info: &SystemInfo) -> Result<String> {
+    let cores = info.ncpu.unwrap_or_default();
+    ensure!(cores >= 2, "the engine has {cores}; give it 2");
+    Ok(cores.to_string())
+}
+
+fn memory(info: &SystemInfo) -> Result<String> {
+    let memory = info.mem_total.unwrap_or_default() as u64;
+    ensure!(memory >= LEAST_MEMORY, "the engine has {} MiB; give it {} GiB", memory >> 20, LEAST_MEMORY / GIB);
+    Ok(format!("{} GiB", memory / GIB))
+}
+
+fn inotify(folder: &Path) -> Result<String> {
+    let check = |(name, least, advised): (&str, u64, u64)| {
+        let limit: u64 = std::fs::read_to_string(folder.join(name))
+            .with_context(|| format!("cannot read {name}"))?
+            .trim()
+            .parse()?;
+        ensure!(
+            limit >= least,
+            "{name} is {limit}, too few for large clusters; run `sudo sysctl fs.inotify.{name}={advised}`"
+        );
+        Ok(format!("{name} {limit}"))
+    };
+    Ok(INOTIFY.into_iter().map(check).collect::<Result<Vec<_>>>()?.join(", "))
 }
 
 fn cache() -> Result<String> {
@@ -78,4 +123,26 @@ fn tool(name: &str, fix: &str) -> Result<String> {
         .filter(|output| output.status.success())
         .with_context(|| format!("it builds images, and is missing: {fix}"))?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_lack_is_named_with_its_fix() {
+        let info = |fields| serde_json::from_value::<SystemInfo>(fields).unwrap();
+        let small = info(serde_json::json!({"NCPU": 1, "MemTotal": GIB, "MemoryLimit": false, "CPUSet": true}));
+        let limits = tempfile::tempdir().unwrap();
+        std::fs::write(limits.path().join("max_user_instances"), "128\n").unwrap();
+        for (outcome, fix) in [
+            (cores(&small), "give it 2"),
+            (memory(&small), "give it 4 GiB"),
+            (cgroups(&small), "controllers memory;"),
+            (inotify(limits.path()), "sysctl fs.inotify.max_user_instances=512"),
+            (engine(&info(serde_json::json!({"OSType": "linux", "SecurityOptions": ["name=rootless"]}))), "rootless"),
+        ] {
+            assert!(outcome.unwrap_err().to_string().contains(fix), "{fix}");
+        }
+    }
 }

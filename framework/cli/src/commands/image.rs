@@ -1,8 +1,11 @@
-//! `rollcage image build`.
+//! `rollcage image`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use rollcage_core::release::{Release, Version};
 use rollcage_lab::images::{Cache, ImageSet, Needs};
 use tokio_util::sync::CancellationToken;
@@ -15,41 +18,88 @@ use crate::selection::{Filters, Selected, select};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Build images ahead of a run; needs the network, and no engine
-    Build {
-        /// Build what these scenarios need; by default, what the built-in ones do, but for Cluster API's managers
-        #[arg(value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Build this Kubernetes version
-        #[arg(long = "version", value_name = "VERSION")]
-        versions: Vec<Version>,
+    Build(Wanted),
+    /// Build images, and write them to one file for a host with no network
+    Export {
+        /// The file to write
+        file: PathBuf,
         #[command(flatten)]
-        filters: Filters,
+        wanted: Wanted,
     },
+    /// Add the images of an exported file to the cache
+    Import { file: PathBuf },
 }
 
-pub async fn run(Command::Build { paths, versions, filters }: Command) -> Outcome {
-    if let Some(refusal) = versions.iter().copied().find_map(Release::refusal) {
-        return Err(Failure::bad_input(format!("--version: {refusal}")));
+#[derive(clap::Args)]
+pub struct Wanted {
+    /// Take what these scenarios need; by default, what the built-in ones do, but for Cluster API's managers
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Take this Kubernetes version
+    #[arg(long = "version", value_name = "VERSION")]
+    versions: Vec<Version>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub async fn run(command: Command) -> Outcome {
+    let cache = Cache::open()?;
+    match command {
+        Command::Build(wanted) => {
+            let versions = wanted.build(&cache).await?;
+            say(&format!("Images for Kubernetes {versions} are in {}.", cache.root().display()));
+        }
+        Command::Export { file, wanted } => {
+            let refuse = |cause: String| Failure::bad_input(format!("{}: {cause}", file.display()));
+            if file.exists() {
+                return Err(refuse("this exists, and is never overwritten".into()));
+            }
+            let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")));
+            let mut draft = draft.map_err(|error| refuse(error.kind().to_string()))?;
+            let versions = wanted.build(&cache).await?;
+            let written = cache.export(&mut draft).and_then(|()| Ok(draft.persist_noclobber(&file)?));
+            written.with_context(|| format!("cannot write {}", file.display()))?;
+            say(&format!("Images for Kubernetes {versions} are in {}.", file.display()));
+        }
+        Command::Import { file } => {
+            let source =
+                File::open(&file).map_err(|error| Failure::bad_input(format!("{}: {error}", file.display())))?;
+            let added = cache.import(BufReader::new(source)).await.map_err(|error| {
+                // Trouble with the cache comes with the system's number for it.
+                let is_of_host = error.downcast_ref::<std::io::Error>().is_some_and(|io| io.raw_os_error().is_some());
+                let error = error.context(format!("cannot import {}", file.display()));
+                if is_of_host { error.into() } else { Failure::bad_input(format!("{error:#}")) }
+            })?;
+            say(&format!("{added} entries are new in {}.", cache.root().display()));
+        }
     }
-    let of_version = |version: &Version| Needs { releases: vec![Release::packaged(*version)], ..Needs::default() };
-    let mut wanted: Vec<_> = versions.iter().map(of_version).collect();
-    if versions.is_empty() || !paths.is_empty() {
-        wanted.extend(select(&paths, &filters)?.iter().map(Selected::needs));
-    }
-    // Only those who ask for the managers need Go.
-    if paths.is_empty() {
-        wanted.iter_mut().for_each(|needs| needs.managers = None);
-    }
-    let (cache, interrupt, mut built) = (Cache::open()?, watch_signals()?, BTreeSet::new());
-    for needs in wanted {
-        let images = build(&cache, &needs, &interrupt).await?;
-        built.extend(
-            needs.releases.iter().filter(|release| images.node(release).is_some()).map(|release| release.kubernetes),
-        );
-    }
-    let built: Vec<_> = built.iter().map(Version::to_string).collect();
-    say(&format!("Images for Kubernetes {} are in {}.", built.join(", "), cache.root().display()));
     Ok(Exit::AsExpected)
+}
+
+impl Wanted {
+    /// Returns the Kubernetes versions, in words.
+    async fn build(self, cache: &Cache) -> Result<String, Failure> {
+        let Self { paths, versions, filters } = self;
+        if let Some(refusal) = versions.iter().copied().find_map(Release::refusal) {
+            return Err(Failure::bad_input(format!("--version: {refusal}")));
+        }
+        let of_version = |version: &Version| Needs { releases: vec![Release::packaged(*version)], ..Needs::default() };
+        let mut wanted: Vec<_> = versions.iter().map(of_version).collect();
+        if versions.is_empty() || !paths.is_empty() {
+            wanted.extend(select(&paths, &filters)?.iter().map(Selected::needs));
+        }
+        // Only those who ask for the managers need Go.
+        if paths.is_empty() {
+            wanted.iter_mut().for_each(|needs| needs.managers = None);
+        }
+        let (interrupt, mut built) = (watch_signals()?, BTreeSet::new());
+        for needs in wanted {
+            let images = build(cache, &needs, &interrupt).await?;
+            let releases = needs.releases.iter().filter(|release| images.node(release).is_some());
+            built.extend(releases.map(|release| release.kubernetes));
+        }
+        Ok(Vec::from_iter(built.iter().map(Version::to_string)).join(", "))
+    }
 }
 
 pub async fn build(cache: &Cache, needs: &Needs, interrupt: &CancellationToken) -> Result<ImageSet, Failure> {

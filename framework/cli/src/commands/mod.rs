@@ -1,8 +1,10 @@
 //! One file for each command.
 
 pub mod clean;
+pub mod describe;
 pub mod doctor;
 pub mod image;
+pub mod init;
 pub mod judge;
 pub mod list;
 pub mod machine;

@@ -9,7 +9,7 @@ use rollcage_judge::Verdict;
 use crate::campaign::{self, Campaign, Planned, Room, Shard};
 use crate::exit::{Exit, Failure, Outcome};
 use crate::output::{OutputFolder, note, say, say_totals, say_verdict};
-use crate::runner::{Runner, build_images};
+use crate::runner::{self, Runner, build_images};
 use crate::saved::{self, Saved};
 use crate::selection::{Filters, Selected, select};
 
@@ -38,6 +38,8 @@ pub struct Arguments {
     /// Run up to this many scenarios side by side, as far as cores and memory allow
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     jobs: NonZeroUsize,
+    #[command(flatten)]
+    options: runner::Options,
     /// Leave each cluster running afterwards, until `rollcage clean`
     #[arg(long)]
     keep: bool,
@@ -70,7 +72,8 @@ pub async fn run(arguments: Arguments) -> Outcome {
         return build_images(&needed, &crate::exit::watch_signals()?).await.map(|_| Exit::AsExpected);
     }
 
-    let runner = if due.is_empty() { None } else { Some(Runner::prepare(&needed, arguments.keep).await?) };
+    let runner =
+        if due.is_empty() { None } else { Some(Runner::prepare(&needed, arguments.options, arguments.keep).await?) };
     out.write(campaign::FILE, format!("{:#}\n", serde_json::json!(campaign)))?;
     if !finished.is_empty() {
         note(&format!("{} runs have finished already, and {} are left.", finished.len(), due.len()));

@@ -15,7 +15,7 @@ use rollcage_judge::{Status, Verdict};
 
 use crate::exit::Failure;
 use crate::output::{OutputFolder, note, say_verdict};
-use crate::runner::Runner;
+use crate::runner::{self, Runner};
 use crate::saved::Saved;
 use crate::selection::{Filters, Selected, select};
 
@@ -32,6 +32,8 @@ pub struct Arguments {
     /// Start no run that would be expected to end after this long
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = |text: &str| Period::try_from(Text(text.into())))]
     budget: Period,
+    #[command(flatten)]
+    options: runner::Options,
     /// Check the input and build the images, and start nothing
     #[arg(long)]
     images_only: bool,
@@ -60,9 +62,9 @@ impl Arguments {
         let present = path.read_dir().into_iter().flatten().flatten().next().map(|entry| entry.file_name());
         let out = OutputFolder::check(path, present.iter().filter_map(|name| name.to_str()))?;
         if self.images_only {
-            return crate::runner::build_images(&[&base], &crate::exit::watch_signals()?).await.map(|_| None);
+            return runner::build_images(&[&base], &crate::exit::watch_signals()?).await.map(|_| None);
         }
-        let runner = Runner::prepare(&[&base], false).await?;
+        let runner = Runner::prepare(&[&base], self.options, false).await?;
         Ok(Some(Explorer { base, out, runs: Vec::new(), runner, deadline: Instant::now() + self.budget.duration() }))
     }
 }

@@ -8,7 +8,7 @@ mod workload;
 use std::collections::BTreeMap;
 use std::fs;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,11 +17,12 @@ use futures::FutureExt;
 use rollcage_core::history::{Ending, Fact, Header, Stage, redact};
 use rollcage_core::scenario::Scenario;
 use rollcage_judge::Verdict;
-use rollcage_lab::engine::Engine;
+use rollcage_lab::engine::{Engine, check_fitness};
 use rollcage_lab::images::{Cache, ImageSet};
 use rollcage_lab::machines::{Machine, search_logs};
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::{Run, Runs};
+use rollcage_lab::snapshots::Snapshots;
 use rollcage_lab::wait::within;
 use tokio_util::sync::CancellationToken;
 
@@ -34,11 +35,20 @@ use trial::Trial;
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
 
+#[derive(clap::Args, Clone, Copy)]
+pub struct Options {
+    /// Build every cluster from nothing, and neither use nor keep a snapshot
+    #[arg(long)]
+    fresh: bool,
+}
+
 pub struct Runner {
     pub engine: Engine,
     runs: Runs,
     /// By the scenario's name.
     images: BTreeMap<String, Arc<ImageSet>>,
+    /// The cache, unless snapshots are turned off.
+    snapshots_in: Option<PathBuf>,
     keep: bool,
     interrupt: CancellationToken,
 }
@@ -57,14 +67,17 @@ pub async fn build_images(
 
 impl Runner {
     /// The engine comes first, so that nobody waits for images that could not be used.
-    pub async fn prepare(selection: &[&Selected], keep: bool) -> Result<Self, Failure> {
+    pub async fn prepare(selection: &[&Selected], options: Options, keep: bool) -> Result<Self, Failure> {
         let engine = Engine::connect().await?;
+        check_fitness(&engine.info().await?)?;
         if selection.iter().any(|selected| selected.scenario.cluster.kind.is_some()) {
             rollcage_lab::kind::version()?;
         }
         let interrupt = watch_signals()?;
         let images = build_images(selection, &interrupt).await?;
-        Ok(Self { engine, runs: Runs::open(Cache::open()?.root())?, images, keep, interrupt })
+        let cache = Cache::open()?;
+        let snapshots_in = (!options.fresh).then(|| cache.root().into());
+        Ok(Self { engine, runs: Runs::open(cache.root())?, images, snapshots_in, keep, interrupt })
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -107,7 +120,9 @@ impl Runner {
         let progress = tokio::spawn(progress::show(recorder.subscribe(), scenario.clone(), name));
 
         let mut trial = Trial::new(selected, recorder.clone(), folder);
-        let conduct = AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images)).catch_unwind();
+        let snapshots = self.snapshots_in.as_deref().map(Snapshots::in_cache);
+        let conduct =
+            AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images, snapshots)).catch_unwind();
         let ending = match self.interrupt.run_until_cancelled(conduct).await {
             Some(Ok(Ok(()))) => Ending::Finished,
             Some(Ok(Err(error))) => Ending::Error(rollcage_lab::explain(&error)),

@@ -16,6 +16,7 @@ use rollcage_lab::engine::Engine;
 use rollcage_lab::images::ImageSet;
 use rollcage_lab::recorder::Recorder;
 use rollcage_lab::runs::Run;
+use rollcage_lab::snapshots::Snapshots;
 use rollcage_lab::{Cluster, Lab};
 use rollcage_observer::{Observer, await_controllers, inspect_pod_network, inspect_software};
 
@@ -48,7 +49,13 @@ impl<'a> Trial<'a> {
         Self { scenario, recorder, folder, home, lab: None, observer: None, faults: None }
     }
 
-    pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: Arc<ImageSet>) -> Result<()> {
+    pub async fn conduct(
+        &mut self,
+        engine: Engine,
+        run: Arc<Run>,
+        images: Arc<ImageSet>,
+        snapshots: Option<Snapshots>,
+    ) -> Result<()> {
         let (scenario, driver) = (self.scenario, rollcage_drivers::build(self.scenario));
         driver
             .shortened_timeouts()
@@ -59,13 +66,14 @@ impl<'a> Trial<'a> {
         self.enter(Stage::Images)?;
         let logs = self.folder.join("logs");
         let lab = Lab::start(engine, run, images, scenario, &FIXTURES, self.recorder.clone(), logs.clone());
-        let lab = self.lab.insert(Arc::new(lab.await?)).clone();
+        let lab = self.lab.insert(Arc::new(Lab { snapshots, ..lab.await? })).clone();
         self.enter(Stage::Cluster)?;
         let cluster = Arc::new(driver.create(lab, scenario, &FIXTURES).await?);
 
         self.enter(Stage::HealthCheck)?;
         self.observer = Some(Observer::start(cluster.clone(), scenario.rollout.driver).await?);
         if !self.starts_healthy(&cluster).await? {
+            cluster.lab.snapshots.iter().for_each(Snapshots::discard);
             return Ok(());
         }
 

@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 
 pub struct Folder(tempfile::TempDir);
 
-pub struct Ran(Output);
+pub struct Ran(pub Output);
 
 impl Folder {
     pub fn new() -> Self {
@@ -31,6 +31,13 @@ impl Folder {
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         self.run_with_artifacts("", arguments)
+    }
+
+    /// With the real engine and cache.
+    pub fn on_engine(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rollcage"));
+        command.args(arguments).current_dir(self.0.path());
+        command
     }
 
     pub fn run_with_artifacts(&self, artifacts: &str, arguments: &[&str]) -> Ran {

@@ -67,15 +67,14 @@ fn documents(text: &str) -> Result<Vec<Value>, String> {
     let mut documents = Vec::new();
     for (first_line, source) in sources {
         let is_wanted = |line: &str| line.starts_with("kind:") && line.contains(KINDS[0]);
-        match serde_saphyr::from_str::<Value>(&source) {
+        match crate::yaml::document::<Value>(&source) {
             Ok(list) if list["kind"] == "List" => {
                 documents.extend(list["items"].as_array().cloned().unwrap_or_default())
             }
             Ok(document) => documents.push(document),
             // Parsed again below its blank lines, so that the error has the file's line number.
             Err(_) if source.lines().any(is_wanted) => {
-                serde_saphyr::from_str::<Value>(&("\n".repeat(first_line) + &source))
-                    .map_err(|error| error.to_string())?;
+                crate::yaml::document::<Value>(&("\n".repeat(first_line) + &source))?;
             }
             Err(_) => {}
         }

@@ -42,7 +42,7 @@ pub fn newest_series(metadata: &str) -> Result<Version, String> {
         major: u16,
         minor: u16,
     }
-    let metadata: Metadata = serde_saphyr::from_str(metadata).map_err(|error| error.to_string())?;
+    let metadata: Metadata = crate::yaml::document(metadata)?;
     let series = metadata.release_series.iter().map(|series| Version::new(series.major, series.minor, 0));
     series.max().ok_or("it lists no release series".into())
 }

@@ -11,6 +11,12 @@ use serde_json::Value;
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\z)",
+        // What is left of one in a log that has lost its start.
+        r"\A[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY-----",
+        // One in a Secret, where base64 hides its first line, and a service account's token there.
+        r"(?:LS0tLS1CRUdJTiB(?:SU0Eg|FQyBQ|QUklW)|ZXlKaGJHY2lP)[A-Za-z0-9+/=]*",
+        // kubeadm prints a certificate key on a line of its own.
+        r"(?mR:^[0-9a-f]{64}$)",
         // A bootstrap token. Its first half is a public ID.
         r"((?-u:\b)[a-z0-9]{6}\.)[a-z0-9]{16}(?-u:\b)",
         r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",

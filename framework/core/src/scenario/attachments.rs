@@ -49,7 +49,7 @@ pub(super) fn one_file(files: &BTreeMap<String, String>) -> Result<&String, Stri
 }
 
 pub(super) fn static_pod(files: &BTreeMap<String, String>) -> Result<Value, String> {
-    let pod: Value = serde_saphyr::from_str(one_file(files)?).map_err(|error| error.to_string())?;
+    let pod: Value = crate::yaml::document(one_file(files)?)?;
     let is_pod = pod["kind"] == "Pod" && pod["spec"].is_object();
     is_pod.then_some(pod).ok_or("this is not the manifest of a Pod".into())
 }
@@ -63,7 +63,7 @@ fn check_manifests(files: &BTreeMap<String, String>) -> Result<(), String> {
     let mut objects = 0;
     for (name, text) in manifests(files) {
         let place = if name.is_empty() { String::new() } else { format!("{name}: ") };
-        let documents: Vec<Value> = serde_saphyr::from_multiple(text).map_err(|error| format!("{place}{error}"))?;
+        let documents = crate::yaml::documents(text).map_err(|error| format!("{place}{error}"))?;
         for (index, document) in documents.iter().enumerate().filter(|(_, document)| !document.is_null()) {
             if !document["apiVersion"].is_string() || !document["kind"].is_string() {
                 return Err(format!("{place}document {} has no `apiVersion` and `kind`", index + 1));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attachments::one_file;
@@ -9,7 +10,7 @@ use super::{DriverKind, ReadPath, Scenario, Text};
 use crate::cluster_api::{self, DEFAULT_RELEASE, Lookup, MODULE, Manifest};
 use crate::release::Version;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ClusterApi {
     #[serde(skip_serializing_if = "Option::is_none")]

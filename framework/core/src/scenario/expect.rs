@@ -1,8 +1,9 @@
 //! What a scenario expects of its run.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Text;
+use super::{Text, schema};
 use crate::time::Period;
 
 named_enum! {
@@ -30,7 +31,7 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Expect {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,10 +41,13 @@ pub struct Expect {
     pub max_failed_requests: Option<usize>,
     /// Invariants that must break. Listing any makes the scenario a reproduction.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    #[schemars(schema_with = "schema::one_or_many::<Invariant>")]
     pub violation: Vec<Invariant>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    #[schemars(schema_with = "schema::one_or_many::<Invariant>")]
     pub tolerate: Vec<Invariant>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
+    #[schemars(schema_with = "schema::one_or_many::<Text>")]
     pub log: Vec<Text>,
 }
 

@@ -8,11 +8,13 @@ mod fault;
 mod kind;
 mod load;
 mod rollout;
+mod schema;
 mod size;
 mod text;
 mod trigger;
 mod validate;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use attachments::{Attachments, ReadPath};
@@ -22,6 +24,7 @@ pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
 pub use load::{Cell, Override, Problem, load, load_all, load_with};
 pub use rollout::{CloudInit, DriverKind, DriverProfile, KubeadmUpgrade, Rollout, Safeguard};
+pub use schema::schema;
 pub use size::Size;
 pub use text::Text;
 pub use trigger::{Event, Role, Target, Until, When};
@@ -29,7 +32,7 @@ pub use trigger::{Event, Role, Target, Until, When};
 named_enum! { ApiVersion { V1 = "rollcage/v1", } }
 named_enum! { Kind { Scenario = "Scenario", } }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Scenario {
     pub api_version: ApiVersion,
@@ -57,7 +60,7 @@ pub struct Scenario {
 }
 
 /// The user's own client, which must exit 0.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Workload {
     pub command: Vec<Text>,

@@ -1,5 +1,6 @@
 //! The rollout under test, and what each driver can do.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, ClusterApi, Event, Text};
@@ -40,7 +41,7 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Rollout {
     pub driver: DriverKind,
@@ -69,7 +70,7 @@ pub struct Rollout {
     pub command: Vec<Text>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct KubeadmUpgrade {
     /// For `kubeadm upgrade apply`.

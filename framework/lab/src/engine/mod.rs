@@ -1,6 +1,7 @@
 //! The Docker engine, used through its API alone: no bind mounts, and no command-line client.
 
 mod container;
+mod fitness;
 mod images;
 mod tar_stream;
 
@@ -16,7 +17,9 @@ use bollard::query_parameters::*;
 use futures::future::try_join_all;
 use tokio_util::task::TaskTracker;
 
+pub use bollard::models::SystemInfo;
 pub use container::{Container, Lines};
+pub use fitness::check_fitness;
 pub use tar_stream::Archive;
 
 use crate::runs::Run;

@@ -1,8 +1,10 @@
 //! Build results, keyed by their inputs. An entry appears only when it is whole.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
@@ -14,6 +16,8 @@ const LAYOUT: u32 = 1;
 
 pub struct Cache {
     root: PathBuf,
+    /// The names of the entries that have been asked for.
+    used: Mutex<BTreeSet<String>>,
 }
 
 pub struct Entry(PathBuf);
@@ -27,14 +31,18 @@ impl Cache {
         Self::at(root.context("no cache folder: set ROLLCAGE_CACHE or HOME")?)
     }
 
-    fn at(root: PathBuf) -> Result<Self> {
+    pub(super) fn at(root: PathBuf) -> Result<Self> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(root.join("images"));
         created.with_context(|| format!("cannot create the cache in {}", root.display()))?;
-        Ok(Self { root: std::path::absolute(root)? })
+        Ok(Self { root: std::path::absolute(root)?, used: Mutex::default() })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    pub(super) fn used(&self) -> BTreeSet<String> {
+        self.used.lock().expect("no holder panics").clone()
     }
 
     /// Whether there is an entry of this name, for any inputs.
@@ -52,23 +60,31 @@ impl Cache {
     ) -> Result<Entry> {
         let key = Sha256::new().chain_update(format!("{LAYOUT} {}", std::env::consts::ARCH)).chain_update(inputs);
         let images = self.root.join("images");
-        let path = images.join(format!("{name}-{}", hex::encode(&key.finalize()[..6])));
+        let entry = format!("{name}-{}", hex::encode(&key.finalize()[..6]));
+        let path = images.join(&entry);
+        self.used.lock().expect("no holder panics").insert(entry);
         if path.exists() {
             return Ok(Entry(path));
         }
 
         let _lock = lock(&images).await?;
         if !path.exists() {
-            let partial = images.join("partial");
-            if partial.exists() {
-                fs::remove_dir_all(&partial)?;
-            }
-            fs::create_dir(&partial)?;
+            let partial = empty_draft(&images)?;
             build(&partial).await.with_context(|| format!("cannot build {name}"))?;
             fs::rename(&partial, &path)?;
         }
         Ok(Entry(path))
     }
+}
+
+/// The one folder in which the holder of the lock works. Whatever an earlier holder left there is dropped.
+pub(super) fn empty_draft(images: &Path) -> Result<PathBuf> {
+    let partial = images.join("partial");
+    if partial.exists() {
+        fs::remove_dir_all(&partial)?;
+    }
+    fs::create_dir(&partial)?;
+    Ok(partial)
 }
 
 /// Waits for the folder's lock, which is held until the file is dropped.

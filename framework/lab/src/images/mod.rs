@@ -3,6 +3,7 @@
 //! Building needs the network and no engine. Loading needs the engine and no network.
 
 mod binaries;
+mod bundle;
 mod cache;
 mod etcd;
 mod kind_node;
@@ -169,6 +170,12 @@ impl ImageSet {
                 Some(format!("rollcage/node:{}-{}", release.kubernetes, self.nodes.get(release)?.short_id()))
             }
         }
+    }
+
+    /// Differs whenever any image of the release does.
+    pub(crate) fn identify(&self, release: &Release) -> Vec<String> {
+        let pods = Image::ALL.iter().filter_map(|image| self.pods.get(&(*image, tag(*image, release))));
+        self.nodes.get(release).into_iter().chain(pods).map(ImageSpec::short_id).collect()
     }
 
     /// The named ones of kubeadm, the kubelet and kubectl, at their places in a machine.

@@ -1,4 +1,4 @@
-//! Builds a cluster from nothing: `kubeadm init`, the add-ons, then the joins.
+//! Makes a cluster from a snapshot, or else from nothing: `kubeadm init`, the add-ons, then the joins.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,28 +12,52 @@ use super::config::{self, Join};
 use crate::access::Access;
 use crate::machines::{Bootstrap, Machine};
 use crate::wait::within;
-use crate::{Cluster, Lab, add_ons};
+use crate::{Cluster, Lab, add_ons, explain, snapshots};
 
 const KUBEADM_LIMIT: Duration = Duration::from_secs(330);
 /// Well under etcd's limit for one request.
 const BALLAST_VALUE: u64 = 512 << 10;
 
 pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-    let (spec, on_failure) = (scenario.initial(), scenario.rollout.cloud_init);
-    let mut machines = Vec::new();
+    let (spec, mut machines) = (scenario.initial(), Vec::new());
     for (machine, count) in [spec.pool(false), spec.pool(true)] {
         for _ in 0..count {
             machines.push(lab.machines.create(&machine).await?);
         }
     }
-    let (control_planes, workers) = machines.split_at(spec.control_planes);
+    let first = machines.first().context("a cluster needs a control plane")?;
+    let init = config::init(first, lab.subnet, "", scenario.rollout.cloud_init);
+    let access = match lab.snapshots.as_ref().zip(snapshots::inputs(&lab, scenario, fixtures, &init)) {
+        None => build(&lab, scenario, fixtures, &machines).await?,
+        Some((store, inputs)) => match store.find(&inputs) {
+            Some(snapshot) => {
+                let restored = snapshots::restore(&lab, &machines, &snapshot).await.inspect_err(|_| store.discard());
+                restored.context("cannot restore the snapshot, which is now discarded")?
+            }
+            None => {
+                let access = build(&lab, scenario, fixtures, &machines).await?;
+                if let Err(error) = snapshots::capture(&lab, store, &access, &machines, &inputs).await? {
+                    lab.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
+                }
+                access
+            }
+        },
+    };
+    if let Some(size) = scenario.cluster.etcd_data {
+        plant_data(&access, first, size).await?;
+    }
+    Ok(Cluster { lab, access, inherited: Default::default() })
+}
+
+async fn build(lab: &Lab, scenario: &Scenario, fixtures: &Dir<'_>, machines: &[Machine]) -> Result<Access> {
+    let (control_planes, workers) = machines.split_at(scenario.cluster.control_planes);
     let (first, others) = control_planes.split_first().context("a cluster needs a control plane")?;
-    let token = config::new_token();
+    let (token, on_failure) = (config::new_token(), scenario.rollout.cloud_init);
 
     let initialize = async {
         lab.machines.pull_images(first).await?;
-        run(&lab, first, "kubeadm init", config::init(first, lab.subnet, &token, on_failure)).await?;
-        add_ons::install(&lab, first, scenario, fixtures).await?;
+        run(lab, first, "kubeadm init", config::init(first, lab.subnet, &token, on_failure)).await?;
+        add_ons::install(lab, first, scenario, fixtures).await?;
         Access::read(&lab.engine, first).await
     };
     // Init spends much of its time waiting, which the other machines use.
@@ -46,13 +70,10 @@ pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'
     let (access, ()) = tokio::try_join!(initialize, pull_ahead)?;
 
     let join = Join { access: &access, subnet: lab.subnet, token: &token, timeouts: &[], on_failure };
-    tokio::try_join!(join_in_turn(&lab, &join, others), join_in_turn(&lab, &join, workers))?;
+    tokio::try_join!(join_in_turn(lab, &join, others), join_in_turn(lab, &join, workers))?;
     // From here on, every token is the rollout's.
     first.container.sh("kubeadm token delete \"${1%.*}\"", &[&token]).await.context("cannot delete the first token")?;
-    if let Some(size) = scenario.cluster.etcd_data {
-        plant_data(&access, first, size).await?;
-    }
-    Ok(Cluster { lab, access, inherited: Default::default() })
+    Ok(access)
 }
 
 async fn join_in_turn(lab: &Lab, join: &Join<'_>, machines: &[Machine]) -> Result<()> {

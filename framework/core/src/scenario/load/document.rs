@@ -7,6 +7,8 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned};
 
+const MOST_VALUES: usize = 50_000;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     File { line: u64, column: u64 },
@@ -38,12 +40,12 @@ pub struct Document {
 impl Document {
     pub fn parse(text: &str) -> Result<Self, (Origin, String)> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        let budget = serde_saphyr::budget! { max_nodes: MOST_VALUES };
+        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
         let mut roots: Vec<Spanned<Node>> =
             serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
-                let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                let cause = message.split(" at line ").next().unwrap_or_default();
-                (error.location().map_or(Origin::TOP, Origin::at), cause.to_owned())
+                let (location, cause) = crate::yaml::explain(&error);
+                (location.map_or(Origin::TOP, Origin::at), cause)
             })?;
         if let Some(second) = roots.get(1) {
             return Err((

@@ -1,0 +1,18 @@
+//! `rollcage schema` and `rollcage completions`, which describe Rollcage to other programs.
+
+use clap_complete::Shell;
+
+use crate::exit::{Exit, Outcome};
+use crate::output::say;
+
+pub fn schema() -> Outcome {
+    say(&format!("{:#}", rollcage_core::scenario::schema()));
+    Ok(Exit::AsExpected)
+}
+
+pub fn completions(shell: Shell, mut command: clap::Command) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "rollcage", &mut script);
+    say(&String::from_utf8_lossy(&script));
+    Ok(Exit::AsExpected)
+}

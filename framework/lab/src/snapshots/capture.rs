@@ -1,0 +1,52 @@
+//! Copies a settled cluster's state out of its machines.
+
+use std::path::Path;
+
+use anyhow::Result;
+use futures::future::join_all;
+
+use super::{Snapshots, file_of, settled};
+use crate::Lab;
+use crate::access::Access;
+use crate::machines::Machine;
+
+/// Pods' folders hold tokens that expire, and are made again. etcd's `.tmp` files are empty room for its log.
+const PACK: &str = r#"
+    cd /
+    tar --create --file /var/lib/snapshot.tar --exclude '*.tmp' --ignore-failed-read \
+      etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env"#;
+
+/// The inner error means that there is no snapshot, and the outer one that the cluster has come to harm.
+pub(crate) async fn capture(
+    lab: &Lab,
+    snapshots: &Snapshots,
+    access: &Access,
+    machines: &[Machine],
+    inputs: &str,
+) -> Result<Result<()>> {
+    if let Err(error) = settled::await_pods(access, machines, "").await {
+        return Ok(Err(error));
+    }
+    // All members stop before any is copied, or one could hold a commit that the others have never heard of.
+    let stopped = on_each(machines, "pkill -STOP -x etcd || [ $? = 1 ]").await;
+    let packed = on_each(machines, PACK).await;
+    on_each(machines, "pkill -CONT -x etcd || [ $? = 1 ]").await?;
+
+    let fill = async |folder: &Path| {
+        stopped.and(packed)?;
+        on_each(machines, "gzip --fast /var/lib/snapshot.tar").await?;
+        for machine in machines {
+            machine.container.save("/var/lib/snapshot.tar.gz", folder.join(file_of(machine))).await?;
+        }
+        Ok(())
+    };
+    let added = snapshots.add(inputs, fill).await;
+    on_each(machines, "rm -f /var/lib/snapshot.tar*").await?;
+    settled::put_first_in_charge(lab, access, machines).await?;
+    Ok(added)
+}
+
+async fn on_each(machines: &[Machine], script: &str) -> Result<()> {
+    let outcomes = join_all(machines.iter().map(|machine| machine.container.sh(script, &[]))).await;
+    outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
+}

@@ -1,0 +1,48 @@
+//! Starts a snapshot's cluster on new machines.
+
+use anyhow::{Context, Result};
+use futures::future::try_join_all;
+use rollcage_core::history::Fact;
+use rollcage_core::scenario::CloudInit;
+
+use super::store::Snapshot;
+use super::{file_of, settled};
+use crate::Lab;
+use crate::access::Access;
+use crate::engine::Archive;
+use crate::machines::{Bootstrap, Machine};
+
+const UNPACK: &str = "tar --extract --file /var/lib/snapshot.tar.gz --directory / && rm /var/lib/snapshot.tar.gz";
+
+pub(crate) async fn restore(lab: &Lab, machines: &[Machine], snapshot: &Snapshot) -> Result<Access> {
+    let hours = snapshot.age.as_secs() / 3600;
+    let age = if hours < 48 { format!("{hours} h") } else { format!("{} days", hours / 24) };
+    let text = format!("the cluster is restored from a snapshot, {age} old; --fresh builds it anew");
+    lab.recorder.record(Fact::Remark { text });
+    let first = machines.first().context("a cluster needs a control plane")?;
+    let began = first.container.sh("date --utc +%FT%TZ", &[]).await?;
+
+    try_join_all(machines.iter().map(|machine| fill(lab, machine, snapshot))).await?;
+    let restart_kubelets =
+        || try_join_all(machines.iter().map(|machine| machine.container.sh("systemctl restart kubelet", &[])));
+    restart_kubelets().await?;
+    let access = Access::read(&lab.engine, first).await?;
+    settled::await_servers(lab, &access, machines).await?;
+    // Each has found no API server, and would wait up to half a minute before it looks again.
+    restart_kubelets().await?;
+    tokio::try_join!(
+        settled::await_elections(&access, first, began.trim()),
+        settled::await_pods(&access, machines, began.trim()),
+        settled::put_first_in_charge(lab, &access, machines),
+    )?;
+    Ok(access)
+}
+
+async fn fill(lab: &Lab, machine: &Machine, snapshot: &Snapshot) -> Result<()> {
+    let mut file = Archive::default();
+    file.add_file("var/lib/snapshot.tar.gz", 0o600, snapshot.folder.join(file_of(machine)));
+    machine.container.upload("/", file).await?;
+    let unpack = Bootstrap { files: Vec::new(), commands: vec![UNPACK.into()], on_failure: CloudInit::Stop };
+    lab.machines.bootstrap(machine, unpack).await??;
+    if machine.spec.worker { Ok(()) } else { lab.machines.pull_images(machine).await }
+}
