@@ -47,6 +47,7 @@ setup_linters() {
   local missing=()
   has shellcheck || install_packages "to lint" shellcheck
   has actionlint || install_conda actionlint actionlint "to lint the workflow"
+  has cargo-deny || install_conda cargo-deny cargo-deny "to check the dependencies' licences"
   cargo fmt --version >/dev/null 2>&1 || missing+=(rustfmt)
   cargo clippy --version >/dev/null 2>&1 || missing+=(clippy)
   if [ ${#missing[@]} -gt 0 ]; then

@@ -59,16 +59,13 @@ pub struct Selected {
 impl Selected {
     /// The same cluster and rollout under another name, or the reason that these faults do not go with them.
     pub fn varied(&self, name: String, faults: &[Fault], expect: Expect) -> Result<Self, String> {
-        let mut draft = Scenario { name: Text(name), faults: faults.to_vec(), expect, ..self.scenario.clone() };
-        // A default that is written out would be held to a rule that only the user's own value must keep.
-        draft.rollout.stall_after = draft.rollout.stall_after.filter(|stall| *stall < draft.rollout.timeout);
+        let draft = Scenario { name: Text(name), faults: faults.to_vec(), expect, ..self.scenario.clone() };
         let (read, environment) = (|path: &str| self.home.read(path), |name: &str| std::env::var(name).ok());
         let loaded = scenario::load_with(&self.source, &draft.to_yaml(), &[], &read, &environment);
         let loaded = loaded.map_err(|problems| problems[0].cause.clone())?;
         let scenario = Scenario { faults: loaded.faults, expect: loaded.expect, cell: None, ..draft };
         let changes = [format!("faults={}", json!(faults)), format!("expect={}", json!(scenario.expect))];
         let changes = shell_line(changes.iter().flat_map(|change| ["--set", change]));
-        let scenario = Scenario { rollout: self.scenario.rollout.clone(), ..scenario };
         Ok(Self { command: format!("{} {changes}", self.command), scenario, ..self.clone() })
     }
 

@@ -38,6 +38,12 @@ fn defaults_are_written_out_and_load_back_unchanged() {
 }
 
 #[test]
+fn a_timeout_below_the_default_stall_loads_back() {
+    let scenario = plain_with(&["rollout.timeout=1m"]);
+    assert_eq!(load(&scenario.to_yaml(), &[]), Ok(scenario));
+}
+
+#[test]
 fn every_misspelling_is_listed_with_its_line_and_a_suggestion() {
     let text = format!("{PLAIN}  timout: 5m\nfaults:\n  - when: {{event: lerner-added}}\n    inject: {{vip: {{}}}}\n");
     assert_eq!(

@@ -32,14 +32,37 @@ pub struct Toolbox {
     unproxied: String,
 }
 
-pub(crate) fn private_folder() -> std::io::Result<TempDir> {
+pub(crate) fn private_folder(run: &str) -> std::io::Result<TempDir> {
     let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    tempfile::Builder::new().prefix("rollcage-").permissions(private).tempdir()
+    tempfile::Builder::new().prefix(&format!("rollcage-{run}-")).permissions(private).tempdir()
+}
+
+/// Removes the private folders of a run that was killed, and the programs that it had started.
+pub(crate) fn remove_leftovers(run: &str) {
+    let prefix = format!("rollcage-{run}-");
+    for folder in std::env::temp_dir().read_dir().into_iter().flatten().flatten() {
+        if folder.file_name().as_bytes().starts_with(prefix.as_bytes()) {
+            kill_users_of(&folder.path());
+            let _ = fs::remove_dir_all(folder.path());
+        }
+    }
+}
+
+/// Finds them by the toolbox's path in their environment. Linux alone tells.
+fn kill_users_of(toolbox: &Path) {
+    let mark = [b"KUBECACHEDIR=", toolbox.join("cache").as_os_str().as_bytes()].concat();
+    for process in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let pid = process.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
+        let is_marked = |variables: Vec<u8>| variables.split(|byte| *byte == 0).any(|variable| variable == mark);
+        if let Some(pid) = pid.filter(|_| fs::read(process.path().join("environ")).is_ok_and(is_marked)) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
 }
 
 impl Toolbox {
     pub async fn unpack(cluster: &Cluster) -> Result<Self> {
-        let folder = private_folder()?;
+        let folder = private_folder(&cluster.lab.run.id)?;
         let machine = cluster.lab.machines.list().into_iter().next().context("the cluster has no machine")?;
         machine.container.save("/usr/local/bin/kubectl", folder.path().join("kubectl")).await?;
         fs::write(folder.path().join("kubeconfig"), &cluster.access.kubeconfig)?;
@@ -72,16 +95,9 @@ impl Toolbox {
         Ok((command.spawn().with_context(|| format!("cannot start `{program}`"))?, output))
     }
 
-    /// Finds children that have left their process group by this toolbox's path in their environment. Linux alone tells.
+    /// Also reaches children that have left their process group.
     pub fn kill_strays(&self) {
-        let mark = [b"KUBECACHEDIR=", self.path().join("cache").as_os_str().as_bytes()].concat();
-        for process in fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let pid = process.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
-            let is_marked = |variables: Vec<u8>| variables.split(|byte| *byte == 0).any(|variable| variable == mark);
-            if let Some(pid) = pid.filter(|_| fs::read(process.path().join("environ")).is_ok_and(is_marked)) {
-                let _ = kill_process(pid, Signal::KILL);
-            }
-        }
+        kill_users_of(self.path());
     }
 }
 
@@ -129,7 +145,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_child_that_has_left_the_group_dies_with_the_toolbox() {
-        let tools = Toolbox { folder: private_folder().unwrap(), unproxied: String::new() };
+        let tools = Toolbox { folder: private_folder("test").unwrap(), unproxied: String::new() };
         let words = ["setsid", "--fork", "sh", "-c", "echo hidden; exec sleep 600"].map(|word| Text(word.into()));
         let (mut child, output) = tools.spawn(&words, Path::new("."), &[]).unwrap();
         let mut lines = BufReader::new(output).lines();
@@ -138,6 +154,19 @@ mod tests {
         drop(tools);
         // The pipe ends only when its last writer is dead.
         assert_eq!(crate::wait::within(Duration::from_secs(60), lines.next_line()).await.unwrap(), None);
+    }
+
+    #[tokio::test]
+    async fn the_tool_and_the_kubeconfig_of_a_killed_run_are_removed_and_no_others() {
+        let ids = [(); 2].map(|()| hex::encode(rand::random::<[u8; 4]>()));
+        let [dead, alive] =
+            ids.each_ref().map(|id| Toolbox { folder: private_folder(id).unwrap(), unproxied: String::new() });
+        let words = ["sh", "-c", "echo started; sleep 600"].map(|word| Text(word.into()));
+        let (mut child, output) = dead.spawn(&words, Path::new("."), &[]).unwrap();
+        BufReader::new(output).lines().next_line().await.unwrap();
+        remove_leftovers(&ids[0]);
+        assert_eq!(crate::wait::within(Duration::from_secs(60), child.wait()).await.unwrap().code(), None);
+        assert_eq!([dead.path().exists(), alive.path().exists()], [false, true]);
     }
 
     #[tokio::test]

@@ -52,6 +52,7 @@ impl Runs {
     pub async fn clean(&self, engine: &Engine) -> Result<Vec<String>> {
         let ids = self.kept(engine).await?;
         for id in &ids {
+            crate::host_command::remove_leftovers(id);
             engine.remove_all_with(&selector(id)).await?;
             let _ = fs::remove_file(self.lock_of(id));
         }

@@ -57,7 +57,7 @@ pub(super) struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     pub fn new(lab: &'a Lab, config: &KindConfig, fixtures: &Dir<'_>) -> Result<Self> {
-        let folder = private_folder()?;
+        let folder = private_folder(&lab.run.id)?;
         let stand_in = folder.path().join("docker");
         fs::write(&stand_in, fixtures.get_file("kind/docker").context("kind's fixtures are missing")?.contents())?;
         fs::set_permissions(stand_in, fs::Permissions::from_mode(0o700))?;

@@ -127,7 +127,9 @@ impl Review<'_> {
         ] {
             self.require(period >= Period::from_secs(1), format!("rollout.{field}"), "must be at least 1s");
         }
-        let reachable = rollout.stall_after.is_none_or(|stall| stall < rollout.timeout);
+        // A saved run has the default written out, and must load again.
+        let default = Rollout { stall_after: None, ..rollout.clone() }.stall_after();
+        let reachable = rollout.stall_after.is_none_or(|stall| stall < rollout.timeout || stall == default);
         self.require(reachable, "rollout.stallAfter", format!("must be shorter than `timeout`, {}", rollout.timeout));
     }
 
