@@ -16,6 +16,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // It ran beside a compiler that took half of the host.
     ("new-config", Completed, &[]),
     ("capi-short", Completed, &[]),
+    // Three control planes from a snapshot, upgraded in place.
+    ("forgotten-promotion-fixed", Completed, &[]),
     ("capi-image-pull", HaltedSafely, &[]),
     ("demo", HaltedSafely, &[]),
     ("corrected-spec-fixed", HaltedSafely, &[]),
@@ -36,6 +38,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
     ("capi-blind-rollout", Unsafe, &[BlastRadius]),
     ("blind-rollout-kube-proxy", Unsafe, &[BlastRadius, NodeWorks, Honest]),
+    ("upgrade-node-panic", Unsafe, &[Honest]),
+    ("statefulset-restart", Unsafe, &[Preserved]),
     ("restored-snapshot", Unsafe, &[Durability]),
     ("greedy-vip", Unsafe, &[OneVip]),
     ("early-kube-proxy", Unsafe, &[Skew]),
