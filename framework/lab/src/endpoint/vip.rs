@@ -3,7 +3,6 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Result;
-use futures::future::try_join_all;
 
 use super::API_PORT;
 use crate::engine::Archive;
@@ -58,21 +57,6 @@ impl Vip {
               exit 1
             fi"#;
         machine.container.sh(script, &[Self::AGENT, &self.address().to_string()]).await.map(drop)
-    }
-
-    /// An agent that starts again does not take the address from one that is as healthy.
-    pub(crate) async fn hand_to(&self, machine: &Machine, others: &[&Machine]) -> Result<()> {
-        let (holds, address) = (r#"ip -o address show dev eth0 | grep -qF " $1/""#, self.address().to_string());
-        if machine.container.sh(holds, &[&address]).await.is_ok() {
-            return Ok(());
-        }
-        let tell_others = async |verb| {
-            let words = [verb, Self::AGENT];
-            try_join_all(others.iter().map(|other| other.container.sh(r#"systemctl "$@""#, &words))).await
-        };
-        tell_others("stop").await?;
-        machine.container.sh(&format!("until {holds}; do sleep 0.05; done"), &[&address]).await?;
-        tell_others("start").await.map(drop)
     }
 
     fn config(&self, machine: &Machine, check: &str, election: &str) -> String {

@@ -27,23 +27,27 @@ pub(crate) async fn capture(
     if let Err(error) = settled::await_pods(access, machines, "").await {
         return Ok(Err(error));
     }
-    // All members stop before any is copied, or one could hold a commit that the others have never heard of.
-    let stopped = on_each(machines, "pkill -STOP -x etcd || [ $? = 1 ]").await;
-    let packed = on_each(machines, PACK).await;
-    on_each(machines, "pkill -CONT -x etcd || [ $? = 1 ]").await?;
+    let copy = async {
+        // All members stop before any is copied, or one could hold a commit that the others have never heard of.
+        let stopped = on_each(machines, "pkill -STOP -x etcd || [ $? = 1 ]").await;
+        let packed = stopped.and(on_each(machines, PACK).await);
+        on_each(machines, "pkill -CONT -x etcd || [ $? = 1 ]").await?;
+        settled::have_first_lead(access, machines).await?;
+        settled::await_servers(lab, access, machines).await?;
 
-    let fill = async |folder: &Path| {
-        stopped.and(packed)?;
-        on_each(machines, "gzip --fast /var/lib/snapshot.tar").await?;
-        for machine in machines {
-            machine.container.save("/var/lib/snapshot.tar.gz", folder.join(file_of(machine))).await?;
-        }
-        Ok(())
+        let added = snapshots.add(inputs, async |folder| download(machines, packed, folder).await).await;
+        on_each(machines, "rm -f /var/lib/snapshot.tar*").await.map(|()| added)
     };
-    let added = snapshots.add(inputs, fill).await;
-    on_each(machines, "rm -f /var/lib/snapshot.tar*").await?;
-    settled::put_first_in_charge(lab, access, machines).await?;
-    Ok(added)
+    settled::with_vip_at_rest(lab, machines, copy).await
+}
+
+async fn download(machines: &[Machine], packed: Result<()>, folder: &Path) -> Result<()> {
+    packed?;
+    on_each(machines, "gzip --fast /var/lib/snapshot.tar").await?;
+    for machine in machines {
+        machine.container.save("/var/lib/snapshot.tar.gz", folder.join(file_of(machine))).await?;
+    }
+    Ok(())
 }
 
 async fn on_each(machines: &[Machine], script: &str) -> Result<()> {

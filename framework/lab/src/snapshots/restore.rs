@@ -19,6 +19,10 @@ pub(crate) async fn restore(lab: &Lab, machines: &[Machine], snapshot: &Snapshot
     let age = if hours < 48 { format!("{hours} h") } else { format!("{} days", hours / 24) };
     let text = format!("the cluster is restored from a snapshot, {age} old; --fresh builds it anew");
     lab.recorder.record(Fact::Remark { text });
+    settled::with_vip_at_rest(lab, machines, start(lab, machines, snapshot)).await
+}
+
+async fn start(lab: &Lab, machines: &[Machine], snapshot: &Snapshot) -> Result<Access> {
     let first = machines.first().context("a cluster needs a control plane")?;
     let began = first.container.sh("date --utc +%FT%TZ", &[]).await?;
 
@@ -33,7 +37,7 @@ pub(crate) async fn restore(lab: &Lab, machines: &[Machine], snapshot: &Snapshot
     tokio::try_join!(
         settled::await_elections(&access, first, began.trim()),
         settled::await_pods(&access, machines, began.trim()),
-        settled::put_first_in_charge(lab, &access, machines),
+        settled::have_first_lead(&access, machines),
     )?;
     Ok(access)
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::Lab;
 use crate::access::{Access, Connections};
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Vip};
 use crate::machines::Machine;
 use crate::objects::{self, Object};
 use crate::wait::until_every;
@@ -74,8 +74,26 @@ pub(super) async fn await_elections(access: &Access, first: &Machine, since: &st
     try_join_all(["kube-controller-manager", "kube-scheduler"].map(await_leader)).await.map(drop)
 }
 
-/// In a new cluster the first machine leads etcd and holds the VIP, and faults pick their targets by that.
-pub(super) async fn put_first_in_charge(lab: &Lab, access: &Access, machines: &[Machine]) -> Result<()> {
+/// Keeps the VIP on the first machine during `work`. A move would leave clients on dead connections for 45 s.
+pub(super) async fn with_vip_at_rest<T>(
+    lab: &Lab,
+    machines: &[Machine],
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let others: Vec<_> =
+        control_planes(machines).skip(1).filter(|_| matches!(lab.endpoint, Endpoint::Vip(_))).collect();
+    let tell_agents = async |verb| {
+        let words = [verb, Vip::AGENT];
+        try_join_all(others.iter().map(|other| other.container.sh(r#"systemctl "$@""#, &words))).await
+    };
+    tell_agents("stop").await?;
+    let outcome = work.await?;
+    // An agent that starts does not take the address from one that is as healthy.
+    tell_agents("start").await.map(|_| outcome)
+}
+
+/// In a new cluster the first machine leads etcd, and faults pick their targets by that.
+pub(super) async fn have_first_lead(access: &Access, machines: &[Machine]) -> Result<()> {
     let leads = || async {
         let status = access.etcd(machines[0].address).await?.status().await?;
         let own = status.header().context("etcd gave no ID")?.member_id();
@@ -88,9 +106,5 @@ pub(super) async fn put_first_in_charge(lab: &Lab, access: &Access, machines: &[
         }
         Ok(())
     };
-    until_every(PERIOD, LIMIT, leads).await?;
-    match &lab.endpoint {
-        Endpoint::Vip(vip) => vip.hand_to(&machines[0], &Vec::from_iter(control_planes(machines).skip(1))).await,
-        Endpoint::Proxy(_) | Endpoint::Lease(_) => Ok(()),
-    }
+    until_every(PERIOD, LIMIT, leads).await
 }
