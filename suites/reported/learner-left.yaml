@@ -1,5 +1,5 @@
 # Report: kubeadm#3269.
-# Differences: the tool is `replace`, which here replaces the stuck machine and leaves its member.
+# Differences: the tool is `replace`, which here replaces the stuck machine, leaves its member, and joins another.
 apiVersion: rollcage/v1
 kind: Scenario
 name: learner-left
@@ -11,7 +11,7 @@ cluster:
 rollout:
   to: {controlPlanes: 3}
   nodeStartupTimeout: 50s
-  disable: [remove-member]
+  disable: [remove-member, quorum-check]
 faults:
   - when: {event: machine-created}
     target: new-node
