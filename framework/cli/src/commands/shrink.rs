@@ -73,9 +73,11 @@ impl Search {
         let tolerate = broken.into_iter().filter(|other| *other != invariant).collect();
 
         let (base, out) = (&self.explorer.base, &self.explorer.out);
-        let shrunk = base
+        let mut shrunk = base
             .varied(self.name("shrunk"), &least, Expect { tolerate, ..self.expectation() })
             .map_err(|cause| anyhow!(cause))?;
+        // It may speak of faults that are gone.
+        shrunk.scenario.description = None;
         let mut findings = format!(
             "{} of {} faults are left. They broke `{invariant}` in {broke} of {} runs, on Rollcage {}.",
             least.len(),
