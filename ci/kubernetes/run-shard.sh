@@ -3,8 +3,14 @@
 set -euo pipefail
 
 # The clusters' addresses must not meet those of the pod network, and they need no way out.
-[ -n "${IS_SEALED:-}" ] || IS_SEALED=yes exec unshare --net "$0" "$@"
+[ -n "${IS_SEALED:-}" ] || IS_SEALED=yes exec unshare --net --mount "$0" "$@"
 ip link set lo up
+
+# With cgroup v1, systemd also uses the v2 tree, where the engine must see it to give each machine a place of its own.
+if [ -d /sys/fs/cgroup/systemd ] && ! mountpoint --quiet /sys/fs/cgroup/unified; then
+  mkdir -p /sys/fs/cgroup/unified
+  mount --types cgroup2 none /sys/fs/cgroup/unified
+fi
 
 dockerd --bridge none >/var/log/dockerd.log 2>&1 &
 until curl -fs --output /dev/null --unix-socket /var/run/docker.sock http://localhost/_ping; do

@@ -45,7 +45,9 @@ impl Browser {
         let port = |line: String| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned());
         let port = (&mut output).lines().map_while(Result::ok).find_map(port).unwrap();
         let mut browser = Self { driver, _output: output, session: format!("http://127.0.0.1:{port}/session") };
-        let flags = ["--headless", "--no-sandbox", "--window-size=1280,800", "--host-resolver-rules=MAP * ~NOTFOUND"];
+        let mut flags = vec!["--headless", "--window-size=1280,800", "--host-resolver-rules=MAP * ~NOTFOUND"];
+        // Chromium's sandbox does not work for root.
+        flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let session =
             browser.post("", json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": flags}}}}));
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
