@@ -4,7 +4,7 @@
 //! its revision. So the order of the writes is known, and checking linearizability takes no search.
 //! A write with no answer may take effect at any time after it began, or never.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, Route};
 use rollcage_core::time::{Millis, SECOND, clock};
@@ -20,7 +20,7 @@ pub struct Durability {
     /// Every state that a client was shown, by revision and value.
     shown: BTreeMap<(u64, u64, u64), Sighting>,
     /// When each write began, by its value. Absent for one that was never sent.
-    writes: HashMap<u64, Option<Millis>>,
+    writes: BTreeMap<u64, Option<Millis>>,
     /// Answers that are wrong by themselves.
     wrong: Vec<Finding>,
     acknowledged_writes: usize,
@@ -115,7 +115,7 @@ impl Durability {
             deadlines[index - 1] = deadlines[index - 1].min(deadlines[index]);
         }
         // The register's first value was not written by a probe.
-        let (mut found, mut placed, mut before) = (Vec::new(), HashMap::new(), None::<Answer>);
+        let (mut found, mut placed, mut before) = (Vec::new(), BTreeMap::new(), None::<Answer>);
         for (state, by) in states.into_iter().zip(deadlines) {
             let Answer { value, previous, revision } = state.answer;
             let latest = before.map_or(0, |before| before.value);
