@@ -114,6 +114,11 @@ pub async fn get<T: DeserializeOwned>(client: &kube::Client, path: &str) -> kube
     client.request(http::Request::get(path).body(Vec::new()).map_err(kube::Error::HttpError)?).await
 }
 
+/// Fails unless the client's API server says that it is ready.
+pub async fn check_ready(client: &kube::Client) -> anyhow::Result<()> {
+    Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await.map(drop)?)
+}
+
 pub async fn nodes(client: &kube::Client) -> kube::Result<Vec<Object>> {
     get(client, "/api/v1/nodes").await.map(|list: List<Object>| list.items)
 }

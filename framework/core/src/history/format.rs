@@ -44,13 +44,13 @@ pub struct Record {
 }
 
 /// Decodes a history line by line.
-pub struct Reader {
+struct Reader {
     line: usize,
     latest: Millis,
 }
 
 impl Reader {
-    pub fn open(first_line: &[u8]) -> Result<(Self, Header), String> {
+    fn open(first_line: &[u8]) -> Result<(Self, Header), String> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Versioned {
@@ -65,7 +65,7 @@ impl Reader {
     }
 
     /// Takes a line with its line ending. A last line that a kill cut short yields nothing.
-    pub fn record(&mut self, line: &[u8]) -> Result<Option<Record>, String> {
+    fn record(&mut self, line: &[u8]) -> Result<Option<Record>, String> {
         self.line += 1;
         match serde_json::from_slice::<Record>(line) {
             Ok(record) if record.at < self.latest => Err(format!("{}: time goes backwards", self.line)),

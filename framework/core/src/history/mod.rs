@@ -12,7 +12,7 @@ mod world;
 pub use cluster_api::{Condition, MachineObject};
 pub use events::EventLog;
 pub use fact::*;
-pub use format::{FORMAT_VERSION, Header, Reader, Record, read};
+pub use format::{FORMAT_VERSION, Header, Record, read};
 pub use probe::{Answer, ErrorKind, PROBE_TIMEOUT, Probe, ProbeResult, Route};
 pub use progress::Progress;
 pub use redact::{redact, redacted_json};

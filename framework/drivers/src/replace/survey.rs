@@ -39,9 +39,7 @@ impl Workbench {
         let client = if machine.spec.worker { None } else { self.servers.take(&machine.name).or_else(connect) };
         let (mut api_server_ready, mut reaches_webhook) = (false, false);
         if let Some(client) = client {
-            let readiness =
-                async { anyhow::Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?) };
-            api_server_ready = within(MEMBER_LIMIT, readiness).await.is_ok();
+            api_server_ready = within(MEMBER_LIMIT, objects::check_ready(&client)).await.is_ok();
             reaches_webhook = api_server_ready && within(API_LIMIT, call_webhook(&client)).await.is_ok();
             if api_server_ready {
                 self.servers.put_back(&machine.name, client);

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::cache::{self, Cache};
+use super::layer::digest;
 use crate::engine::Archive;
 
 const CONTENTS: &str = "rollcage-images.json";
@@ -22,12 +22,6 @@ struct Contents {
     architecture: String,
     /// Each file's digest, by entry and name.
     entries: BTreeMap<String, BTreeMap<String, String>>,
-}
-
-fn digest(file: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut File::open(file)?, &mut hasher)?;
-    Ok(hex::encode(hasher.finalize()))
 }
 
 fn is_plain(name: &str) -> bool {

@@ -42,10 +42,14 @@ impl Layer {
 
     /// Notes the digest of a tar file that is already in place.
     pub fn seal(folder: &Path, name: &str) -> Result<()> {
-        let (path, mut hasher) = (Self::path_in(folder, name), Sha256::new());
-        let mut file = File::open(&path)?;
-        std::io::copy(&mut file, &mut hasher)?;
-        file.sync_all()?;
-        Ok(fs::write(path.with_extension("sha256"), hex::encode(hasher.finalize()))?)
+        let path = Self::path_in(folder, name);
+        File::open(&path)?.sync_all()?;
+        Ok(fs::write(path.with_extension("sha256"), digest(&path)?)?)
     }
+}
+
+pub fn digest(file: &Path) -> std::io::Result<String> {
+    let mut hasher = Sha256::new();
+    std::io::copy(&mut File::open(file)?, &mut hasher)?;
+    Ok(hex::encode(hasher.finalize()))
 }

@@ -23,8 +23,7 @@ impl Management {
     /// Each kind is served in its stored version alone, and the control plane in `written` too.
     pub async fn install(&self, provider: Vec<Value>, written: ApiVersion) -> Result<()> {
         let is_ready = || async {
-            let request = http::Request::get("/readyz").body(Vec::new())?;
-            match within(LIMIT, self.client.request_text(request)).await {
+            match within(LIMIT, objects::check_ready(&self.client)).await {
                 Err(_) if self.server.state().await? == "exited" => Ok(false),
                 answer => answer.map(|_| true),
             }

@@ -25,7 +25,7 @@ fn control_planes(machines: &[Machine]) -> impl Iterator<Item = &Machine> {
 pub(super) async fn await_servers(lab: &Lab, access: &Access, machines: &[Machine]) -> Result<()> {
     for address in control_planes(machines).map(|machine| machine.address).chain([lab.subnet.endpoint()]) {
         let client = access.api(address, Connections::New)?;
-        let is_ready = || async { Ok(client.request_text(http::Request::get("/readyz").body(Vec::new())?).await?) };
+        let is_ready = || objects::check_ready(&client);
         until_every(PERIOD, LIMIT, is_ready).await.with_context(|| format!("{address} is not ready"))?;
     }
     Ok(())
