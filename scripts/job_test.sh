@@ -17,7 +17,7 @@ test_job() (
   start_cluster "$out/host" --keep --set cluster.controlPlanes=1 --set "cluster.images=['$JOB_IMAGE']"
   ROLLCAGE_RUN=$(grep -o -m 1 'ROLLCAGE_RUN=[0-9a-f]*' "$out/host.log" | cut -d = -f 2)
   export ROLLCAGE_RUN
-  trap '(at_engine "$BINARY" clean); (at_engine docker image rm "$JOB_IMAGE")' EXIT
+  trap '(at_engine "$BINARY" clean "$ROLLCAGE_RUN"); (at_engine docker image rm "$JOB_IMAGE")' EXIT
   on_host() (at_engine "$BINARY" machine exec cp1 -- "$@")
   kubectl() { on_host kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
 

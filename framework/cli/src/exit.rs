@@ -6,7 +6,7 @@ use rollcage_judge::{Status, Verdict};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::output::note;
+use crate::terminal::note;
 
 pub const HELP: &str = "Exit codes: 0 as expected, 1 an expectation failed, 2 bad input or nothing selected, \
     3 the environment failed, 4 inconclusive, 130 interrupted.";

@@ -10,6 +10,7 @@ mod runner;
 mod saved;
 mod scenario_files;
 mod selection;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -60,8 +61,8 @@ enum Command {
     /// Work with the machines of a run, from an `exec` tool or in a kept cluster
     #[command(subcommand)]
     Machine(machine::Command),
-    /// Remove what dead and kept runs left in the engine
-    Clean,
+    /// Remove what dead and kept runs have left
+    Clean(clean::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -92,6 +93,6 @@ async fn dispatch(command: Command) -> exit::Outcome {
         Command::Doctor(arguments) => doctor::run(&arguments).await,
         Command::Image(command) => image::run(command).await,
         Command::Machine(command) => machine::run(command).await,
-        Command::Clean => clean::run().await,
+        Command::Clean(arguments) => clean::run(&arguments).await,
     }
 }

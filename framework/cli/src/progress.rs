@@ -8,7 +8,7 @@ use rollcage_core::time::clock;
 use rollcage_lab::recorder::Records;
 use rollcage_report::narrate;
 
-use crate::output::note;
+use crate::terminal::note;
 
 /// Returns when the history ends. A run that has others beside it starts each line with its `name`.
 pub async fn show(mut records: Records, scenario: Scenario, name: Option<String>) {

@@ -50,6 +50,8 @@ pub struct Selected {
     /// A shell command that runs it alone.
     pub command: String,
     pub source: String,
+    /// The name that it had before it was [varied](Self::varied). All of one original need the same images.
+    pub original: String,
     /// The file as it is written, with its comments.
     pub text: String,
     pub home: Home,
@@ -135,6 +137,7 @@ pub fn select(paths: &[PathBuf], filters: &Filters) -> Result<Vec<Selected>, Fai
                 selected.push(Selected {
                     command,
                     source: name.clone(),
+                    original: scenario.name.to_string(),
                     text: text.clone(),
                     home: home.clone(),
                     scenario,

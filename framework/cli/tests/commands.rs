@@ -114,9 +114,13 @@ fn a_file_that_would_exhaust_the_reader_is_refused() {
     let levels = (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9)));
     let bomb = format!("a0: &a0 [x]\n{}", String::from_iter(levels));
     let (deep, large) = (format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)), "#".repeat(2 << 20));
+    let (word, many) = ("x".repeat(400_000), |item: &str| item.repeat(40_000));
+    let (long_key, long_alias) =
+        (format!("? {word}\n: [{}]", many("1,")), format!("a: &a {word}\nb: [{}]", many("*a,")));
+    let (unclosed, long_axis) = ("${".repeat(400_000), format!("matrix:\n  ? {}a\n  : [1]", many("a.")));
     let folder = Folder::new();
     folder.write("mine.yaml", SCENARIO);
-    for text in [bomb, deep, large] {
+    for text in [bomb, deep, large, long_key, long_alias, unclosed, long_axis] {
         folder.write("bad.yaml", text);
         for arguments in [
             &["validate", "bad.yaml"][..],

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use include_dir::{Dir, include_dir};
+use rollcage_core::history::{Fact, Header};
 use rollcage_core::release::{Image, Release, Version};
 use rollcage_core::scenario::{ImagePull, PullError};
 use rollcage_lab::engine::Engine;
 use rollcage_lab::images::{self, Cache, ImageSet, Needs};
+use rollcage_lab::recorder::Recorder;
 use rollcage_lab::registry::{PullRule, Registry};
 use rollcage_lab::runs::{Run, Runs};
 use rollcage_lab::subnet::Subnet;
@@ -15,6 +17,8 @@ use rollcage_lab::wait::within;
 use testcontainers::core::ExecCommand;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, GenericImage, ImageExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 
@@ -113,10 +117,49 @@ async fn clean_removes_dead_runs_and_nothing_else() {
     let (dead_id, dead_selector) = (dead.id.clone(), dead.selector());
     drop(dead);
 
-    assert_eq!(bench.runs.clean(&bench.engine).await.unwrap(), [dead_id]);
+    assert!(bench.runs.clean(&bench.engine, Some(&alive.id)).await.unwrap().is_empty());
+    assert_eq!(bench.runs.clean(&bench.engine, None).await.unwrap(), [dead_id]);
     assert_eq!(bench.engine.labels_of_all_with(&dead_selector).await.unwrap().len(), 0);
     assert_eq!(bench.engine.labels_of_all_with(&alive.selector()).await.unwrap().len(), 1);
     assert_eq!(sh(&stranger, "echo still here").await, "still here");
     stranger.rm().await.unwrap();
     bench.engine.remove_all_with(&alive.selector()).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs an engine: ./dev test"]
+async fn the_relay_passes_on_what_a_container_does_and_keeps_its_own_trouble_apart() {
+    let (bench, folder) = (Bench::new().await, tempfile::tempdir().unwrap());
+    let (run, subnet) = bench.begin().await;
+    let scenario = rollcage_core::scenario::load("demo", include_str!("../../../suites/demo/demo.yaml"), &[]).unwrap();
+    let recorder = Recorder::create(&folder.path().join("history"), &Header::new(scenario, String::new())).unwrap();
+    let engine = bench.engine.clone().relayed(&run, subnet, bench.images.tools(), &recorder).await.unwrap();
+    Registry::start(&engine, &run, subnet.registry(), &bench.images).await.unwrap();
+    let fetch = async |port| {
+        let door = engine.dial(subnet.registry(), port).unwrap();
+        assert!(door.ip().is_loopback());
+        let (mut stream, mut answer) = (TcpStream::connect(door).await.unwrap(), String::new());
+        stream.write_all(b"GET /v2/ HTTP/1.0\r\n\r\n").await.unwrap();
+        let _ = stream.read_to_string(&mut answer).await;
+        answer
+    };
+
+    let answers = futures::future::join_all([5000; 150].map(&fetch)).await;
+    assert!(answers.iter().all(|answer| answer.contains(" 200 OK")), "{answers:?}");
+    assert_eq!(fetch(1).await, "", "nothing listens there");
+    recorder.check().unwrap();
+
+    let (relay, mut records) = (engine.container(&run, "relay"), recorder.subscribe());
+    relay.pause().await.unwrap();
+    while !matches!(records.recv().await.unwrap().fact, Fact::RelayDelay { millis: 1000.. }) {}
+    relay.unpause().await.unwrap();
+    assert!(fetch(5000).await.contains(" 200 OK"));
+
+    relay.kill().await.unwrap();
+    tokio::select! {
+        biased;
+        answer = fetch(5000) => panic!("a client saw the relay's end as its server's: {answer:?}"),
+        failure = recorder.failed() => assert!(failure.to_string().contains("the relay"), "{failure}"),
+    }
+    engine.remove_all_with(&run.selector()).await.unwrap();
 }

@@ -4,10 +4,11 @@ mod binary;
 
 use std::sync::LazyLock;
 
-use binary::{Folder, history};
+use binary::{Folder, history, unpacked};
 use rollcage_core::scenario::Invariant::{self, *};
 use rollcage_judge::Outcome::{self, *};
 use rollcage_judge::{CheckState, Verdict};
+use serde_json::Value;
 
 /// Each run's outcome, and the invariants that it broke.
 const RUNS: &[(&str, Outcome, &[Invariant])] = &[
@@ -102,4 +103,47 @@ fn repeated_runs_are_counted() {
     let result: serde_json::Value = serde_json::from_str(&folder.read("again/result.json")).unwrap();
     assert_eq!(result["repeats"], serde_json::json!([{"name": "corrected-spec", "passed": 2, "runs": 3}]));
     assert!(folder.read("again/junit.xml").contains("corrected-spec@2"));
+}
+
+#[test]
+fn a_history_that_is_cut_off_after_a_violation_is_unsafe() {
+    let whole = history("smoke-lost-quorum");
+    let verdict = rollcage_judge::judge(&whole.as_bytes()[..whole.len() * 9 / 10]).unwrap().1;
+    assert!(
+        verdict.outcome == Unsafe && in_state(&verdict, CheckState::Broken).contains(&Quorum),
+        "{}",
+        verdict.summary
+    );
+}
+
+/// Later releases may add fields, and reword what is for people.
+#[track_caller]
+fn assert_keeps(new: &Value, old: &Value, path: &str) {
+    match old {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, old)| assert_keeps(&new[name], old, &format!("{path}.{name}")))
+        }
+        Value::Array(items) => items.iter().enumerate().for_each(|(index, old)| assert_keeps(&new[index], old, path)),
+        Value::String(text) if text.contains(' ') => assert!(new.is_string(), "{path}"),
+        old => assert_eq!(new, old, "{path}"),
+    }
+}
+
+#[test]
+fn a_released_output_folder_opens_whole_and_a_newer_one_is_refused_by_name() {
+    let (folder, result) = (Folder::new(), include_str!("../../../fixtures/saved-run/result.json"));
+    let campaign = include_str!("../../../fixtures/saved-run/campaign.json");
+    folder.write("old/lost-promotion/history.jsonl", unpacked("saved-run/lost-promotion/history.jsonl.gz"));
+    folder.write("old/campaign.json", campaign);
+    folder.write("old/result.json", result);
+    let printed = folder.run(&["report", "old", "--baseline", "old", "--out", "new"]).expect(0);
+    assert!(printed.contains("Nothing is worse"), "{printed}");
+    let [new, old] = [&folder.read("new/result.json"), result].map(|text| serde_json::from_str(text).unwrap());
+    assert_keeps(&new, &old, "");
+
+    for (file, text) in [("campaign.json", campaign), ("result.json", result)] {
+        folder.write(&format!("old/{file}"), text.replacen(r#""formatVersion": 1"#, r#""formatVersion": 2"#, 1));
+        let refusal = folder.run(&["report", "old", "--baseline", "old"]).expect(2);
+        assert!(refusal.contains(&format!("{file}: this is format 2, and this Rollcage reads format 1")), "{refusal}");
+    }
 }

@@ -6,9 +6,12 @@
 mod names;
 
 pub mod cluster_api;
+mod formats;
 pub mod history;
 pub mod kind_config;
 pub mod release;
 pub mod scenario;
 pub mod time;
 mod yaml;
+
+pub use formats::check_format;

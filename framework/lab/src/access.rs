@@ -73,7 +73,7 @@ impl Access {
     /// A client for the API server at an address, which may be the endpoint's.
     pub fn api(&self, address: Ipv4Addr, connections: Connections) -> Result<kube::Client> {
         let mut config = self.config.clone();
-        config.cluster_url = format!("https://{}", self.engine.dial(address, API_PORT)).parse()?;
+        config.cluster_url = format!("https://{}", self.engine.dial(address, API_PORT)?).parse()?;
         config.tls_server_name = Some(address.to_string());
         let http = Client::builder(TokioExecutor::new())
             .pool_max_idle_per_host(usize::from(connections == Connections::Reused))
@@ -83,13 +83,25 @@ impl Access {
         Ok(kube::Client::new(service, crate::NAMESPACE))
     }
 
+    /// admin.conf, for a program on this host.
+    pub fn kubeconfig_for_host(&self, endpoint: Ipv4Addr) -> Result<String> {
+        if !self.engine.is_relayed() {
+            return Ok(self.kubeconfig.clone());
+        }
+        let mut config: serde_json::Value = serde_saphyr::from_str(&self.kubeconfig)?;
+        let cluster = config.pointer_mut("/clusters/0/cluster").context("admin.conf names no cluster")?;
+        cluster["server"] = format!("https://{}", self.engine.dial(endpoint, API_PORT)?).into();
+        cluster["tls-server-name"] = endpoint.to_string().into();
+        Ok(serde_saphyr::to_string(&config)?)
+    }
+
     /// A client for one member alone. It connects on first use.
     pub async fn etcd(&self, address: Ipv4Addr) -> Result<etcd_client::Client> {
         let options = ConnectOptions::new()
             .with_tls(self.etcd_tls.clone().domain_name(address.to_string()))
             .with_connect_timeout(Duration::from_secs(1))
             .with_timeout(REQUEST_LIMIT);
-        let url = format!("https://{}", self.engine.dial(address, ETCD_PORT));
+        let url = format!("https://{}", self.engine.dial(address, ETCD_PORT)?);
         Ok(etcd_client::Client::connect([url], Some(options)).await?)
     }
 }

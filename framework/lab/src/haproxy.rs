@@ -16,15 +16,15 @@ pub const ADMIN_PORT: u16 = 9999;
 pub struct Admin(SocketAddr);
 
 impl Admin {
-    pub fn at(engine: &Engine, address: Ipv4Addr) -> Self {
-        Self(engine.dial(address, ADMIN_PORT))
+    pub fn at(engine: &Engine, address: Ipv4Addr) -> Result<Self> {
+        engine.dial(address, ADMIN_PORT).map(Self)
     }
 
     /// Waits for a HAProxy that is starting.
     pub async fn connect(engine: &Engine, address: Ipv4Addr) -> Result<Self> {
-        let admin = Self::at(engine, address);
+        let admin = Self::at(engine, address)?;
         let answered = until(Duration::from_secs(20), || admin.ask("show version")).await;
-        answered.with_context(|| format!("cannot reach the container at {address}; this host needs a route to it"))?;
+        answered.with_context(|| format!("cannot reach the container at {address}"))?;
         Ok(admin)
     }
 
@@ -34,7 +34,10 @@ impl Admin {
             stream.write_all(format!("{command}\n").as_bytes()).await?;
             stream.read_to_string(&mut answer).await.map(|_| answer)
         };
-        within(Duration::from_secs(3), exchange).await
+        let answer = within(Duration::from_secs(3), exchange).await?;
+        // Every answer ends with an empty line. Through a relay, a refused connection shows only as none.
+        ensure!(!answer.is_empty(), "HAProxy did not answer");
+        Ok(answer)
     }
 
     /// For commands that print nothing when they succeed.

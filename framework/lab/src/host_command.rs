@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
+use std::net::Ipv4Addr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Stdio;
@@ -65,8 +66,9 @@ impl Toolbox {
         let folder = private_folder(&cluster.lab.run.id)?;
         let machine = cluster.lab.machines.list().into_iter().next().context("the cluster has no machine")?;
         machine.container.save("/usr/local/bin/kubectl", folder.path().join("kubectl")).await?;
-        fs::write(folder.path().join("kubeconfig"), &cluster.access.kubeconfig)?;
-        Ok(Self { folder, unproxied: cluster.lab.subnet.endpoint().to_string() })
+        let endpoint = cluster.lab.subnet.endpoint();
+        fs::write(folder.path().join("kubeconfig"), cluster.access.kubeconfig_for_host(endpoint)?)?;
+        Ok(Self { folder, unproxied: format!("{endpoint},{}", Ipv4Addr::LOCALHOST) })
     }
 
     pub fn path(&self) -> &Path {

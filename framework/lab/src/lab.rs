@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, ensure};
 use futures::future::OptionFuture;
 use include_dir::Dir;
-use rollcage_core::history::World;
+use rollcage_core::history::{Fact, World};
 use rollcage_core::scenario::Scenario;
 
 use crate::access::{Access, Connections};
@@ -70,6 +70,11 @@ impl Lab {
             ensure!(engine.has_image(name).await?, "cluster.images: the engine has no image {name}; pull or build it");
         }
         let subnet = engine.create_network(&run, Subnet::pool_for(&scenario.cluster)).await?;
+        let engine = engine.reaching(&run, subnet, images.tools(), &recorder).await?;
+        if engine.is_relayed() {
+            let text = "this host has no route to the containers, so its requests go through a relay".into();
+            recorder.record(Fact::Remark { text });
+        }
         let registry = Registry::start(&engine, &run, subnet.registry(), &images).await?;
         let endpoint = Endpoint::start(scenario, fixtures, &engine, &run, subnet, &images).await?;
         let token_ttl = scenario.rollout.bootstrap_token_ttl;

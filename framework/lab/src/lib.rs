@@ -5,6 +5,7 @@
 pub mod access;
 pub mod add_ons;
 pub mod canaries;
+mod draft;
 pub mod driver_switch;
 pub mod endpoint;
 pub mod engine;

@@ -20,6 +20,7 @@ struct Shared {
     zero: Instant,
     state: Mutex<State>,
     changed: Notify,
+    failing: Notify,
 }
 
 struct State {
@@ -34,11 +35,11 @@ struct State {
 
 impl Recorder {
     pub fn create(path: &Path, header: &Header) -> Result<Self> {
-        let mut file = File::create_new(path).with_context(|| format!("cannot create {}", path.display()))?;
-        writeln!(file, "{}", redacted_json(header)?).with_context(|| format!("cannot write {}", path.display()))?;
+        let file = begin_file(path, header).with_context(|| format!("cannot create {}", path.display()))?;
         let (world, events) = Default::default();
         let state = State { file, write_error: None, failure: None, ended: false, world, events, readers: Vec::new() };
-        Ok(Self(Arc::new(Shared { zero: Instant::now(), state: Mutex::new(state), changed: Notify::new() })))
+        let (changed, failing) = Default::default();
+        Ok(Self(Arc::new(Shared { zero: Instant::now(), state: Mutex::new(state), changed, failing })))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -61,6 +62,9 @@ impl Recorder {
         let events = state.events.derive(&fact, &state.world);
         for fact in std::iter::once(fact).chain(events.into_iter().map(Fact::Event)) {
             state.append(Record { at, fact });
+        }
+        if state.write_error.is_some() {
+            self.0.failing.notify_one();
         }
         if ends {
             state.ended = true;
@@ -98,6 +102,17 @@ impl Recorder {
     /// Lets work in the background end the run as a failure of the environment.
     pub fn fail(&self, cause: String) {
         self.state().failure.get_or_insert(cause);
+        self.0.failing.notify_one();
+    }
+
+    /// Waits until [`Self::check`] fails.
+    pub async fn failed(&self) -> anyhow::Error {
+        loop {
+            match self.check() {
+                Ok(()) => self.0.failing.notified().await,
+                Err(failure) => return failure,
+            }
+        }
     }
 
     /// Fails if any record could not be saved, or once after [`Self::fail`].
@@ -109,6 +124,14 @@ impl Recorder {
             _ => Ok(()),
         }
     }
+}
+
+/// The file appears with its whole header, without which it could not be opened.
+fn begin_file(path: &Path, header: &Header) -> Result<File> {
+    let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let mut draft = tempfile::Builder::new().permissions(usual).tempfile_in(path.parent().unwrap_or(path))?;
+    draft.as_file_mut().write_all((redacted_json(header)? + "\n").as_bytes())?;
+    Ok(draft.persist_noclobber(path).map_err(|failure| failure.error)?)
 }
 
 impl State {

@@ -36,8 +36,10 @@ impl Runs {
     pub fn begin(&self) -> Result<Run> {
         let id = hex::encode(rand::random::<[u8; 4]>());
         let lock_path = self.locks.join(&id);
-        let lock = File::create_new(&lock_path).with_context(|| format!("cannot create {}", lock_path.display()))?;
-        lock.lock()?;
+        // Locked before it has its name, so that `clean` never takes it for a dead run's.
+        let locked = tempfile::NamedTempFile::new_in(&self.locks).and_then(|file| file.as_file().lock().map(|()| file));
+        let named = locked.and_then(|file| Ok(file.persist_noclobber(&lock_path)?));
+        let lock = named.with_context(|| format!("cannot create {}", lock_path.display()))?;
         Ok(Run { id, owner: self.owner.clone(), lock_path, _lock: lock })
     }
 
@@ -45,12 +47,19 @@ impl Runs {
     pub async fn kept(&self, engine: &Engine) -> Result<Vec<String>> {
         let labels = engine.labels_of_all_with(&format!("{OWNER_LABEL}={}", self.owner)).await?;
         let ids: BTreeSet<_> = labels.into_iter().filter_map(|mut labels| labels.remove(RUN_LABEL)).collect();
+        self.dead_among(ids)
+    }
+
+    fn dead_among(&self, ids: BTreeSet<String>) -> Result<Vec<String>> {
         ids.into_iter().filter_map(|id| self.is_alive(&id).map(|alive| (!alive).then_some(id)).transpose()).collect()
     }
 
-    /// Removes what those runs left, and returns their IDs.
-    pub async fn clean(&self, engine: &Engine) -> Result<Vec<String>> {
-        let ids = self.kept(engine).await?;
+    /// Removes what those runs left, or `only` one of them, and returns their IDs.
+    pub async fn clean(&self, engine: &Engine, only: Option<&str>) -> Result<Vec<String>> {
+        // A run of which the engine has no trace may still have left files and tools on this host.
+        let locks = self.locks.read_dir()?.flatten().filter_map(|lock| lock.file_name().into_string().ok());
+        let known = locks.filter(|name| !name.starts_with('.')).chain(self.kept(engine).await?);
+        let ids = self.dead_among(known.filter(|id| only.is_none_or(|only| only == id)).collect())?;
         for id in &ids {
             crate::host_command::remove_leftovers(id);
             engine.remove_all_with(&selector(id)).await?;

@@ -1,4 +1,4 @@
-//! A run's addresses: one /20 out of 10.213.0.0/16.
+//! A run's addresses: one /20 out of a pool.
 //!
 //! Pod addresses lie inside it because an internal Docker network drops packets for any other subnet. With kind or the
 //! user's own pod network they lie where the user expects them, and the network is an ordinary one.
@@ -8,6 +8,9 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 use rollcage_core::scenario::Cluster;
 
+/// The second is for hosts that route all of 10.0.0.0/8 elsewhere. It is set aside for tests by RFC 2544.
+pub const POOLS: [Ipv4Net; 2] =
+    [Ipv4Net::new_assert(Ipv4Addr::new(10, 213, 0, 0), 16), Ipv4Net::new_assert(Ipv4Addr::new(198, 18, 0, 0), 16)];
 const KINDS_PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 244, 0, 0), 16);
 const KUBEADMS_SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
 /// The addresses in a machine's block of pod addresses, a /26.
@@ -15,22 +18,19 @@ const POD_BLOCK: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Subnet {
-    third_octet: u8,
+    range: Ipv4Net,
     outside_pods: Option<Ipv4Net>,
     services: Ipv4Net,
 }
 
 impl Subnet {
     /// How many machines can exist at once.
-    const MACHINES: u8 = 32;
-    const FIRST_MACHINE: u8 = 10;
+    const MACHINES: u32 = 32;
+    const FIRST_MACHINE: u32 = 10;
 
     pub fn pool() -> impl Iterator<Item = Self> {
-        (0..=u8::MAX).step_by(16).map(|third_octet| Self {
-            third_octet,
-            outside_pods: None,
-            services: KUBEADMS_SERVICES,
-        })
+        let ranges = POOLS.into_iter().flat_map(|pool| pool.subnets(20).expect("a pool is wider than a subnet"));
+        ranges.map(|range| Self { range, outside_pods: None, services: KUBEADMS_SERVICES })
     }
 
     /// The subnets that leave the cluster's own ranges free.
@@ -49,12 +49,12 @@ impl Subnet {
         self.outside_pods.is_none()
     }
 
-    fn host(self, number: u8) -> Ipv4Addr {
-        Ipv4Addr::new(10, 213, self.third_octet, number)
+    fn host(self, number: u32) -> Ipv4Addr {
+        (self.range.network().to_bits() + number).into()
     }
 
-    pub fn cidr(self) -> String {
-        format!("{}/20", self.host(0))
+    pub fn range(self) -> Ipv4Net {
+        self.range
     }
 
     pub fn registry(self) -> Ipv4Addr {
@@ -75,6 +75,10 @@ impl Subnet {
         self.host(5)
     }
 
+    pub fn relay(self) -> Ipv4Addr {
+        self.host(6)
+    }
+
     /// The VIP, or the proxy.
     pub fn endpoint(self) -> Ipv4Addr {
         self.host(100)
@@ -85,7 +89,7 @@ impl Subnet {
     }
 
     pub fn pods(self) -> Ipv4Net {
-        self.outside_pods.unwrap_or(Ipv4Net::new_assert(Ipv4Addr::new(10, 213, self.third_octet + 8, 0), 21))
+        self.outside_pods.unwrap_or(Ipv4Net::new_assert(self.host(8 << 8), 21))
     }
 
     /// The Service in front of the canary pods.
@@ -100,8 +104,8 @@ impl Subnet {
 
     /// The block of pod addresses that goes with a machine's address.
     pub fn pods_of(self, machine: Ipv4Addr) -> String {
-        let slot = machine.octets()[3] - Self::FIRST_MACHINE;
-        format!("{}/26", Ipv4Addr::from(self.pods().network().to_bits() + u32::from(slot) * POD_BLOCK))
+        let slot = machine.to_bits() - self.host(Self::FIRST_MACHINE).to_bits();
+        format!("{}/26", Ipv4Addr::from(self.pods().network().to_bits() + slot * POD_BLOCK))
     }
 }
 
@@ -113,9 +117,9 @@ mod tests {
     fn pod_blocks_are_distinct_and_stay_inside_the_subnet() {
         let last = Subnet::pool().last().unwrap();
         let blocks: std::collections::BTreeSet<_> = last.machines().map(|machine| last.pods_of(machine)).collect();
-        assert_eq!([last.cidr(), last.pods().to_string()], ["10.213.240.0/20", "10.213.248.0/21"]);
+        assert_eq!([last.range().to_string(), last.pods().to_string()], ["198.18.240.0/20", "198.18.248.0/21"]);
         assert_eq!(blocks.len(), 32);
-        assert_eq!(blocks.first().unwrap(), "10.213.248.0/26");
-        assert_eq!(last.pods_of(last.machines().last().unwrap()), "10.213.255.192/26");
+        assert_eq!(blocks.first().unwrap(), "198.18.248.0/26");
+        assert_eq!(last.pods_of(last.machines().last().unwrap()), "198.18.255.192/26");
     }
 }

@@ -51,8 +51,8 @@ impl Earlier {
     pub fn read(result_json: &str) -> Result<Self, String> {
         let refusal = |error| format!("not a Rollcage result: {error}");
         let mut result: serde_json::Map<_, _> = serde_json::from_str(result_json).map_err(refusal)?;
-        if let Some(newer) = result.get("formatVersion").filter(|version| **version != RESULT_FORMAT_VERSION) {
-            return Err(format!("this is format {newer}, and this Rollcage reads format {RESULT_FORMAT_VERSION}"));
+        if let Some(version) = result.remove("formatVersion") {
+            rollcage_core::check_format(version, RESULT_FORMAT_VERSION)?;
         }
         let runs: Vec<Run> = serde_json::from_value(result.remove("scenarios").unwrap_or_default()).map_err(refusal)?;
         let mut by_name = BTreeMap::<_, Vec<_>>::new();

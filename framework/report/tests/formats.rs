@@ -49,3 +49,33 @@ proptest! {
         prop_assert_eq!(marks(&odd), marks(&plain));
     }
 }
+
+/// These are the rules of `junit-10.xsd`, which Jenkins' xUnit plugin enforces, for the elements that Rollcage writes.
+#[test]
+fn junit_has_the_attributes_that_the_schema_requires_and_none_that_it_lacks() {
+    let xml = String::from_utf8(junit(&[Status::Passed, Status::Failed, Status::Error].map(|it| verdict(it, "why"))));
+    let document = roxmltree::Document::parse(xml.as_ref().unwrap()).unwrap();
+    for element in document.descendants().filter(|node| node.is_element()) {
+        let (parent, required, optional) = match element.tag_name().name() {
+            "testsuites" => ("", "", "name time tests failures errors"),
+            "testsuite" => ("testsuites", "name tests failures errors", "time skipped timestamp hostname id package"),
+            "testcase" => ("testsuite", "name", "time classname"),
+            "failure" | "error" => ("testcase", "", "type message"),
+            "system-out" => ("testcase", "", ""),
+            other => panic!("{other} is not in the schema"),
+        };
+        assert_eq!(element.parent().unwrap().tag_name().name(), parent);
+        assert!(required.split_whitespace().all(|name| element.has_attribute(name)), "{element:?}");
+        let is_known = |name| required.split(' ').chain(optional.split(' ')).any(|known| known == name);
+        assert!(element.attributes().all(|attribute| is_known(attribute.name())), "{element:?}");
+    }
+}
+
+#[test]
+fn junits_times_have_at_most_three_decimals_as_the_schema_demands() {
+    let verdicts = [0.1, 0.2, 1234.567].map(|seconds| Verdict { seconds, ..verdict(Status::Passed, "") });
+    let xml = String::from_utf8(junit(&verdicts)).unwrap();
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let times = Vec::from_iter(document.descendants().filter_map(|node| node.attribute("time")));
+    assert_eq!(times, ["1234.867", "0.1", "0.2", "1234.567"]);
+}

@@ -6,7 +6,7 @@ mod shards;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rollcage_core::scenario::{Cell, Scenario};
 use rollcage_judge::{Verdict, label};
 use serde::{Deserialize, Serialize};
@@ -80,12 +80,8 @@ impl Campaign {
         let path = folder.join(FILE);
         let read = || {
             let value: serde_json::Value = serde_json::from_slice(&std::fs::read(&path)?)?;
-            let version = &value["formatVersion"];
-            ensure!(
-                *version == FORMAT_VERSION,
-                "this is format {version}, and this Rollcage reads format {FORMAT_VERSION}"
-            );
-            Ok(serde_json::from_value(value)?)
+            rollcage_core::check_format(value["formatVersion"].clone(), FORMAT_VERSION).map_err(anyhow::Error::msg)?;
+            anyhow::Ok(serde_json::from_value(value)?)
         };
         path.exists().then(read).transpose().with_context(|| format!("cannot read {}", path.display()))
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rollcage_core::history::{Ending, Fact};
 
-use super::{Campaign, FILE};
+use super::{Campaign, FILE, Planned};
 use crate::exit::Failure;
 use crate::saved::replay;
 
@@ -25,8 +25,13 @@ impl Campaign {
         Err(Failure::bad_input(format!("{}: cannot resume: {cause}", out.join(FILE).display())))
     }
 
+    /// The runs of this shard that the output folder, if there is one yet, does not hold as finished.
+    pub fn due_in(&self, out: Option<&Path>) -> Vec<&Planned> {
+        self.own().filter(|run| !out.is_some_and(|out| Self::has_finished(&out.join(run.label())))).collect()
+    }
+
     /// Whether the run came to its end, whatever its verdict. A failure is never run again in hope of a pass.
-    pub fn has_finished(folder: &Path) -> bool {
+    fn has_finished(folder: &Path) -> bool {
         let ended = replay(folder, |_| false, |ended, record| *ended = record.fact == Fact::End(Ending::Finished));
         let has_failed =
             || crate::saved::judge_folder(folder).is_ok_and(|verdict| verdict.status == rollcage_judge::Status::Failed);

@@ -3,7 +3,7 @@
 use clap_complete::Shell;
 
 use crate::exit::{Exit, Outcome};
-use crate::output::say;
+use crate::terminal::say;
 
 pub fn schema() -> Outcome {
     say(&format!("{:#}", rollcage_core::scenario::schema()));

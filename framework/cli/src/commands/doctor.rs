@@ -7,7 +7,7 @@ use rollcage_lab::engine::{Engine, SystemInfo};
 use rollcage_lab::images::Cache;
 
 use crate::exit::{Exit, Outcome};
-use crate::output::say;
+use crate::terminal::say;
 
 const GIB: u64 = 1 << 30;
 /// Four control planes and the registry, with room to spare.
@@ -28,7 +28,7 @@ pub async fn run(arguments: &Arguments) -> Outcome {
     match describe_engine().await {
         Ok(info) => {
             checks.extend([
-                ("engine", engine(&info)),
+                ("engine", Ok(format!("Docker {}", info.server_version.as_deref().unwrap_or_default()))),
                 ("cgroups", cgroups(&info)),
                 ("cores", cores(&info)),
                 ("memory", memory(&info)),
@@ -56,12 +56,7 @@ pub async fn run(arguments: &Arguments) -> Outcome {
 }
 
 async fn describe_engine() -> Result<SystemInfo> {
-    Engine::connect().await.context("start Docker, set DOCKER_HOST, or use ./dev")?.info().await
-}
-
-fn engine(info: &SystemInfo) -> Result<String> {
-    rollcage_lab::engine::check_fitness(info)?;
-    Ok(format!("Docker {}", info.server_version.as_deref().unwrap_or_default()))
+    Engine::connect().await.context("start Docker, set DOCKER_HOST, or use ./dev")?.check_fitness().await
 }
 
 fn cgroups(info: &SystemInfo) -> Result<String> {
@@ -140,7 +135,6 @@ mod tests {
             (memory(&small), "give it 4 GiB"),
             (cgroups(&small), "controllers memory;"),
             (inotify(limits.path()), "sysctl fs.inotify.max_user_instances=512"),
-            (engine(&info(serde_json::json!({"OSType": "linux", "SecurityOptions": ["name=rootless"]}))), "rootless"),
         ] {
             assert!(outcome.unwrap_err().to_string().contains(fix), "{fix}");
         }

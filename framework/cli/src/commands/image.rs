@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::FIXTURES;
 use crate::exit::{Exit, Failure, Outcome, watch_signals};
-use crate::output::{note, say};
 use crate::selection::{Filters, Selected, select};
+use crate::terminal::{note, say};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::say;
 use crate::saved::shell_line;
+use crate::terminal::say;
 
 const SCENARIO: &str = include_str!("../../../../fixtures/init.yaml");
 

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use crate::exit::{Exit, Outcome};
-use crate::output::{OutputFolder, say_totals, say_verdict};
+use crate::output::OutputFolder;
 use crate::saved;
+use crate::terminal::{say_totals, say_verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +18,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let out = arguments.out.clone().map(|out| OutputFolder::check(out, std::iter::empty())).transpose()?;
+    let out = arguments.out.as_deref().map(|out| OutputFolder::for_reports(Some(out))).transpose()?;
     let (mut runs, campaign) = saved::judge_all(&arguments.folder)?;
     if let Some(campaign) = campaign {
         campaign.complete(&mut runs, campaign.own(), &[campaign.shard]);

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::say;
 use crate::selection::{Filters, Selected, select};
+use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Arguments {

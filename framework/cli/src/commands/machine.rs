@@ -8,7 +8,7 @@ use rollcage_lab::images::Cache;
 use rollcage_lab::runs::Runs;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::say;
+use crate::terminal::say;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

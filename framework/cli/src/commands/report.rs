@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use rollcage_report::headline;
 
 use crate::exit::{Exit, Outcome};
-use crate::output::{OutputFolder, say, say_totals};
+use crate::output::OutputFolder;
+use crate::terminal::{say, say_totals};
 use crate::{campaign, saved};
 
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let out = OutputFolder::check(arguments.out.clone().unwrap_or_else(OutputFolder::unused), std::iter::empty())?;
+    let out = OutputFolder::for_reports(arguments.out.as_deref())?;
     let baseline = arguments.baseline.as_deref().map(saved::earlier).transpose()?;
     let runs =
         campaign::merge(arguments.folders.iter().map(|folder| saved::judge_all(folder)).collect::<Result<_, _>>()?)?;

@@ -8,10 +8,11 @@ use rollcage_judge::Verdict;
 
 use crate::campaign::{self, Campaign, Planned, Room, Shard};
 use crate::exit::{Exit, Failure, Outcome};
-use crate::output::{OutputFolder, note, say, say_totals, say_verdict};
+use crate::output::{OutputFolder, check_free};
 use crate::runner::{self, Runner, build_images};
 use crate::saved::{self, Saved};
 use crate::selection::{Filters, Selected, select};
+use crate::terminal::{note, say, say_totals, say_verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,35 +57,53 @@ pub async fn run(arguments: Arguments) -> Outcome {
     let scenarios: Vec<_> = selection.iter().map(|selected| &selected.scenario).collect();
     let durations = arguments.durations.as_deref().map(saved::earlier).transpose()?;
     let campaign = Campaign::plan(&scenarios, arguments.repeat, arguments.shard, durations.as_ref());
-    let out = open(&campaign, arguments.out.clone().unwrap_or_else(OutputFolder::unused), arguments.resume)?;
-    let (finished, due): (Vec<_>, Vec<_>) =
-        campaign.own().partition(|run| Campaign::has_finished(&out.0.join(run.label())));
-    let needed: Vec<_> =
-        selection.iter().filter(|selected| due.iter().any(|run| *run.name == *selected.scenario.name)).collect();
+    let check = |path: &Path| check_folder(&campaign, path, arguments.resume);
+    if !arguments.dry_run && !arguments.images_only {
+        let out = OutputFolder::claim(arguments.out.as_deref(), check)?;
+        return conduct(&campaign, &selection, &out, &arguments).await;
+    }
+
+    arguments.out.as_deref().map(check).transpose()?;
+    let needed = needed_for(&campaign.due_in(arguments.out.as_deref()), &selection);
     if arguments.dry_run {
         for Selected { scenario, .. } in needed {
             let shortened = rollcage_drivers::build(scenario).shortened_timeouts();
             say(&rollcage_report::plan(scenario, &shortened, &rollcage_drivers::remarks(scenario)));
         }
-        return Ok(Exit::AsExpected);
+    } else {
+        build_images(&needed, &crate::exit::watch_signals()?).await?;
     }
-    if arguments.images_only {
-        return build_images(&needed, &crate::exit::watch_signals()?).await.map(|_| Exit::AsExpected);
-    }
+    Ok(Exit::AsExpected)
+}
 
+fn check_folder(campaign: &Campaign, path: &Path, resumes: bool) -> Result<(), Failure> {
+    let begun = resumes.then(|| Campaign::read(path)).transpose();
+    match begun.map_err(|error| Failure::bad_input(format!("{error:#}")))?.flatten() {
+        Some(begun) => campaign.check_same_as(&begun, path),
+        None => check_free(path, campaign.own().map(Planned::label).chain([campaign::FILE.into()])),
+    }
+}
+
+fn needed_for<'a>(runs: &[&Planned], selection: &'a [Selected]) -> Vec<&'a Selected> {
+    selection.iter().filter(|selected| runs.iter().any(|run| *run.name == *selected.scenario.name)).collect()
+}
+
+async fn conduct(campaign: &Campaign, selection: &[Selected], out: &OutputFolder, arguments: &Arguments) -> Outcome {
+    let due = campaign.due_in(Some(&out.path));
+    let (needed, finished) = (needed_for(&due, selection), campaign.own().count() - due.len());
     let runner =
         if due.is_empty() { None } else { Some(Runner::prepare(&needed, arguments.options, arguments.keep).await?) };
     out.write(campaign::FILE, format!("{:#}\n", serde_json::json!(campaign)))?;
-    if !finished.is_empty() {
-        note(&format!("{} runs have finished already, and {} are left.", finished.len(), due.len()));
+    if finished > 0 {
+        note(&format!("{finished} runs have finished already, and {} are left.", due.len()));
     }
     let mut trouble = match &runner {
-        Some(runner) => run_all(runner, &needed, &due, &out.0, arguments.jobs.get()).await?,
+        Some(runner) => run_all(runner, &needed, &due, &out.path, arguments.jobs.get()).await,
         None => Vec::new(),
     };
 
     let mut runs = Vec::new();
-    for folder in campaign.own().map(|run| out.0.join(run.label())).filter(|folder| folder.exists()) {
+    for folder in campaign.own().map(|run| out.path.join(run.label())).filter(|folder| folder.exists()) {
         match saved::judge_folder(&folder) {
             Ok(verdict) => runs.push(Saved { verdict, folder: Some(folder) }),
             Err(error) => trouble.push(error),
@@ -97,15 +116,6 @@ pub async fn run(arguments: Arguments) -> Outcome {
     Ok(exit(&verdicts, trouble, runner.is_some_and(|runner| runner.is_interrupted())))
 }
 
-fn open(campaign: &Campaign, path: PathBuf, resumes: bool) -> Result<OutputFolder, Failure> {
-    let begun = resumes.then(|| Campaign::read(&path)).transpose();
-    if let Some(begun) = begun.map_err(|error| Failure::bad_input(format!("{error:#}")))?.flatten() {
-        return campaign.check_same_as(&begun, &path).map(|()| OutputFolder(path));
-    }
-    let labels: Vec<_> = campaign.own().map(Planned::label).collect();
-    OutputFolder::check(path, labels.iter().map(String::as_str).chain([campaign::FILE]))
-}
-
 /// Returns the failures of the environment that no verdict covers.
 async fn run_all(
     runner: &Runner,
@@ -113,8 +123,8 @@ async fn run_all(
     due: &[&Planned],
     out: &Path,
     wanted_jobs: usize,
-) -> anyhow::Result<Vec<anyhow::Error>> {
-    let info = runner.engine.info().await?;
+) -> Vec<anyhow::Error> {
+    let info = &runner.host;
     let room = Room { cores: info.ncpu.unwrap_or(1) as usize, memory: info.mem_total.unwrap_or_default() as u64 };
     let jobs = room.jobs(wanted_jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
     if jobs < wanted_jobs {
@@ -132,7 +142,7 @@ async fn run_all(
     };
     // No run is dropped for another's failure, or its cluster would be left behind.
     let outcomes: Vec<_> = stream::iter(due.iter().enumerate()).map(run).buffer_unordered(jobs).collect().await;
-    Ok(outcomes.into_iter().flat_map(|outcome| outcome.unwrap_or_else(|error| vec![error])).collect())
+    outcomes.into_iter().flat_map(|outcome| outcome.unwrap_or_else(|error| vec![error])).collect()
 }
 
 fn exit(verdicts: &[Verdict], trouble: Vec<anyhow::Error>, is_interrupted: bool) -> Exit {

@@ -8,7 +8,7 @@ use rollcage_judge::Verdict;
 
 use crate::exit::{Exit, Failure, Outcome};
 use crate::explore::{self, Explorer, portable, shrinker};
-use crate::output::{note, say};
+use crate::terminal::{note, say};
 
 const SHRUNK: &str = "shrunk.yaml";
 
@@ -88,12 +88,12 @@ impl Search {
         if !is_whole {
             findings += " The search was cut short, so there may be a smaller scenario.";
         }
-        out.write(SHRUNK, format!("# {findings}\n{}", portable::rehome(&shrunk, &out.0)?))?;
+        out.write(SHRUNK, format!("# {findings}\n{}", portable::rehome(&shrunk, &out.path)?))?;
         say(&format!("\n{findings}"));
         least.iter().for_each(|fault| {
             say(&format!("  at {}: {} on {}, {}", fault.when, fault.inject, fault.target(), fault.until))
         });
-        say(&format!("The scenario is {}.", out.0.join(SHRUNK).display()));
+        say(&format!("The scenario is {}.", out.path.join(SHRUNK).display()));
         Ok(if broke > 0 { Exit::AsExpected } else { Exit::Inconclusive })
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use rollcage_core::history::{Fact, Record};
@@ -9,10 +10,10 @@ use rollcage_core::scenario::{Cell, Event, Expect, When};
 use rollcage_judge::Status;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::explore::trials::{self, Trial};
+use crate::explore::trials::{self, Moment, Trial};
 use crate::explore::{self, Explorer, causes};
-use crate::output::{say, say_totals};
 use crate::selection::Selected;
+use crate::terminal::{say, say_totals};
 use crate::{FIXTURES, saved};
 
 #[derive(clap::Args)]
@@ -64,27 +65,16 @@ async fn sweep(explorer: &mut Explorer, arguments: &Arguments, uncovered: &mut U
         uncovered.insert("the rollout does not pass even with no fault".into(), vec!["every fault".into()]);
         return Ok(());
     }
-    let note_moment = |(moments, has_ended): &mut (Vec<When>, bool), record: &Record| match &record.fact {
-        Fact::Event(seen) if !*has_ended && seen.event != Event::BeforeStart => {
-            moments.push(When { event: seen.event, nth: seen.nth, hold: true });
-        }
-        fact => *has_ended |= matches!(fact, Fact::Claim(_)),
-    };
-    let (_, (moments, _)) =
-        saved::replay(&explorer.out.0.join(&*clean.scenario.name), |_| Default::default(), note_moment)?;
+    let moments = moments_of(&explorer.out.path.join(&*clean.scenario.name))?;
     let catalogue = FIXTURES.get_file("sweep.yaml").and_then(|file| file.contents_utf8()).context("no catalogue")?;
-    let mut singles = trials::cross(catalogue, &moments)?;
-    singles.retain(|trial| {
-        let refusal = variant(&explorer.base, std::slice::from_ref(trial)).err();
-        refusal
-            .map(|cause| {
-                uncovered
-                    .entry(format!("it does not apply: {cause}"))
-                    .or_default()
-                    .push(describe(std::slice::from_ref(trial)))
-            })
-            .is_none()
-    });
+    let mut singles = Vec::new();
+    for trial in trials::cross(catalogue, &moments)? {
+        let alone = std::slice::from_ref(&trial);
+        match variant(&explorer.base, alone).err().or(trial.obstacle.clone()) {
+            Some(cause) => uncovered.entry(format!("it does not apply: {cause}")).or_default().push(describe(alone)),
+            None => singles.push(trial),
+        }
+    }
     let plan = match arguments.pairs {
         Some(most) => trials::pairs(&singles, most.into(), arguments.seed),
         None => trials::spread(singles, arguments.seed).into_iter().map(|trial| vec![trial]).collect(),
@@ -99,6 +89,19 @@ async fn sweep(explorer: &mut Explorer, arguments: &Arguments, uncovered: &mut U
         reason.into_iter().for_each(|reason| uncovered.entry(reason.into()).or_default().push(describe(&trials)));
     }
     Ok(())
+}
+
+/// The events of a saved run, up to the driver's claim.
+fn moments_of(run: &Path) -> Result<Vec<Moment>> {
+    let note = |(moments, voters, has_ended): &mut (Vec<_>, usize, bool), record: &Record| match &record.fact {
+        Fact::Event(seen) if !*has_ended && seen.event != Event::BeforeStart => {
+            moments.push(Moment { when: When { event: seen.event, nth: seen.nth, hold: true }, voters: *voters });
+        }
+        Fact::Members(members) => *voters = members.iter().filter(|member| !member.learner).count(),
+        fact => *has_ended |= matches!(fact, Fact::Claim(_)),
+    };
+    let (_, (moments, ..)) = saved::replay(run, |_| Default::default(), note)?;
+    Ok(moments)
 }
 
 fn describe(trials: &[Trial]) -> String {

@@ -5,7 +5,7 @@ pub mod portable;
 pub mod shrinker;
 pub mod trials;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
@@ -14,10 +14,11 @@ use rollcage_core::time::Period;
 use rollcage_judge::{Status, Verdict};
 
 use crate::exit::Failure;
-use crate::output::{OutputFolder, note, say_verdict};
+use crate::output::{OutputFolder, check_free};
 use crate::runner::{self, Runner};
 use crate::saved::Saved;
 use crate::selection::{Filters, Selected, select};
+use crate::terminal::{note, say_verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,13 +58,15 @@ impl Arguments {
 
     /// `None` with `--images-only`.
     pub async fn begin(&self, base: Selected) -> Result<Option<Explorer>, Failure> {
-        let path = self.out.clone().unwrap_or_else(OutputFolder::unused);
         // The names of the runs are not known yet.
-        let present = path.read_dir().into_iter().flatten().flatten().next().map(|entry| entry.file_name());
-        let out = OutputFolder::check(path, present.iter().filter_map(|name| name.to_str()))?;
+        let check_empty = |path: &Path| {
+            check_free(path, path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()))
+        };
         if self.images_only {
+            self.out.as_deref().map(check_empty).transpose()?;
             return runner::build_images(&[&base], &crate::exit::watch_signals()?).await.map(|_| None);
         }
+        let out = OutputFolder::claim(self.out.as_deref(), check_empty)?;
         let runner = Runner::prepare(&[&base], self.options, false).await?;
         Ok(Some(Explorer { base, out, runs: Vec::new(), runner, deadline: Instant::now() + self.budget.duration() }))
     }
@@ -83,8 +86,8 @@ impl Explorer {
     /// A failure of the environment ends the search, since every later run would share it.
     pub async fn run(&mut self, variant: &Selected) -> anyhow::Result<Verdict> {
         note(&format!("\nRun {}: {}", self.runs.len() + 1, variant.scenario.name));
-        let folder = self.out.0.join(&*variant.scenario.name);
-        let (verdict, errors) = self.runner.run_like(&self.base, variant, &folder).await?;
+        let folder = self.out.path.join(&*variant.scenario.name);
+        let (verdict, errors) = self.runner.run(variant, None, &folder, false).await?;
         say_verdict(&verdict);
         self.runs.push(Saved { verdict: verdict.clone(), folder: Some(folder) });
         let failure = (verdict.status == Status::Error).then(|| anyhow!("{}", verdict.summary));

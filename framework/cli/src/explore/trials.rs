@@ -6,6 +6,7 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rollcage_core::scenario::{Event, Fault, When};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -13,6 +14,24 @@ pub struct Trial {
     /// The catalogue's name for the fault.
     pub name: String,
     pub fault: Fault,
+    /// Why it could have no effect.
+    pub obstacle: Option<String>,
+}
+
+/// An event of the clean run.
+pub struct Moment {
+    pub when: When,
+    pub voters: usize,
+}
+
+/// An entry of the catalogue.
+#[derive(Deserialize)]
+struct Entry {
+    at: Option<Vec<Event>>,
+    #[serde(default)]
+    voters: usize,
+    #[serde(flatten)]
+    fault: Map<String, Value>,
 }
 
 impl Trial {
@@ -21,15 +40,18 @@ impl Trial {
     }
 }
 
-/// Each fault of the catalogue at each moment at which it can have an effect.
-pub fn cross(catalogue: &str, moments: &[When]) -> anyhow::Result<Vec<Trial>> {
+/// Each fault of the catalogue at each moment that its entry allows.
+pub fn cross(catalogue: &str, moments: &[Moment]) -> anyhow::Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for (name, mut entry) in serde_saphyr::from_str::<Map<String, Value>>(catalogue)? {
-        let events = entry.as_object_mut().and_then(|fields| fields.remove("at"));
-        let events: Option<Vec<Event>> = events.map(serde_json::from_value).transpose()?;
-        let fault: Fault = serde_json::from_value(entry)?;
-        let fitting = moments.iter().filter(|when| events.as_ref().is_none_or(|events| events.contains(&when.event)));
-        trials.extend(fitting.map(|when| Trial { name: name.clone(), fault: Fault { when: *when, ..fault.clone() } }));
+    for (name, entry) in serde_saphyr::from_str::<Map<String, Value>>(catalogue)? {
+        let Entry { at, voters, fault } = serde_json::from_value(entry)?;
+        let fault: Fault = serde_json::from_value(fault.into())?;
+        let fitting = moments.iter().filter(|moment| at.as_ref().is_none_or(|at| at.contains(&moment.when.event)));
+        trials.extend(fitting.map(|moment| Trial {
+            name: name.clone(),
+            fault: Fault { when: moment.when, ..fault.clone() },
+            obstacle: (moment.voters < voters).then(|| format!("it needs {voters} voting members")),
+        }));
     }
     Ok(trials)
 }
@@ -69,8 +91,18 @@ mod tests {
     use super::*;
 
     fn all() -> Vec<Trial> {
-        let moments: Vec<_> = Event::ALL.iter().map(|event| When { event: *event, ..When::default() }).collect();
-        cross(include_str!("../../../../fixtures/sweep.yaml"), &moments).unwrap()
+        with_voters(3)
+    }
+
+    fn with_voters(voters: usize) -> Vec<Trial> {
+        let moments = Event::ALL.iter().map(|event| Moment { when: When { event: *event, ..When::default() }, voters });
+        cross(include_str!("../../../../fixtures/sweep.yaml"), &Vec::from_iter(moments)).unwrap()
+    }
+
+    #[test]
+    fn a_lone_member_is_not_asked_to_hand_over_the_lead() {
+        let is_hindered = |trial: &Trial| trial.name == "leader-transfer" && trial.obstacle.is_some();
+        assert!(with_voters(1).iter().any(is_hindered) && all().iter().all(|trial| trial.obstacle.is_none()));
     }
 
     #[test]

@@ -29,10 +29,10 @@ pub async fn supervise(
     }));
     loop {
         let finished = tokio::time::timeout(TICK, &mut work).await;
-        // A failure of the environment must not be taken for the cluster's, or the driver's.
-        lab.recorder.check()?;
-        lab.engine.ping().await?;
         if let Ok(claim) = finished {
+            // A failure of the environment must not be taken for the driver's.
+            lab.engine.ping().await?;
+            lab.recorder.check()?;
             return Ok(claim.unwrap_or_else(|panic| Claim::Crash(panic.to_string())));
         }
 

@@ -3,6 +3,7 @@
 mod attempt;
 mod intervention;
 mod trial;
+mod watchdog;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ use futures::FutureExt;
 use rollcage_core::history::{Ending, Fact, Header, Stage, redact};
 use rollcage_core::scenario::Scenario;
 use rollcage_judge::Verdict;
-use rollcage_lab::engine::{Engine, check_fitness};
+use rollcage_lab::engine::{Engine, SystemInfo};
 use rollcage_lab::images::{Cache, ImageSet};
 use rollcage_lab::machines::{Machine, search_logs};
 use rollcage_lab::recorder::Recorder;
@@ -27,10 +28,10 @@ use rollcage_lab::wait::within;
 use tokio_util::sync::CancellationToken;
 
 use crate::exit::{Failure, watch_signals};
-use crate::output::note;
 use crate::progress;
-use crate::saved::{HISTORY, SCENARIO, judge_folder};
+use crate::saved::{HISTORY, SCENARIO, judge_folder, shell_line};
 use crate::selection::Selected;
+use crate::terminal::note;
 use trial::Trial;
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
@@ -43,9 +44,10 @@ pub struct Options {
 }
 
 pub struct Runner {
-    pub engine: Engine,
+    engine: Engine,
+    pub host: SystemInfo,
     runs: Runs,
-    /// By the scenario's name.
+    /// By [`Selected::original`].
     images: BTreeMap<String, Arc<ImageSet>>,
     /// The cache, unless snapshots are turned off.
     snapshots_in: Option<PathBuf>,
@@ -60,7 +62,7 @@ pub async fn build_images(
     let (cache, mut sets) = (Cache::open()?, BTreeMap::new());
     for selected in selection {
         let images = crate::commands::image::build(&cache, &selected.needs(), interrupt).await?;
-        sets.insert(selected.scenario.name.to_string(), Arc::new(images));
+        sets.insert(selected.original.clone(), Arc::new(images));
     }
     Ok(sets)
 }
@@ -69,7 +71,7 @@ impl Runner {
     /// The engine comes first, so that nobody waits for images that could not be used.
     pub async fn prepare(selection: &[&Selected], options: Options, keep: bool) -> Result<Self, Failure> {
         let engine = Engine::connect().await?;
-        check_fitness(&engine.info().await?)?;
+        let host = engine.check_fitness().await?;
         if selection.iter().any(|selected| selected.scenario.cluster.kind.is_some()) {
             rollcage_lab::kind::version()?;
         }
@@ -77,7 +79,7 @@ impl Runner {
         let images = build_images(selection, &interrupt).await?;
         let cache = Cache::open()?;
         let snapshots_in = (!options.fresh).then(|| cache.root().into());
-        Ok(Self { engine, runs: Runs::open(cache.root())?, images, snapshots_in, keep, interrupt })
+        Ok(Self { engine, host, runs: Runs::open(cache.root())?, images, snapshots_in, keep, interrupt })
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -92,37 +94,16 @@ impl Runner {
         folder: &Path,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
-        self.run_with(&selected.scenario.name, selected, repetition, folder, has_company).await
-    }
-
-    /// Runs a scenario that needs the same images as one that the runner was prepared for.
-    pub async fn run_like(
-        &self,
-        base: &Selected,
-        variant: &Selected,
-        folder: &Path,
-    ) -> Result<(Verdict, Vec<anyhow::Error>)> {
-        self.run_with(&base.scenario.name, variant, None, folder, false).await
-    }
-
-    async fn run_with(
-        &self,
-        images_of: &str,
-        selected: &Selected,
-        repetition: Option<u32>,
-        folder: &Path,
-        has_company: bool,
-    ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
-        let images = self.images.get(images_of).context("its images were not built")?.clone();
+        let images = self.images.get(&selected.original).context("its images were not built")?.clone();
         let (recorder, run) = (open_folder(selected, repetition, folder)?, Arc::new(self.runs.begin()?));
         let name = has_company.then(|| rollcage_judge::label(&scenario.name, repetition));
         let progress = tokio::spawn(progress::show(recorder.subscribe(), scenario.clone(), name));
 
         let mut trial = Trial::new(selected, recorder.clone(), folder);
         let snapshots = self.snapshots_in.as_deref().map(Snapshots::in_cache);
-        let conduct =
-            AssertUnwindSafe(trial.conduct(self.engine.clone(), run.clone(), images, snapshots)).catch_unwind();
+        let conduct = trial.conduct(self.engine.clone(), run.clone(), images, snapshots);
+        let conduct = AssertUnwindSafe(watchdog::guard(conduct, &self.engine, &recorder)).catch_unwind();
         let ending = match self.interrupt.run_until_cancelled(conduct).await {
             Some(Ok(Ok(()))) => Ending::Finished,
             Some(Ok(Err(error))) => Ending::Error(rollcage_lab::explain(&error)),
@@ -173,15 +154,13 @@ fn open_folder(
 
 fn say_kept(run: &Run, machines: Vec<Machine>) {
     let names: Vec<_> = machines.iter().map(|machine| machine.name.as_str()).collect();
-    note(&format!("Kept the cluster, with {}. `rollcage clean` removes it.", names.join(", ")));
+    note(&format!("Kept the cluster, with {}. `rollcage clean {}` removes it.", names.join(", "), run.id));
     let Some(machine) = machines.iter().rfind(|machine| !machine.spec.worker) else { return };
     let exec = format!("ROLLCAGE_RUN={} rollcage machine exec {} --", run.id, machine.name);
-    let host = std::env::var("DOCKER_HOST").map(|host| format!(" --host '{host}'")).unwrap_or_default();
+    let docker = shell_line(["docker", "--host", &Engine::host()]);
     let (pki, container) = ("/etc/kubernetes/pki/etcd", machine.container.name());
     note(&format!("  a kubeconfig: {exec} cat /etc/kubernetes/admin.conf >kubeconfig"));
-    note(&format!(
-        "  a shell:      docker{host} exec -it --env KUBECONFIG=/etc/kubernetes/admin.conf {container} bash"
-    ));
+    note(&format!("  a shell:      {docker} exec -it --env KUBECONFIG=/etc/kubernetes/admin.conf {container} bash"));
     note(&format!(
         "  etcdctl:      {exec} etcdctl --cacert {pki}/ca.crt --cert {pki}/peer.crt --key {pki}/peer.key member list"
     ));

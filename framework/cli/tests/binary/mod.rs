@@ -3,13 +3,18 @@
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
 use std::fs;
-use std::io::Read;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
 
 pub struct Folder(tempfile::TempDir);
 
 pub struct Ran(pub Output);
+
+/// A command that is killed if the test fails.
+pub struct Running(pub Child);
 
 impl Folder {
     pub fn new() -> Self {
@@ -33,6 +38,15 @@ impl Folder {
         self.run_with_artifacts("", arguments)
     }
 
+    /// Waits until the file holds the text.
+    pub async fn await_text(&self, name: &str, text: &str) {
+        let holds = || async {
+            anyhow::ensure!(fs::read_to_string(self.path(name))?.contains(text), "{name} lacks {text}");
+            Ok(())
+        };
+        rollcage_lab::wait::until(Duration::from_secs(300), holds).await.unwrap();
+    }
+
     /// With the real engine and cache.
     pub fn on_engine(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rollcage"));
@@ -40,11 +54,36 @@ impl Folder {
         command
     }
 
+    pub fn without_engine(&self, arguments: &[&str]) -> Command {
+        let mut command = self.on_engine(arguments);
+        command.env("ROLLCAGE_CACHE", self.path(".cache")).env_remove("ARTIFACTS");
+        command.env("DOCKER_HOST", format!("unix://{}", self.path("no-engine").display()));
+        command
+    }
+
     pub fn run_with_artifacts(&self, artifacts: &str, arguments: &[&str]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rollcage"));
-        command.args(arguments).current_dir(self.0.path()).env("ROLLCAGE_CACHE", self.path(".cache"));
-        command.env("ARTIFACTS", artifacts);
-        Ran(command.env("DOCKER_HOST", format!("unix://{}", self.path("no-engine").display())).output().unwrap())
+        Ran(self.without_engine(arguments).env("ARTIFACTS", artifacts).output().unwrap())
+    }
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    pub fn stop(self, signal: Signal) -> Option<i32> {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+        self.end()
+    }
+
+    pub fn end(mut self) -> Option<i32> {
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
     }
 }
 
@@ -60,8 +99,10 @@ impl Ran {
 
 /// The text of a recorded history.
 pub fn history(name: &str) -> String {
-    let file = std::fs::File::open(format!("{}/fixtures/histories/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR")));
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(file.unwrap()).read_to_string(&mut text).unwrap();
-    text
+    unpacked(&format!("histories/{name}.jsonl.gz"))
+}
+
+pub fn unpacked(fixture: &str) -> String {
+    let file = fs::File::open(format!("{}/fixtures/{fixture}", env!("CARGO_MANIFEST_DIR")));
+    std::io::read_to_string(flate2::read::GzDecoder::new(file.unwrap())).unwrap()
 }

@@ -5,6 +5,8 @@ pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 /// Stands where a variable could not be filled in, followed by its index and a dash.
 const MARKER: &str = "rollcage-unfilled-";
 const DEEPEST: usize = 16;
+/// Each costs a search to the end of its line, so past this many the rest of the line stays as it is.
+const MOST_UNCLOSED: usize = 16;
 
 /// A file's variables that could not be filled in. Only those in the part that is used are mistakes.
 #[derive(Default)]
@@ -23,13 +25,14 @@ impl Unfilled {
     }
 
     fn expand(&mut self, text: &str, line: usize, lookup: Lookup<'_>, depth: usize) -> String {
-        let (mut expanded, mut rest) = (String::new(), text);
-        while let Some((before, after)) = rest.split_once('$') {
+        let (mut expanded, mut rest, mut unclosed) = (String::new(), text, 0);
+        while let Some((before, after)) = rest.split_once('$').filter(|_| depth < DEEPEST && unclosed < MOST_UNCLOSED) {
             expanded.push_str(before);
-            if let Some((inside, after)) = braced(after).filter(|_| depth < DEEPEST) {
+            if let Some((inside, after)) = braced(after) {
                 expanded.push_str(&self.evaluate(inside, line, lookup, depth));
                 rest = after;
             } else {
+                unclosed += usize::from(after.starts_with('{'));
                 // `$$` is how a template keeps a shell's own variable.
                 expanded.push('$');
                 rest = after.strip_prefix('$').unwrap_or(after);

@@ -81,6 +81,10 @@ pub enum Fact {
         source: Source,
         late: Millis,
     },
+    /// The relay to the containers has gone this long without answering, and so has every request through it.
+    RelayDelay {
+        millis: Millis,
+    },
     Container {
         machine: String,
         running: bool,

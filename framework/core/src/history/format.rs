@@ -58,9 +58,7 @@ impl Reader {
         }
         let refusal = |error| format!("1: not a Rollcage history: {error}");
         let Versioned { format_version } = serde_json::from_slice(first_line).map_err(refusal)?;
-        if format_version != FORMAT_VERSION {
-            return Err(format!("1: this is format {format_version}, and this Rollcage reads format {FORMAT_VERSION}"));
-        }
+        crate::check_format(format_version, FORMAT_VERSION).map_err(|cause| format!("1: {cause}"))?;
         Ok((Self { line: 1, latest: 0 }, serde_json::from_slice(first_line).map_err(refusal)?))
     }
 

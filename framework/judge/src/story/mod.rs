@@ -140,6 +140,7 @@ impl Story {
             Fact::Intervention { step, freed } => self.intervention = Some((step.clone(), *freed)),
             Fact::WorkloadStarted => self.workload_started = Some(at),
             Fact::WorkloadEnded(result) => self.workload = Some((at, result.clone())),
+            Fact::RelayDelay { millis } => self.starvation.note_lateness(at, *millis),
             Fact::Load { millis, idle, foreign } => {
                 self.starvation.note_load(
                     Span { from: at.saturating_sub(*millis), to: at },

@@ -97,3 +97,10 @@ fn it_does_not_void_a_lost_write() {
     script.starve(5).register = snapshot;
     assert_broken(&script.starve(5).complete(), Durability, "was lost");
 }
+
+#[test]
+fn an_outage_in_which_the_relay_did_not_answer_is_not_the_clusters() {
+    let verdict = |millis| Script::new(&[]).outage(10).record(Fact::RelayDelay { millis }).complete();
+    assert_inconclusive(&verdict(10_000), "the host was starved during the outage");
+    assert_broken(&verdict(500), Availability, "10.0s");
+}

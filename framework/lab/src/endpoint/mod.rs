@@ -43,7 +43,7 @@ impl Endpoint {
             }
             scenario::Endpoint::Vip => Self::Vip(Vip { subnet }),
             scenario::Endpoint::Proxy if crate::kind::has_balancer(&scenario.cluster) => {
-                Self::Proxy(Proxy::kinds(engine, run, subnet))
+                Self::Proxy(Proxy::kinds(engine, run, subnet)?)
             }
             scenario::Endpoint::Proxy => Self::Proxy(Proxy::start(engine, run, subnet, images).await?),
         })

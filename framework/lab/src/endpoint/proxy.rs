@@ -46,9 +46,9 @@ impl Proxy {
     }
 
     /// The load balancer that kind is about to start and configure.
-    pub(super) fn kinds(engine: &Engine, run: &Run, subnet: Subnet) -> Self {
+    pub(super) fn kinds(engine: &Engine, run: &Run, subnet: Subnet) -> Result<Self> {
         let container = engine.container(run, kind::BALANCER);
-        Self { container, admin: Admin::at(engine, subnet.endpoint()), backend: KINDS_BACKEND }
+        Ok(Self { container, admin: Admin::at(engine, subnet.endpoint())?, backend: KINDS_BACKEND })
     }
 
     /// HAProxy takes a server that leaves maintenance for healthy, so it is marked down until a check passes.

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -12,8 +13,8 @@ use bollard::models::ExecConfig;
 use bollard::query_parameters::*;
 use bytes::Bytes;
 use futures::stream::BoxStream;
-use futures::{Stream, StreamExt, TryStreamExt};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt};
+use futures::{StreamExt, TryStreamExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -22,8 +23,15 @@ use crate::wait::{until, within};
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(60);
 
-pub type Lines = tokio::io::Lines<StreamReader<BoxStream<'static, std::io::Result<Bytes>>, Bytes>>;
+pub type Lines = tokio::io::Lines<Reader>;
+type Reader = StreamReader<BoxStream<'static, std::io::Result<Bytes>>, Bytes>;
 type Output = BoxStream<'static, Result<LogOutput, bollard::errors::Error>>;
+
+struct Process {
+    id: String,
+    input: Pin<Box<dyn AsyncWrite + Send>>,
+    output: Output,
+}
 
 #[derive(Clone)]
 pub struct Container {
@@ -47,7 +55,7 @@ impl Container {
 
     /// As [`Self::sh`], for a caller that has a deadline of its own.
     pub async fn sh_unbounded(&self, script: &str, args: &[&str]) -> Result<String> {
-        let (id, mut output) = self.exec(script, args).await?;
+        let Process { id, mut output, .. } = self.exec(in_shell(script, args), false).await?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         while let Some(chunk) = output.try_next().await? {
             let sink = if matches!(chunk, LogOutput::StdErr { .. }) { &mut stderr } else { &mut stdout };
@@ -64,13 +72,7 @@ impl Container {
 
     /// Runs a program on this process's standard input and output, and returns its exit status.
     pub async fn run_attached(&self, command: Vec<String>) -> Result<i64> {
-        let (attach_stdin, attach_stdout, attach_stderr) = (Some(true), Some(true), Some(true));
-        let config =
-            ExecConfig { cmd: Some(command), attach_stdin, attach_stdout, attach_stderr, ..Default::default() };
-        let id = self.docker.create_exec(&self.name, config).await?.id;
-        let StartExecResults::Attached { mut output, mut input } = self.docker.start_exec(&id, None).await? else {
-            bail!("the engine did not attach to a command")
-        };
+        let Process { id, mut input, mut output } = self.exec(command, true).await?;
         let _feeding = AbortOnDropHandle::new(tokio::spawn(async move {
             let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut input).await;
             input.shutdown().await
@@ -91,26 +93,32 @@ impl Container {
 
     /// Follows the output of a script that keeps running.
     pub async fn follow(&self, script: &str) -> Result<Lines> {
-        Ok(stdout_lines(self.exec(script, &[]).await?.1))
+        Ok(stdout(self.exec(in_shell(script, &[]), false).await?.output).lines())
+    }
+
+    /// A script's input and output, as one connection.
+    pub(super) async fn converse(&self, script: &str) -> Result<impl AsyncRead + AsyncWrite + Send + Unpin + use<>> {
+        let Process { input, output, .. } = self.exec(in_shell(script, &[]), true).await?;
+        Ok(tokio::io::join(stdout(output), input))
     }
 
     /// Follows the output of the container's own process, from its first line.
     pub fn follow_log(&self) -> Lines {
         let options = LogsOptions { follow: true, stdout: true, tail: "all".into(), ..Default::default() };
-        stdout_lines(self.docker.logs(&self.name, Some(options)).boxed())
+        stdout(self.docker.logs(&self.name, Some(options)).boxed()).lines()
     }
 
-    async fn exec(&self, script: &str, args: &[&str]) -> Result<(String, Output)> {
-        let command = ["sh", "-ec", script, "sh"].iter().chain(args).map(|word| word.to_string()).collect();
+    async fn exec(&self, command: Vec<String>, takes_input: bool) -> Result<Process> {
         let config = ExecConfig {
             cmd: Some(command),
+            attach_stdin: Some(takes_input),
             attach_stdout: Some(true),
             attach_stderr: Some(true),
             ..Default::default()
         };
         let id = self.docker.create_exec(&self.name, config).await?.id;
         match self.docker.start_exec(&id, None).await? {
-            StartExecResults::Attached { output, .. } => Ok((id, output)),
+            StartExecResults::Attached { output, input } => Ok(Process { id, input, output }),
             StartExecResults::Detached => bail!("the engine did not attach to a command"),
         }
     }
@@ -206,7 +214,11 @@ impl Container {
     }
 }
 
-fn stdout_lines(output: impl Stream<Item = Result<LogOutput, bollard::errors::Error>> + Send + 'static) -> Lines {
+fn in_shell(script: &str, args: &[&str]) -> Vec<String> {
+    ["sh", "-ec", script, "sh"].iter().chain(args).map(|word| word.to_string()).collect()
+}
+
+fn stdout(output: Output) -> Reader {
     let stdout = output.try_filter(|chunk| std::future::ready(!matches!(chunk, LogOutput::StdErr { .. })));
-    StreamReader::new(stdout.map_ok(LogOutput::into_bytes).map_err(std::io::Error::other).boxed()).lines()
+    StreamReader::new(stdout.map_ok(LogOutput::into_bytes).map_err(std::io::Error::other).boxed())
 }

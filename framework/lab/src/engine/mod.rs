@@ -3,13 +3,17 @@
 mod container;
 mod fitness;
 mod images;
+mod network;
+mod relay;
+mod routes;
 mod tar_stream;
 
 use std::collections::{BTreeMap, HashMap};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use bollard::Docker;
 use bollard::errors::Error;
 use bollard::models::*;
@@ -19,11 +23,9 @@ use tokio_util::task::TaskTracker;
 
 pub use bollard::models::SystemInfo;
 pub use container::{Container, Lines};
-pub use fitness::check_fitness;
 pub use tar_stream::Archive;
 
 use crate::runs::Run;
-use crate::subnet::Subnet;
 use crate::wait::within;
 
 #[derive(Clone)]
@@ -31,6 +33,7 @@ pub struct Engine {
     docker: Docker,
     /// Requests that create things. They finish even if their caller is cancelled, so that clean-up sees all.
     creations: TaskTracker,
+    relay: Option<Arc<relay::Relay>>,
 }
 
 pub struct ContainerSpec {
@@ -43,48 +46,29 @@ pub struct ContainerSpec {
 }
 
 impl Engine {
-    /// Connects to `DOCKER_HOST`, or to the default socket.
+    /// `DOCKER_HOST`, or the default socket. Docker's contexts are ignored, since one may lead to a host that matters.
+    pub fn host() -> String {
+        let named = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
+        named.unwrap_or_else(|| "unix:///var/run/docker.sock".into())
+    }
+
     pub async fn connect() -> Result<Self> {
-        let connect = async { Docker::connect_with_defaults()?.negotiate_version().await };
-        let docker = within(Duration::from_secs(10), connect).await.with_context(|| {
-            let host = std::env::var("DOCKER_HOST").unwrap_or_else(|_| "the default socket".into());
-            format!("no Docker engine answers at {host}")
-        })?;
-        Ok(Self { docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new() })
+        let host = Self::host();
+        ensure!(
+            !host.starts_with("ssh://"),
+            "DOCKER_HOST is {host}, and Rollcage has no SSH; forward the socket with \
+             `ssh -NL /tmp/engine.sock:/var/run/docker.sock HOST`, and set DOCKER_HOST=unix:///tmp/engine.sock"
+        );
+        crate::access::choose_cryptography();
+        let connect = async { Docker::connect_with_host(&host)?.negotiate_version().await };
+        let docker = within(Duration::from_secs(10), connect)
+            .await
+            .with_context(|| format!("no Docker engine answers at {host}"))?;
+        Ok(Self { docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new(), relay: None })
     }
 
     pub async fn ping(&self) -> Result<()> {
         within(Duration::from_secs(10), self.docker.ping()).await.map(drop).context("the engine has stopped answering")
-    }
-
-    pub async fn info(&self) -> Result<SystemInfo> {
-        Ok(self.docker.info().await?)
-    }
-
-    /// Where this process connects to reach a port in a container. Every such connection asks here.
-    pub fn dial(&self, address: Ipv4Addr, port: u16) -> SocketAddr {
-        SocketAddr::from((address, port))
-    }
-
-    /// Creates the run's network on the first subnet of the pool that is free.
-    pub async fn create_network(&self, run: &Run, pool: impl Iterator<Item = Subnet>) -> Result<Subnet> {
-        for subnet in pool {
-            let config = IpamConfig { subnet: Some(subnet.cidr()), ..Default::default() };
-            let request = NetworkCreateRequest {
-                name: run.network(),
-                internal: Some(subnet.is_internal()),
-                ipam: Some(Ipam { config: Some(vec![config]), ..Default::default() }),
-                labels: Some(run.labels()),
-                ..Default::default()
-            };
-            let docker = self.docker.clone();
-            match self.creations.spawn(async move { docker.create_network(request).await }).await? {
-                Ok(_) => return Ok(subnet),
-                Err(error) if error.to_string().contains("overlap") => {}
-                Err(error) => return Err(error).context("cannot create the run's network"),
-            }
-        }
-        bail!("every subnet of 10.213.0.0/16 is taken; `rollcage clean` frees those of dead runs")
     }
 
     pub async fn start(&self, run: &Run, spec: ContainerSpec) -> Result<Container> {

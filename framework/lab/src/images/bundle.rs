@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::{self, Cache};
 use super::layer::digest;
+use crate::draft::Draft;
 use crate::engine::Archive;
 
 const CONTENTS: &str = "rollcage-images.json";
@@ -52,14 +53,11 @@ impl Cache {
     pub async fn import(&self, source: impl Read) -> Result<usize> {
         let images = self.root().join("images");
         let _lock = cache::lock(&images).await?;
-        let draft = cache::empty_draft(&images)?;
-        let added = unpack(source, &draft).and_then(|entries| {
-            let missing: Vec<_> = entries.into_iter().filter(|entry| !images.join(entry).exists()).collect();
-            missing.iter().try_for_each(|entry| fs::rename(draft.join(entry), images.join(entry)))?;
-            Ok(missing.len())
-        });
-        fs::remove_dir_all(draft)?;
-        added
+        let draft = Draft::begin(&images)?;
+        let missing =
+            Vec::from_iter(unpack(source, draft.path())?.into_iter().filter(|entry| !images.join(entry).exists()));
+        missing.iter().try_for_each(|entry| fs::rename(draft.path().join(entry), images.join(entry)))?;
+        Ok(missing.len())
     }
 }
 
@@ -69,10 +67,7 @@ fn unpack(source: impl Read, draft: &Path) -> Result<BTreeSet<String>> {
     let first = files.next().and_then(Result::ok).filter(|first| *first.path_bytes() == *CONTENTS.as_bytes());
     let Contents { format_version, architecture, entries } =
         serde_json::from_reader(first.context("`rollcage image export` did not write this file")?)?;
-    ensure!(
-        format_version == FORMAT_VERSION,
-        "this is format {format_version}, and this Rollcage reads {FORMAT_VERSION}"
-    );
+    rollcage_core::check_format(format_version, FORMAT_VERSION).map_err(anyhow::Error::msg)?;
     ensure!(architecture == std::env::consts::ARCH, "its images are for {architecture}");
 
     let mut awaited = BTreeMap::new();

@@ -1,7 +1,7 @@
 //! Build results, keyed by their inputs. An entry appears only when it is whole.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use super::Layer;
+use crate::draft::Draft;
 
 /// Raise this when the code that builds entries changes what it puts in them.
 const LAYOUT: u32 = 1;
@@ -41,6 +42,11 @@ impl Cache {
         &self.root
     }
 
+    /// Removes the half-made images and snapshots of dead runs, and counts them.
+    pub fn remove_drafts(&self) -> usize {
+        ["images", "snapshots"].into_iter().map(|folder| Draft::remove_abandoned(&self.root.join(folder))).sum()
+    }
+
     pub(super) fn used(&self) -> BTreeSet<String> {
         self.used.lock().expect("no holder panics").clone()
     }
@@ -69,22 +75,15 @@ impl Cache {
 
         let _lock = lock(&images).await?;
         if !path.exists() {
-            let partial = empty_draft(&images)?;
-            build(&partial).await.with_context(|| format!("cannot build {name}"))?;
-            fs::rename(&partial, &path)?;
+            let make = async {
+                let draft = Draft::begin(&images)?;
+                build(draft.path()).await?;
+                anyhow::Ok(draft.publish(&path)?)
+            };
+            make.await.with_context(|| format!("cannot build {name} in {}", self.root.display()))?;
         }
         Ok(Entry(path))
     }
-}
-
-/// The one folder in which the holder of the lock works. Whatever an earlier holder left there is dropped.
-pub(super) fn empty_draft(images: &Path) -> Result<PathBuf> {
-    let partial = images.join("partial");
-    if partial.exists() {
-        fs::remove_dir_all(&partial)?;
-    }
-    fs::create_dir(&partial)?;
-    Ok(partial)
 }
 
 /// Waits for the folder's lock, which is held until the file is dropped.
@@ -110,6 +109,8 @@ impl Entry {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     async fn built(cache: &Cache, inputs: &str, outcome: Result<()>) -> bool {

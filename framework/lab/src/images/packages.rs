@@ -165,6 +165,7 @@ impl Builder<'_> {
 fn micromamba(scratch: &Path) -> Command {
     let mut command = Command::new("micromamba");
     command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
+    command.args(["--platform", if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" }]);
     command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
     command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
     command

@@ -14,6 +14,10 @@ use crate::subnet::Subnet;
 pub(super) fn for_run(users: &KindConfig, spec: &MachineSpec, subnet: Subnet) -> KindConfig {
     let mut config = users.clone();
     config.networking.disable_default_cni = true;
+    // kind would publish them on every address of the host.
+    for mapping in config.nodes.iter_mut().flat_map(|node| &mut node.extra_port_mappings) {
+        mapping.as_object_mut().map(|fields| fields.entry("listenAddress").or_insert("127.0.0.1".into()));
+    }
     // The user's patches may change the defaults, and the scenario's own fields have the last word.
     let text = |patches: Vec<Value>| patches.iter().map(|patch| format!("{patch:#}")).collect::<Vec<_>>();
     config.kubeadm_config_patches =
@@ -59,4 +63,21 @@ fn scenarios(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
 fn append(kind: &str, list: &str, item: &str) -> JsonPatch {
     let patch = json!([{"op": "add", "path": format!("{list}/-"), "value": item}]).to_string();
     JsonPatch { group: "kubeadm.k8s.io".into(), version: "v1beta3".into(), kind: kind.into(), patch }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_is_published_on_loopback_unless_the_user_names_an_address() {
+        let users = "{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{role: control-plane, \
+            extraPortMappings: [{containerPort: 80}, {containerPort: 81, listenAddress: 192.0.2.1}]}]}";
+        let scenario =
+            "{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {version: 1.33.4}, rollout: {force: true}}";
+        let spec = rollcage_core::scenario::load("s", scenario, &[]).unwrap().initial().machine;
+        let config = for_run(&KindConfig::read(users).unwrap(), &spec, Subnet::pool().next().unwrap());
+        let addresses = config.nodes[0].extra_port_mappings.iter().map(|mapping| &mapping["listenAddress"]);
+        assert_eq!(Vec::from_iter(addresses), ["127.0.0.1", "192.0.2.1"]);
+    }
 }

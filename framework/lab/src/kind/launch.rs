@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
@@ -18,6 +18,7 @@ use tokio::process::Command;
 
 use super::BALANCER;
 use crate::Lab;
+use crate::engine::Engine;
 use crate::haproxy::ADMIN_PORT;
 use crate::host_command::{private_folder, read_output};
 use crate::images::REGISTRY_HOST;
@@ -47,6 +48,13 @@ pub fn version() -> Result<Version> {
         "kind {version} is not supported; use 0.{oldest} to 0.{newest}"
     );
     Ok(version)
+}
+
+/// Where Docker looks for a remote engine's certificates.
+fn certificates() -> PathBuf {
+    let folder = |variable| std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let default = || folder("HOME").unwrap_or_default().join(".docker");
+    folder("DOCKER_CERT_PATH").or_else(|| folder("DOCKER_CONFIG")).unwrap_or_else(default)
 }
 
 pub(super) struct Launch<'a> {
@@ -102,9 +110,10 @@ impl<'a> Launch<'a> {
         kind.env("PATH", std::env::join_paths([own.into()].into_iter().chain(std::env::split_paths(&path)))?);
         kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker").env("KIND_EXPERIMENTAL_DOCKER_NETWORK", &name);
         // The same engine as Rollcage's, whatever Docker's context says.
-        kind.env("DOCKER_HOST", std::env::var_os("DOCKER_HOST").unwrap_or("unix:///var/run/docker.sock".into()));
-        kind.env("ROLLCAGE_PID", std::process::id().to_string()).env_remove("DOCKER_CONTEXT");
-        // kind would hand these to the nodes, which talk only to the run's own containers.
+        kind.env("DOCKER_HOST", Engine::host()).env_remove("DOCKER_CONTEXT");
+        kind.env("ROLLCAGE_PID", std::process::id().to_string());
+        // kind would hand these to the nodes, and so would Docker the `proxies` of its settings.
+        kind.env("DOCKER_CONFIG", own.join("no-settings")).env("DOCKER_CERT_PATH", certificates());
         for variable in ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
             kind.env_remove(variable).env_remove(variable.to_lowercase());
         }

@@ -12,7 +12,7 @@ use super::config::{self, Join};
 use crate::access::Access;
 use crate::machines::{Bootstrap, Machine};
 use crate::wait::within;
-use crate::{Cluster, Lab, add_ons, explain, snapshots};
+use crate::{Cluster, Lab, add_ons, snapshots};
 
 const KUBEADM_LIMIT: Duration = Duration::from_secs(330);
 /// Well under etcd's limit for one request.
@@ -27,22 +27,8 @@ pub async fn create_cluster(lab: Arc<Lab>, scenario: &Scenario, fixtures: &Dir<'
     }
     let first = machines.first().context("a cluster needs a control plane")?;
     let init = config::init(first, lab.subnet, "", scenario.rollout.cloud_init);
-    let access = match lab.snapshots.as_ref().zip(snapshots::inputs(&lab, scenario, fixtures, &init)) {
-        None => build(&lab, scenario, fixtures, &machines).await?,
-        Some((store, inputs)) => match store.find(&inputs) {
-            Some(snapshot) => {
-                let restored = snapshots::restore(&lab, &machines, &snapshot).await.inspect_err(|_| store.discard());
-                restored.context("cannot restore the snapshot, which is now discarded")?
-            }
-            None => {
-                let access = build(&lab, scenario, fixtures, &machines).await?;
-                if let Err(error) = snapshots::capture(&lab, store, &access, &machines, &inputs).await? {
-                    lab.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
-                }
-                access
-            }
-        },
-    };
+    let inputs = snapshots::inputs(&lab, scenario, fixtures, &init);
+    let access = snapshots::restore_or(&lab, &machines, inputs, build(&lab, scenario, fixtures, &machines)).await?;
     if let Some(size) = scenario.cluster.etcd_data {
         plant_data(&access, first, size).await?;
     }

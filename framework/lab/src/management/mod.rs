@@ -84,7 +84,7 @@ impl Management {
         let mut config =
             kube::Config::from_custom_kubeconfig(Kubeconfig::from_yaml(&kubeconfig)?, &KubeConfigOptions::default())
                 .await?;
-        config.cluster_url = format!("https://{}", engine.dial(address, API_PORT)).parse()?;
+        config.cluster_url = format!("https://{}", engine.dial(address, API_PORT)?).parse()?;
         (config.tls_server_name, config.proxy_url) = (Some(address.to_string()), None);
 
         let credentials = vec![

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use futures::future::join_all;
+use rollcage_core::history::Fact;
 
 use super::{Snapshots, file_of, settled};
-use crate::Lab;
 use crate::access::Access;
 use crate::machines::Machine;
+use crate::{Lab, explain};
 
 /// Pods' folders hold tokens that expire, and are made again. etcd's `.tmp` files are empty room for its log.
 const PACK: &str = r#"
@@ -16,16 +17,19 @@ const PACK: &str = r#"
     tar --create --file /var/lib/snapshot.tar --exclude '*.tmp' --ignore-failed-read \
       etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env"#;
 
-/// The inner error means that there is no snapshot, and the outer one that the cluster has come to harm.
-pub(crate) async fn capture(
+/// A snapshot that cannot be made is only remarked on. An error means that the cluster has come to harm.
+pub(super) async fn capture(
     lab: &Lab,
     snapshots: &Snapshots,
     access: &Access,
     machines: &[Machine],
     inputs: &str,
-) -> Result<Result<()>> {
+) -> Result<()> {
+    let remark =
+        |error| lab.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
     if let Err(error) = settled::await_pods(access, machines, "").await {
-        return Ok(Err(error));
+        remark(error);
+        return Ok(());
     }
     let copy = async {
         // All members stop before any is copied, or one could hold a commit that the others have never heard of.
@@ -35,8 +39,8 @@ pub(crate) async fn capture(
         settled::have_first_lead(access, machines).await?;
         settled::await_servers(lab, access, machines).await?;
 
-        let added = snapshots.add(inputs, async |folder| download(machines, packed, folder).await).await;
-        on_each(machines, "rm -f /var/lib/snapshot.tar*").await.map(|()| added)
+        snapshots.add(inputs, async |folder| download(machines, packed, folder).await).await.unwrap_or_else(remark);
+        on_each(machines, "rm -f /var/lib/snapshot.tar*").await
     };
     settled::with_vip_at_rest(lab, machines, copy).await
 }

@@ -5,16 +5,32 @@ mod restore;
 mod settled;
 mod store;
 
+use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::release::ImageSource;
 use rollcage_core::scenario::{Endpoint, Scenario};
 
-pub(crate) use capture::capture;
-pub(crate) use restore::restore;
 pub use store::Snapshots;
 
+use crate::access::Access;
 use crate::machines::{Bootstrap, Machine};
 use crate::{Lab, canaries};
+
+/// Restores the snapshot for these [`inputs`]. Where there is none, it awaits `build`, and keeps one if it may.
+pub(crate) async fn restore_or(
+    lab: &Lab,
+    machines: &[Machine],
+    inputs: Option<String>,
+    build: impl Future<Output = Result<Access>>,
+) -> Result<Access> {
+    let Some((store, inputs)) = lab.snapshots.as_ref().zip(inputs) else { return build.await };
+    if let Some(snapshot) = store.find(&inputs) {
+        let restored = restore::restore(lab, machines, &snapshot).await.inspect_err(|_| store.discard());
+        return restored.context("cannot restore the snapshot, which is now discarded");
+    }
+    let access = build.await?;
+    capture::capture(lab, store, &access, machines, &inputs).await.map(|()| access)
+}
 
 /// Whether all that the set-up leaves on a machine is in the folders that a snapshot holds.
 fn can_hold(scenario: &Scenario) -> bool {

@@ -14,7 +14,7 @@ use crate::machines::{Bootstrap, Machine};
 
 const UNPACK: &str = "tar --extract --file /var/lib/snapshot.tar.gz --directory / && rm /var/lib/snapshot.tar.gz";
 
-pub(crate) async fn restore(lab: &Lab, machines: &[Machine], snapshot: &Snapshot) -> Result<Access> {
+pub(super) async fn restore(lab: &Lab, machines: &[Machine], snapshot: &Snapshot) -> Result<Access> {
     let hours = snapshot.age.as_secs() / 3600;
     let age = if hours < 48 { format!("{hours} h") } else { format!("{} days", hours / 24) };
     let text = format!("the cluster is restored from a snapshot, {age} old; --fresh builds it anew");

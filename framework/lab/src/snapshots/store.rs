@@ -9,6 +9,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
+use crate::draft::Draft;
+
 /// Certificates last a year, and a kubelet starts to replace its own after 70% of that.
 const LONGEST_LIFE: Duration = Duration::from_secs(90 * 24 * 3600);
 /// Holds seconds since 1970. A file's own time is lost when CI restores a cache.
@@ -47,18 +49,15 @@ impl Snapshots {
     pub(crate) async fn add(&self, inputs: &str, fill: impl AsyncFnOnce(&Path) -> Result<()>) -> Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         self.prune()?;
-        let draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(&self.folder)?;
+        let draft = Draft::begin(&self.folder)?;
         fill(draft.path()).await?;
         fs::write(draft.path().join(MADE), UNIX_EPOCH.elapsed()?.as_secs().to_string())?;
         for file in draft.path().read_dir()? {
-            let file = fs::File::open(file?.path())?;
-            file.set_permissions(Permissions::from_mode(0o600))?;
-            file.sync_all()?;
+            fs::set_permissions(file?.path(), Permissions::from_mode(0o600))?;
         }
-        let place = &self.place(inputs);
+        let place = self.place(inputs);
         self.in_use.get_or_init(|| place.clone());
-        // Another run may have been quicker.
-        Ok(fs::rename(draft.path(), place).or_else(|error| if place.exists() { Ok(()) } else { Err(error) })?)
+        Ok(draft.publish(&place)?)
     }
 
     /// Removes the one that this run has restored or made, so that the next builds the cluster.
@@ -68,18 +67,10 @@ impl Snapshots {
         }
     }
 
-    /// A draft is left alone for as long as its run could be writing it.
     fn prune(&self) -> Result<()> {
-        for entry in self.folder.read_dir()?.flatten() {
-            let is_draft = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let idle = entry.metadata().and_then(|data| data.modified()).ok().and_then(|at| at.elapsed().ok());
-            let is_over = match is_draft {
-                true => idle > Some(Duration::from_secs(3600)),
-                false => usable_age(&entry.path()).is_none(),
-            };
-            if is_over {
-                let _ = fs::remove_dir_all(entry.path());
-            }
+        let paths = self.folder.read_dir()?.flatten().map(|entry| entry.path());
+        for unusable in paths.filter(|path| !Draft::is_one(path) && usable_age(path).is_none()) {
+            let _ = fs::remove_dir_all(unusable);
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use serde_json::Value;
 use serde_saphyr::{Location, Spanned};
 
 const MOST_VALUES: usize = 50_000;
+/// Each value has a copy of its path. One that lies further in goes by the place of what encloses it.
+const LONGEST_PATH: usize = 512;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
@@ -54,7 +56,7 @@ impl Document {
             ));
         }
         let mut origins = BTreeMap::new();
-        let value = roots.pop().map_or(Value::Null, |root| flatten(root, "", text, &mut origins));
+        let value = roots.pop().map_or(Value::Null, |root| flatten(root, Some(""), text, &mut origins));
         Ok(Self { value, origins })
     }
 
@@ -82,11 +84,11 @@ pub fn join(path: &str, segment: impl fmt::Display) -> String {
     if path.is_empty() { segment.to_string() } else { format!("{path}.{segment}") }
 }
 
-fn flatten(node: Spanned<Node>, path: &str, text: &str, origins: &mut BTreeMap<String, Origin>) -> Value {
+fn flatten(node: Spanned<Node>, path: Option<&str>, text: &str, origins: &mut BTreeMap<String, Origin>) -> Value {
     let mut child = |segment: String, location: Location, node: Spanned<Node>| {
-        let path = join(path, segment);
-        origins.insert(path.clone(), Origin::at(location));
-        flatten(node, &path, text, origins)
+        let path = path.map(|path| join(path, segment)).filter(|path| path.len() <= LONGEST_PATH);
+        origins.extend(path.clone().map(|path| (path, Origin::at(location))));
+        flatten(node, path.as_deref(), text, origins)
     };
     match node.value {
         Node::List(items) => {

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::document::{Document, Origin};
 
+const DEEPEST: usize = 32;
+
 /// A dotted path, with list positions counted from 0, and a YAML value to put there.
 #[derive(Debug, Clone)]
 pub struct Override {
@@ -27,8 +29,8 @@ impl FromStr for Override {
 impl Override {
     pub(super) fn new(key: &str, value: Value, origin: Origin) -> Result<Self, String> {
         let path: Vec<_> = key.replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
-        if path.iter().any(String::is_empty) {
-            return Err(format!("`{key}` is not a field's path, such as faults.0.when.nth"));
+        if path.len() > DEEPEST || path.iter().any(String::is_empty) {
+            return Err(format!("`{key:.200}` is not a field's path, such as faults.0.when.nth"));
         }
         Ok(Self { origin, path, value })
     }
