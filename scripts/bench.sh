@@ -65,7 +65,9 @@ bench_judge() {
 }
 
 prepare_clusters() {
-  build
+  setup_compiler
+  (cd "$ROOT" && cargo build --locked --release --bin rollcage)
+  BINARY=${BINARY%/debug/*}/release/rollcage
   (rollcage "$BINARY" run --images-only demo kind-short)
   say "Making sure that there is a snapshot"
   time_start first

@@ -6,6 +6,7 @@ use rollcage_core::history::Fact;
 use rollcage_core::scenario::Scenario;
 
 use crate::engine::Archive;
+use crate::host_command::private_folder;
 use crate::machines::Machine;
 use crate::{Lab, canaries};
 
@@ -38,10 +39,11 @@ pub async fn install(lab: &Lab, machine: &Machine, scenario: &Scenario, fixtures
 
 /// The engine may have no way to the registry, so a machine's containerd does the pushing.
 async fn publish(lab: &Lab, machine: &Machine, name: &str) -> Result<()> {
-    let saved = tempfile::NamedTempFile::new()?;
-    lab.engine.save_image(name, saved.path()).await?;
+    let folder = private_folder(&lab.run.id)?;
+    let saved = folder.path().join("image.tar");
+    lab.engine.save_image(name, &saved).await?;
     let mut file = Archive::default();
-    file.add_file(STAGE, 0o600, saved.path().into());
+    file.add_file(STAGE, 0o600, saved);
     machine.container.upload("/", file).await?;
     machine.container.sh_unbounded(r#"publish-images import "$1"; rm "$1""#, &[STAGE]).await.map(drop)
 }

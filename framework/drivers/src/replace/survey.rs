@@ -36,7 +36,10 @@ impl Workbench {
 
     async fn describe(&self, machine: &Machine) -> state::Machine {
         let connect = || self.cluster.access.api(machine.address, Connections::Reused).ok();
-        let client = if machine.spec.worker { None } else { self.servers.take(&machine.name).or_else(connect) };
+        let tagged = |key| machine.tags.contains_key(key);
+        // No step depends on a retiring machine's API server, and one that has lost its etcd takes seconds to fail.
+        let is_of_interest = !machine.spec.worker && !tagged(tag::RETIRING);
+        let client = is_of_interest.then(|| self.servers.take(&machine.name).or_else(connect)).flatten();
         let (mut api_server_ready, mut reaches_webhook) = (false, false);
         if let Some(client) = client {
             api_server_ready = within(MEMBER_LIMIT, objects::check_ready(&client)).await.is_ok();
@@ -46,7 +49,6 @@ impl Workbench {
             }
         }
         let (wanted, _) = self.goal.pool(machine.spec.worker);
-        let tagged = |key| machine.tags.contains_key(key);
         state::Machine {
             name: machine.name.clone(),
             age: machine.created.elapsed(),
