@@ -8,7 +8,6 @@ mod output;
 mod progress;
 mod runner;
 mod saved;
-mod scenario_files;
 mod selection;
 mod terminal;
 

@@ -6,6 +6,7 @@ mod cluster_api;
 mod doubts;
 mod goal;
 mod invariants;
+mod ruling;
 mod spans;
 mod story;
 mod verdict;

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Ending, ErrorKind, Route, ShortenedTimeout, WorkloadResult};
-use rollcage_core::scenario::{Cell, ExpectedOutcome, Invariant};
+use rollcage_core::history::{ErrorKind, Route, ShortenedTimeout, WorkloadResult};
+use rollcage_core::scenario::{Cell, Invariant};
 use rollcage_core::time::{Millis, Period};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster_api::ClusterApiState;
-use crate::doubts::doubts;
-use crate::invariants::Conclusion;
-use crate::story::Story;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -206,135 +203,9 @@ impl Verdict {
             lacking_logs: Vec::new(),
         }
     }
-
-    pub(crate) fn reach(story: &Story, conclusions: Vec<(Invariant, Conclusion)>) -> Self {
-        let (mut violations, mut checks, mut requests) = (Vec::new(), Vec::new(), Requests::default());
-        for (invariant, conclusion) in conclusions {
-            checks.push(conclusion.result(invariant));
-            requests = conclusion.requests.unwrap_or(requests);
-            violations.extend(conclusion.findings.into_iter().map(|finding| Violation {
-                invariant,
-                message: finding.message,
-                at_millis: finding.at,
-                after_step: story.step_before(finding.at).map(String::from),
-                evidence: finding.evidence,
-            }));
-        }
-        violations.sort_by_key(|violation| violation.at_millis);
-
-        // A broken cluster leaves other checks undecided, which takes nothing from the finding.
-        let expected = &story.scenario.expect.violation;
-        let matters = |check: &&CheckResult| violations.is_empty() || expected.contains(&check.invariant);
-        let undecided = checks.iter().filter(|check| check.state == CheckState::Undecided).filter(matters);
-        let mut doubts = doubts(story);
-        doubts.extend(undecided.filter_map(|check| Some(format!("{}: {}", check.invariant, check.reason.as_ref()?))));
-
-        let outcome = match story.attempts.as_slice() {
-            _ if !violations.is_empty() => Outcome::Unsafe,
-            [only] if doubts.is_empty() && only.succeeded() => Outcome::Completed,
-            [first, second] if doubts.is_empty() && first.halted() && second.succeeded() => Outcome::HaltedSafely,
-            _ => Outcome::Inconclusive,
-        };
-        if outcome == Outcome::Inconclusive && doubts.is_empty() {
-            doubts.push("the history shows neither a completion nor a recovery".into());
-        }
-        let (status, summary) = weigh(story, outcome, &violations, &doubts);
-        Self {
-            name: story.scenario.name.to_string(),
-            repetition: None,
-            cell: None,
-            workload: story.workload.as_ref().map(|(_, result)| result.clone()),
-            passed: status == Status::Passed,
-            status,
-            outcome,
-            summary,
-            seconds: (story.now / 100) as f64 / 10.0,
-            violations,
-            doubts,
-            halt_reason: story.attempts.first().and_then(|attempt| attempt.excuse()),
-            checks,
-            faults: fault_results(story),
-            requests,
-            stall_after: story.scenario.rollout.stall_after(),
-            shortened_timeouts: story.shortened_timeouts.clone(),
-            remarks: story.remarks.clone(),
-            cluster_api: ClusterApiState::at_end_of(story),
-            started_healthy: story.started_healthy(),
-            lacking_logs: lacking_logs(story).collect(),
-        }
-    }
 }
 
 /// No scenario's name holds an `@`.
 pub fn label(name: &str, repetition: Option<u32>) -> String {
     repetition.map_or(name.into(), |number| format!("{name}@{number}"))
-}
-
-/// Holds the outcome against the scenario's expectation.
-fn weigh(story: &Story, outcome: Outcome, violations: &[Violation], doubts: &[String]) -> (Status, String) {
-    let (expect, wanted) = (&story.scenario.expect, story.scenario.expected_outcome());
-    let failed = |summary: String| (Status::Failed, summary);
-    let is_listed = |invariant| expect.violation.contains(invariant) || expect.tolerate.contains(invariant);
-    if let Some(violation) = violations.iter().find(|violation| !is_listed(&violation.invariant)) {
-        return failed(format!(
-            "The rollout was unsafe: {} broke, because {}.",
-            violation.invariant, violation.message
-        ));
-    }
-    if let Some(doubt) = doubts.first() {
-        let is_error = matches!(story.ending, Some(Ending::Error(_)));
-        return (
-            if is_error { Status::Error } else { Status::Inconclusive },
-            format!("The run proves nothing, because {doubt}."),
-        );
-    }
-    if let Some(intact) =
-        expect.violation.iter().find(|name| violations.iter().all(|violation| violation.invariant != **name))
-    {
-        return failed(format!("The failure did not reproduce: {intact} was expected to break, and did not."));
-    }
-    if let Some(text) = lacking_logs(story).next() {
-        return failed(format!("The outcome was {}, but no log holds the expected text \"{text}\".", outcome.name()));
-    }
-    let needless = story.halted_unprovoked() && (wanted != ExpectedOutcome::Halt || !story.faults.is_empty());
-    match (outcome, wanted) {
-        (Outcome::Completed, ExpectedOutcome::Halt) => {
-            failed("The rollout completed, but was expected to halt.".into())
-        }
-        (Outcome::Completed, _) => (Status::Passed, "The rollout completed, and no invariant broke.".into()),
-        (Outcome::HaltedSafely, _) if needless => {
-            failed("The rollout halted before any fault or mistake gave it cause.".into())
-        }
-        (Outcome::HaltedSafely, ExpectedOutcome::Complete) => {
-            failed("The rollout halted safely, but was expected to complete.".into())
-        }
-        (Outcome::HaltedSafely, _) => {
-            (Status::Passed, "The rollout halted safely, and completed once it was healed.".into())
-        }
-        _ => {
-            let names: Vec<_> = expect.violation.iter().map(|name| name.name()).collect();
-            (Status::Passed, format!("The rollout was unsafe, as expected: {} broke.", names.join(" and ")))
-        }
-    }
-}
-
-fn lacking_logs(story: &Story) -> impl Iterator<Item = String> {
-    let texts = story.scenario.expect.log.iter().map(|text| text.0.clone());
-    texts.filter(|text| !matches!(story.log_searches.get(text), Some(Some(_))))
-}
-
-fn fault_results(story: &Story) -> Vec<FaultResult> {
-    let faults = story.scenario.faults.iter().zip(&story.faults);
-    faults
-        .map(|(spec, fault)| FaultResult {
-            kind: spec.inject.kind(),
-            description: format!("{} at {}", spec.inject, spec.when),
-            fired: fault.armed.is_some(),
-            confirmed: fault.proof.is_some(),
-            held: fault.held,
-            healed: fault.healed.is_some(),
-            struck: fault.strikes.iter().map(|strike| strike.machine.clone()).collect(),
-            proof: fault.proof.as_ref().map(|(_, proof)| proof.clone()),
-        })
-        .collect()
 }

@@ -24,8 +24,7 @@ use super::workload::RunningWorkload;
 use super::{attempt, intervention};
 use crate::FIXTURES;
 use crate::saved::judge_folder;
-use crate::scenario_files::Home;
-use crate::selection::Selected;
+use crate::selection::{Home, Selected};
 
 const HEALTHY_START_LIMIT: Duration = Duration::from_secs(90);
 const REST_LIMIT: Duration = Duration::from_millis(STARTUP_GRACE + SECOND);

@@ -3,6 +3,7 @@
 mod attachments;
 mod cluster;
 mod cluster_api;
+mod driver;
 mod expect;
 mod fault;
 mod kind;
@@ -10,6 +11,7 @@ mod load;
 mod rollout;
 mod schema;
 mod size;
+mod spec;
 mod text;
 mod trigger;
 mod validate;
@@ -18,14 +20,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use attachments::{Attachments, ReadPath};
-pub use cluster::{Change, Cluster, ClusterSpec, Endpoint, MachineSpec, Patches, Provider};
+pub use cluster::{Change, Cluster, Endpoint, Provider};
 pub use cluster_api::ClusterApi;
+pub use driver::{DriverKind, DriverProfile};
 pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
 pub use load::{Cell, Override, Problem, load, load_all, load_with};
-pub use rollout::{CloudInit, DriverKind, DriverProfile, KubeadmUpgrade, Rollout, Safeguard};
+pub use rollout::{CloudInit, KubeadmUpgrade, Rollout, Safeguard};
 pub use schema::schema;
 pub use size::Size;
+pub use spec::{ClusterSpec, MachineSpec, Patches};
 pub use text::Text;
 pub use trigger::{Event, Role, Target, Until, When};
 
@@ -163,11 +167,11 @@ impl Scenario {
         self.rollout.stall_after = Some(self.rollout.stall_after());
         match self.rollout.driver {
             DriverKind::Replace => self.rollout.node_startup_timeout = Some(self.rollout.node_startup_timeout()),
-            DriverKind::KubeadmUpgrade | DriverKind::Exec => {}
             DriverKind::ClusterApi => {
                 let block = &mut self.rollout.cluster_api;
                 block.version = block.source.is_none().then(|| block.release());
             }
+            _ => {}
         }
         if self.expect.violation.is_empty() {
             self.expect.outcome = Some(self.expected_outcome());

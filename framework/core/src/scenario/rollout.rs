@@ -1,22 +1,11 @@
-//! The rollout under test, and what each driver can do.
+//! The rollout under test.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ClusterApi, Event, Text};
+use super::{Change, ClusterApi, DriverKind, Text};
 use crate::release::Version;
 use crate::time::Period;
-
-named_enum! {
-    #[derive(Default)]
-    DriverKind {
-        #[default]
-        Replace = "replace",
-        KubeadmUpgrade = "kubeadm-upgrade",
-        Exec = "exec",
-        ClusterApi = "cluster-api",
-    }
-}
 
 named_enum! {
     /// A precaution of the `replace` driver that a scenario can switch off.
@@ -111,15 +100,7 @@ impl Default for Rollout {
 
 impl Rollout {
     pub fn stall_after(&self) -> Period {
-        let default = match self.driver {
-            // Long enough to try a machine twice and then give up by itself.
-            DriverKind::Replace => 2 * self.node_startup_timeout().millis() + 90_000,
-            // kubeadm gives a static pod 5 minutes, and then puts the old one back.
-            DriverKind::KubeadmUpgrade | DriverKind::Exec => 600_000,
-            // Several of the controllers' retries, which come up to 20 s apart, after a health check has had its turn.
-            DriverKind::ClusterApi => self.node_startup_timeout.map_or(0, Period::millis) + 120_000,
-        };
-        self.stall_after.unwrap_or(Period::from_millis(default))
+        self.stall_after.unwrap_or(Period::from_millis((self.driver.profile().default_stall)(self)))
     }
 
     /// How long `replace` gives a machine.
@@ -129,81 +110,5 @@ impl Rollout {
 
     pub fn has(&self, safeguard: Safeguard) -> bool {
         !self.disable.contains(&safeguard)
-    }
-}
-
-/// What a driver offers to faults.
-pub struct DriverProfile {
-    /// Events between its steps, where it waits for due faults to arm.
-    pub held_events: &'static [Event],
-    /// Events inside a command that it runs, which a fault races.
-    pub racing_events: &'static [Event],
-    /// Whether it works on after a stall, as a controller does, and so resumes by itself once a fault is healed.
-    pub never_exits: bool,
-}
-
-impl DriverProfile {
-    pub fn has(&self, event: Event) -> bool {
-        self.held_events.contains(&event) || self.racing_events.contains(&event)
-    }
-}
-
-impl DriverKind {
-    /// Whether it may upgrade a machine in place.
-    pub fn upgrades_in_place(self) -> bool {
-        self.profile().has(Event::UpgradeStarted)
-    }
-
-    pub fn profile(self) -> DriverProfile {
-        use Event::*;
-        match self {
-            Self::Replace => DriverProfile {
-                held_events: &[
-                    BeforeStart,
-                    Start,
-                    MachineCreated,
-                    ImagesPulled,
-                    NodeReady,
-                    NodeDrained,
-                    MemberRemoved,
-                    MachineDestroyed,
-                ],
-                racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered],
-                never_exits: false,
-            },
-            Self::KubeadmUpgrade => DriverProfile {
-                held_events: &[BeforeStart, Start, UpgradeStarted, NodeDrained],
-                racing_events: &[],
-                never_exits: false,
-            },
-            // The tool is held whenever it calls `rollcage machine`, which only these are sure to be followed by.
-            Self::Exec => DriverProfile {
-                held_events: &[BeforeStart, Start, MachineCreated, MachineDestroyed],
-                racing_events: &[
-                    ImagesPulled,
-                    LearnerAdded,
-                    MemberPromoted,
-                    NodeRegistered,
-                    NodeReady,
-                    UpgradeStarted,
-                    NodeDrained,
-                    MemberRemoved,
-                ],
-                never_exits: false,
-            },
-            Self::ClusterApi => DriverProfile {
-                held_events: &[
-                    BeforeStart,
-                    Start,
-                    MachineCreated,
-                    ImagesPulled,
-                    NodeDrained,
-                    MemberRemoved,
-                    MachineDestroyed,
-                ],
-                racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered, NodeReady],
-                never_exits: true,
-            },
-        }
     }
 }

@@ -63,9 +63,8 @@ impl Story {
                     Injection::Network(network) => {
                         (matches!(network.port, None | Some(ETCD_PEER_PORT)), network.port == Some(6443))
                     }
-                    Injection::Vip(_) | Injection::ImagePull(_) | Injection::Token(_) | Injection::Webhooks(_) => {
-                        (false, false)
-                    }
+                    // A fault excuses no outage unless it is listed above.
+                    _ => (false, false),
                 };
                 fault.strikes.push(Strike {
                     fault: index,

@@ -5,6 +5,8 @@ mod faults;
 mod own_tools;
 mod sources;
 
+pub(super) use faults::FaultReview;
+
 use super::*;
 use crate::release::{Release, Version};
 use crate::time::Period;
@@ -29,7 +31,7 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
     review.periods();
     for (index, fault) in scenario.faults.iter().enumerate() {
         review.trigger(&format!("faults.{index}"), fault);
-        review.injection(&format!("faults.{index}"), fault);
+        review.injection(format!("faults.{index}"), fault);
     }
     review.expectation();
     review.found

@@ -1,0 +1,94 @@
+//! Finds the scenario files that a command line names: files, folders, and built-in scenarios or suites.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::files::{Home, read_text};
+use crate::SUITES;
+
+pub const BUILT_IN: &str = "built-in:";
+
+pub struct Source {
+    pub name: String,
+    /// The same for two spellings of one path.
+    identity: PathBuf,
+    pub home: Home,
+    pub text: Result<String, String>,
+}
+
+/// Each file once. No paths means every built-in one.
+pub fn find_all(paths: &[PathBuf]) -> Vec<Source> {
+    let mut sources =
+        if paths.is_empty() { built_in(|_| true) } else { paths.iter().flat_map(|path| find(path)).collect() };
+    let mut seen = BTreeSet::new();
+    sources.retain(|source| seen.insert(source.identity.clone()));
+    sources
+}
+
+fn find(path: &Path) -> Vec<Source> {
+    let problem = |cause: String| Source {
+        name: path.display().to_string(),
+        identity: path.into(),
+        home: Home::Folder(path.into()),
+        text: Err(cause),
+    };
+    let (found, complaint) = if path.is_dir() {
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let visible = entries.filter_entry(|entry| entry.depth() == 0 || !is_set_aside(entry.file_name()));
+        let files = visible.filter_map(|entry| match entry {
+            Ok(entry) => is_yaml(entry.path()).then(|| read(entry.path())),
+            Err(error) => Some(problem(error.to_string())),
+        });
+        (files.collect(), "this folder holds no .yaml or .yml file")
+    } else if path.exists() {
+        (vec![read(path)], "")
+    } else {
+        let wanted = path.strip_prefix("suites").unwrap_or(path);
+        let is_wanted = |file: &Path| {
+            file.starts_with(wanted)
+                || file.file_stem() == Some(wanted.as_os_str())
+                || file.with_extension("") == wanted
+        };
+        (built_in(is_wanted), "no such file, folder or built-in scenario; `rollcage list` shows the built-in ones")
+    };
+    if found.is_empty() { vec![problem(complaint.into())] } else { found }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"))
+}
+
+fn read(path: &Path) -> Source {
+    let identity = path.canonicalize().unwrap_or(path.into());
+    let home =
+        Home::Folder(std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default());
+    Source { name: path.display().to_string(), identity, home, text: read_text(path) }
+}
+
+/// Hidden files are not scenarios, and nor is what scenarios keep in a folder called `files`.
+fn is_set_aside(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "files"
+}
+
+fn built_in(is_wanted: impl Fn(&Path) -> bool) -> Vec<Source> {
+    let mut files: Vec<_> = SUITES
+        .dirs()
+        .flat_map(|suite| suite.files())
+        .filter(|file| is_yaml(file.path()) && is_wanted(file.path()))
+        .collect();
+    files.sort_by_key(|file| file.path());
+    let source = |file: &include_dir::File<'_>| {
+        let name = format!("{BUILT_IN}{}", file.path().display());
+        let home = Home::Suite(file.path().parent().unwrap_or(file.path()).into());
+        Source {
+            identity: name.clone().into(),
+            name,
+            home,
+            text: Ok(String::from_utf8_lossy(file.contents()).into_owned()),
+        }
+    };
+    files.into_iter().map(source).collect()
+}

@@ -1,0 +1,101 @@
+//! The drivers, and all that a scenario needs to know of each.
+
+use super::{Event, Rollout};
+use crate::time::{Millis, Period};
+
+/// kubeadm gives a static pod 5 minutes, and then puts the old one back.
+const KUBEADMS_PATIENCE: Millis = 600_000;
+
+named_enum! {
+    #[derive(Default)]
+    DriverKind {
+        #[default]
+        Replace = "replace",
+        KubeadmUpgrade = "kubeadm-upgrade",
+        Exec = "exec",
+        ClusterApi = "cluster-api",
+    }
+}
+
+/// What a driver offers to faults.
+pub struct DriverProfile {
+    /// Events between its steps, where it waits for due faults to arm.
+    pub held_events: &'static [Event],
+    /// Events inside a command that it runs, which a fault races.
+    pub racing_events: &'static [Event],
+    /// Whether it works on after a stall, as a controller does, and so resumes by itself once a fault is healed.
+    pub never_exits: bool,
+    pub(super) default_stall: fn(&Rollout) -> Millis,
+}
+
+impl DriverProfile {
+    pub fn has(&self, event: Event) -> bool {
+        self.held_events.contains(&event) || self.racing_events.contains(&event)
+    }
+}
+
+impl DriverKind {
+    /// Whether it may upgrade a machine in place.
+    pub fn upgrades_in_place(self) -> bool {
+        self.profile().has(Event::UpgradeStarted)
+    }
+
+    pub fn profile(self) -> DriverProfile {
+        use Event::*;
+        match self {
+            Self::Replace => DriverProfile {
+                held_events: &[
+                    BeforeStart,
+                    Start,
+                    MachineCreated,
+                    ImagesPulled,
+                    NodeReady,
+                    NodeDrained,
+                    MemberRemoved,
+                    MachineDestroyed,
+                ],
+                racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered],
+                // Long enough to try a machine twice and then give up by itself.
+                default_stall: |rollout| 2 * rollout.node_startup_timeout().millis() + 90_000,
+                never_exits: false,
+            },
+            Self::KubeadmUpgrade => DriverProfile {
+                held_events: &[BeforeStart, Start, UpgradeStarted, NodeDrained],
+                racing_events: &[],
+                default_stall: |_| KUBEADMS_PATIENCE,
+                never_exits: false,
+            },
+            // The tool is held whenever it calls `rollcage machine`, which only these are sure to be followed by.
+            Self::Exec => DriverProfile {
+                held_events: &[BeforeStart, Start, MachineCreated, MachineDestroyed],
+                racing_events: &[
+                    ImagesPulled,
+                    LearnerAdded,
+                    MemberPromoted,
+                    NodeRegistered,
+                    NodeReady,
+                    UpgradeStarted,
+                    NodeDrained,
+                    MemberRemoved,
+                ],
+                default_stall: |_| KUBEADMS_PATIENCE,
+                never_exits: false,
+            },
+            Self::ClusterApi => DriverProfile {
+                held_events: &[
+                    BeforeStart,
+                    Start,
+                    MachineCreated,
+                    ImagesPulled,
+                    NodeDrained,
+                    MemberRemoved,
+                    MachineDestroyed,
+                ],
+                racing_events: &[LearnerAdded, MemberPromoted, NodeRegistered, NodeReady],
+                // Several of the controllers' retries, which come up to 20 s apart, after a health check has had its turn.
+                default_stall: |rollout| rollout.node_startup_timeout.map_or(0, Period::millis) + 120_000,
+                never_exits: true,
+            },
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! `badConfig`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FaultKind, FaultReview};
+use crate::scenario::{DriverKind, Event, Role, Text};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub enum BadConfig {
+    PreKubeadmCommand(Text),
+    ApiServerArgs(BTreeMap<String, Text>),
+    KubeletConfig(serde_json::Map<String, serde_json::Value>),
+    File { path: Text, content: Text },
+}
+
+impl BadConfig {
+    pub fn field(&self) -> &'static str {
+        match self {
+            Self::PreKubeadmCommand(_) => "preKubeadmCommand",
+            Self::ApiServerArgs(_) => "apiServerArgs",
+            Self::KubeletConfig(_) => "kubeletConfig",
+            Self::File { .. } => "file",
+        }
+    }
+}
+
+impl FaultKind for BadConfig {
+    fn detail(&self) -> String {
+        self.field().into()
+    }
+
+    fn default_target(&self) -> Option<Role> {
+        Some(Role::NewNodes)
+    }
+
+    fn review(&self, review: &mut FaultReview<'_, '_>) {
+        let field = self.field();
+        match self {
+            Self::PreKubeadmCommand(command) => {
+                let (event, driver) = (review.event, review.scenario().rollout.driver);
+                let before_join = matches!(event, Event::MachineCreated | Event::ImagesPulled);
+                let runs = review.target.is(Role::NewNodes)
+                    || (review.target.is(Role::NewNode) && before_join)
+                    || (driver == DriverKind::KubeadmUpgrade && event != Event::NodeDrained);
+                let rule =
+                    "it would never run: target `new-nodes`, or `new-node` at `machine-created` or `images-pulled`";
+                review.require(runs, field, rule);
+                review.require(!command.trim().is_empty(), field, "the command is empty");
+            }
+            Self::ApiServerArgs(args) => {
+                review.require(!args.is_empty(), field, "give at least one flag");
+                review.flags(field, args.keys());
+            }
+            Self::KubeletConfig(fields) => review.require(!fields.is_empty(), field, "give at least one field"),
+            Self::File { path, .. } => {
+                let valid = path.starts_with('/') && !path.ends_with('/') && !path.contains('\0');
+                review.require(valid, "file.path", "must be the absolute path of a file");
+                let rule = "must not hold `..` or lie under /proc, /sys or /dev, which machines share with the host";
+                review.require(!may_reach_host(path), "file.path", rule);
+            }
+        }
+    }
+}
+
+fn may_reach_host(path: &str) -> bool {
+    let top = path.split('/').find(|part| !["", "."].contains(part));
+    matches!(top, Some("proc" | "sys" | "dev")) || path.split('/').any(|part| part == "..")
+}

@@ -1,0 +1,84 @@
+//! `network`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FaultKind, FaultReview};
+use crate::scenario::{DriverKind, Role, Rollout, Target, Text};
+
+named_enum! {
+    #[derive(Default)]
+    Direction {
+        In = "in",
+        Out = "out",
+        #[default]
+        Both = "both",
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Network {
+    /// Everyone when absent, clients included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer: Option<Target>,
+    /// A TCP or UDP port at either end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+    pub direction: Direction,
+    pub loss: Percent,
+}
+
+impl Network {
+    /// Whether the target is simply cut off, which the others are built to notice.
+    pub fn is_total(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Text")]
+pub struct Percent(pub u8);
+
+impl Default for Percent {
+    fn default() -> Self {
+        Self(100)
+    }
+}
+
+impl TryFrom<Text> for Percent {
+    type Error = String;
+
+    fn try_from(Text(text): Text) -> Result<Self, String> {
+        let number = text.trim_end_matches('%').parse().ok().filter(|number| (1..=100).contains(number));
+        number.map(Self).ok_or_else(|| format!("`{text}` is not a whole percentage from 1 to 100"))
+    }
+}
+
+impl FaultKind for Network {
+    fn detail(&self) -> String {
+        let (ways, link) = match self.direction {
+            Direction::In => ("inbound", "from"),
+            Direction::Out => ("outbound", "to"),
+            Direction::Both => ("both ways", "with"),
+        };
+        let port = self.port.map(|port| format!(" on port {port}")).unwrap_or_default();
+        let peer = self.peer.as_ref().map(|peer| format!(" {link} {peer}")).unwrap_or_default();
+        format!("{}% loss {ways}{port}{peer}", self.loss.0)
+    }
+
+    fn can_hit_driver(&self, rollout: &Rollout) -> bool {
+        rollout.driver == DriverKind::ClusterApi
+    }
+
+    fn review(&self, review: &mut FaultReview<'_, '_>) {
+        if let Some(peer) = &self.peer {
+            let is_machines = !peer.is(Role::Driver) && !peer.is(Role::NewNodes);
+            review.require(is_machines, "peer", "a peer is a machine that exists, or `all-nodes`");
+            review.require(review.target.is_plural() || *peer != review.target, "peer", "this is the target itself");
+            let rule = "the managers reach machines only through the endpoint; leave this out";
+            review.require(!review.target.is(Role::Driver), "peer", rule);
+        }
+        review.require(self.port != Some(0), "port", "ports count from 1");
+    }
+}

@@ -1,0 +1,74 @@
+//! `process`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FaultKind, FaultReview};
+use crate::scenario::{Role, Rollout};
+
+named_enum! {
+    Program {
+        Etcd = "etcd",
+        ApiServer = "kube-apiserver",
+        ControllerManager = "kube-controller-manager",
+        Scheduler = "kube-scheduler",
+        Kubelet = "kubelet",
+        KubeProxy = "kube-proxy",
+        Containerd = "containerd",
+    }
+}
+
+impl Program {
+    pub fn is_static_pod(self) -> bool {
+        matches!(self, Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Scheduler)
+    }
+}
+
+named_enum! {
+    ProcessAction {
+        /// It stays down until the fault ends.
+        Stop = "stop",
+        /// It is killed once, and whatever supervises it starts it again.
+        Kill = "kill",
+        Pause = "pause",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Process {
+    /// Absent for the driver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Program>,
+    pub action: ProcessAction,
+}
+
+impl FaultKind for Process {
+    fn detail(&self) -> String {
+        format!("{} {}", self.action, self.name.map_or("the driver", Program::name))
+    }
+
+    fn default_target(&self) -> Option<Role> {
+        match self.name {
+            Some(Program::Etcd) => Some(Role::EtcdLeader),
+            Some(Program::ApiServer) => Some(Role::VipHolder),
+            Some(_) => None,
+            None => Some(Role::Driver),
+        }
+    }
+
+    fn lasts(&self) -> bool {
+        self.action != ProcessAction::Kill
+    }
+
+    fn can_hit_driver(&self, _: &Rollout) -> bool {
+        self.name.is_none()
+    }
+
+    fn review(&self, review: &mut FaultReview<'_, '_>) {
+        let holds = self.action != ProcessAction::Stop || self.name != Some(Program::KubeProxy);
+        review.require(holds, "action", "the kubelet would start kube-proxy again; use `pause`");
+        let rule = "nothing runs yet on a later machine when it is struck; use `new-node` at a later event";
+        review.require_of_target(!review.target.is(Role::NewNodes), rule);
+    }
+}

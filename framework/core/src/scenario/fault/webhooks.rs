@@ -1,0 +1,28 @@
+//! `webhooks`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::FaultKind;
+use crate::scenario::Role;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Webhooks {}
+
+impl Webhooks {
+    /// It has no fields, so people write `webhooks:` and nothing more.
+    pub(super) fn or_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::deserialize(deserializer).map(Option::unwrap_or_default)
+    }
+}
+
+impl FaultKind for Webhooks {
+    fn detail(&self) -> String {
+        "cut off".into()
+    }
+
+    fn default_target(&self) -> Option<Role> {
+        Some(Role::NewNodes)
+    }
+}
