@@ -18,6 +18,7 @@ use crate::{Driver, kube_proxy, nodes};
 
 const POLL: Duration = Duration::from_secs(1);
 const CONFIG: &str = "/etc/rollcage/upgrade.yaml";
+const PANICKED: &str = "kubeadm panicked";
 /// Tags whose value is the spec that a machine's kubeadm has been started for, and that the machine has reached.
 const STARTED: &str = "upgrade-started";
 const FINISHED: &str = "upgrade-finished";
@@ -34,8 +35,6 @@ impl Driver for KubeadmUpgrade {
         }
     }
 }
-
-const PANICKED: &str = "kubeadm panicked";
 
 impl KubeadmUpgrade {
     async fn upgrade_all(&self, cluster: &Cluster, goal: ClusterSpec) -> Result<()> {

@@ -51,7 +51,7 @@ pub fn build(scenario: &Scenario) -> Arc<dyn Driver> {
     match scenario.rollout.driver {
         DriverKind::Replace => Arc::new(replace::Replace(scenario.rollout.clone())),
         DriverKind::KubeadmUpgrade => Arc::new(kubeadm_upgrade::KubeadmUpgrade(scenario.clone())),
-        DriverKind::Exec => Arc::new(exec::Exec::new(scenario)),
+        DriverKind::Exec => Arc::new(exec::Exec(scenario.clone())),
         DriverKind::ClusterApi => Arc::new(cluster_api::ClusterApi::new(scenario)),
     }
 }

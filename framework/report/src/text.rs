@@ -1,8 +1,8 @@
 //! A verdict for people to read.
 
-use rollcage_core::history::Route;
+use rollcage_core::history::{MachineObject, Route, WorkloadResult};
 use rollcage_core::time::{SECOND, clock, seconds};
-use rollcage_judge::{Cause, CheckState, Status, Verdict, tally};
+use rollcage_judge::{Cause, CheckResult, CheckState, FaultResult, Requests, Share, Status, Verdict, tally};
 
 /// Replaces whatever a terminal would obey or XML forbids. All text that leaves Rollcage for either passes here.
 pub fn printable(text: &str) -> String {
@@ -56,86 +56,75 @@ pub fn details(verdict: &Verdict) -> String {
     printable(&lines.into_iter().map(indented).collect::<String>())
 }
 
-/// All but the violations and the doubts.
-pub(crate) fn grounds(verdict: &Verdict) -> Vec<(&'static str, String)> {
-    let mut lines = Vec::new();
-    if verdict.checks.is_empty() {
-        return lines;
-    }
-    let mut line = |label, text| lines.push((label, text));
-    verdict.remarks.iter().for_each(|remark| line("note", remark.clone()));
-    for fault in &verdict.faults {
-        let state = match (&fault.proof, fault.fired) {
-            (Some(proof), _) => format!("hit {}; {proof}", fault.struck.join(", ")),
-            (None, true) => "fired, with no proof of effect".into(),
-            (None, false) => "never fired".into(),
-        };
-        line("fault", format!("{}: {state}", fault.description));
-    }
-    if let Some(reason) = &verdict.halt_reason {
-        line("halt", reason.clone());
-    }
-    for (name, object) in verdict.cluster_api.iter().flat_map(|state| &state.machines) {
-        let machine = object.machine.as_deref().unwrap_or("no machine");
-        let node = if object.node.is_some() { "" } else { ", no Node" };
-        line("Machine", format!("{name}: {machine}, {}, {}{node}", object.version, object.phase));
-    }
-    let requests = &verdict.requests;
-    if requests.sent > 0 {
-        let failed = tally(&requests.failed);
-        let (longest, unexplained) =
-            (seconds(requests.longest_outage_millis), seconds(requests.longest_unexplained_millis));
-        line(
-            "requests",
-            format!(
-                "{} sent; failed: {failed}; longest outage {longest}, longest unexplained {unexplained}",
-                requests.sent
-            ),
-        );
-    }
-    // The two routes mostly fail together, and result.json has them both.
-    for outage in requests.outages.iter().filter(|outage| outage.route == Route::New && outage.millis >= SECOND) {
-        let causes: Vec<_> = outage
-            .causes
-            .iter()
-            .map(|share| format!("{} to {}", seconds(share.millis), cause(&share.cause, verdict)))
-            .collect();
-        line("outage", format!("at {}: {}", clock(outage.at_millis), causes.join(", ")));
-    }
-    if let Some(workload) = &verdict.workload {
-        let ending = if workload.overran { "was stopped" } else { workload.failure.as_deref().unwrap_or("exited 0") };
-        line("workload", format!("{ending}; errors: {}", tally(&workload.errors)));
-    }
-    let shortened = verdict
-        .shortened_timeouts
-        .iter()
-        .map(|timeout| format!("{} {} to {}", timeout.name, timeout.default, timeout.used));
-    let shortened = shortened.collect::<Vec<_>>().join(", ");
-    line(
-        "timeouts",
-        format!(
-            "a stall is {}; shortened in kubeadm: {}",
-            verdict.stall_after,
-            if shortened.is_empty() { "none" } else { &shortened }
-        ),
-    );
+/// A label, and the text beside it.
+type Line = (&'static str, String);
 
-    let held: Vec<_> = verdict
-        .checks
-        .iter()
-        .filter(|check| check.state == CheckState::Held)
-        .map(|check| check.invariant.name())
-        .collect();
-    if !held.is_empty() {
-        line("held", held.join(", "));
+/// All but the violations and the doubts.
+pub(crate) fn grounds(verdict: &Verdict) -> Vec<Line> {
+    if verdict.checks.is_empty() {
+        return Vec::new();
     }
-    for check in &verdict.checks {
-        if let Some(reason) = &check.reason {
-            line(
-                if check.state == CheckState::Skipped { "skipped" } else { "undecided" },
-                format!("{}: {reason}", check.invariant),
-            );
-        }
-    }
+    let mut lines = Vec::from_iter(verdict.remarks.iter().map(|remark| ("note", remark.clone())));
+    lines.extend(verdict.faults.iter().map(fault));
+    lines.extend(verdict.halt_reason.clone().map(|reason| ("halt", reason)));
+    lines.extend(verdict.cluster_api.iter().flat_map(|state| &state.machines).map(machine_object));
+    lines.extend((verdict.requests.sent > 0).then(|| requests(&verdict.requests)));
+    lines.extend(outages(verdict));
+    lines.extend(verdict.workload.as_ref().map(workload));
+    lines.push(timeouts(verdict));
+    lines.extend(checks(&verdict.checks));
     lines
+}
+
+fn fault(fault: &FaultResult) -> Line {
+    let state = match (&fault.proof, fault.fired) {
+        (Some(proof), _) => format!("hit {}; {proof}", fault.struck.join(", ")),
+        (None, true) => "fired, with no proof of effect".into(),
+        (None, false) => "never fired".into(),
+    };
+    ("fault", format!("{}: {state}", fault.description))
+}
+
+fn machine_object((name, object): (&String, &MachineObject)) -> Line {
+    let machine = object.machine.as_deref().unwrap_or("no machine");
+    let node = if object.node.is_some() { "" } else { ", no Node" };
+    ("Machine", format!("{name}: {machine}, {}, {}{node}", object.version, object.phase))
+}
+
+fn requests(requests: &Requests) -> Line {
+    let (sent, failed) = (requests.sent, tally(&requests.failed));
+    let [longest, unexplained] = [requests.longest_outage_millis, requests.longest_unexplained_millis].map(seconds);
+    ("requests", format!("{sent} sent; failed: {failed}; longest outage {longest}, longest unexplained {unexplained}"))
+}
+
+/// The two routes mostly fail together, and result.json has them both.
+fn outages(verdict: &Verdict) -> impl Iterator<Item = Line> {
+    let share = |share: &Share| format!("{} to {}", seconds(share.millis), cause(&share.cause, verdict));
+    let notable =
+        verdict.requests.outages.iter().filter(|outage| outage.route == Route::New && outage.millis >= SECOND);
+    notable.map(move |outage| {
+        let shares = Vec::from_iter(outage.causes.iter().map(share)).join(", ");
+        ("outage", format!("at {}: {shares}", clock(outage.at_millis)))
+    })
+}
+
+fn workload(workload: &WorkloadResult) -> Line {
+    let ending = if workload.overran { "was stopped" } else { workload.failure.as_deref().unwrap_or("exited 0") };
+    ("workload", format!("{ending}; errors: {}", tally(&workload.errors)))
+}
+
+fn timeouts(verdict: &Verdict) -> Line {
+    let cuts = verdict.shortened_timeouts.iter().map(|cut| format!("{} {} to {}", cut.name, cut.default, cut.used));
+    let cuts = if verdict.shortened_timeouts.is_empty() { "none".into() } else { Vec::from_iter(cuts).join(", ") };
+    ("timeouts", format!("a stall is {}; shortened in kubeadm: {cuts}", verdict.stall_after))
+}
+
+fn checks(checks: &[CheckResult]) -> impl Iterator<Item = Line> {
+    let held = checks.iter().filter(|check| check.state == CheckState::Held);
+    let held = Vec::from_iter(held.map(|check| check.invariant.name()));
+    let unsettled = checks.iter().filter_map(|check| {
+        let label = if check.state == CheckState::Skipped { "skipped" } else { "undecided" };
+        Some((label, format!("{}: {}", check.invariant, check.reason.as_ref()?)))
+    });
+    (!held.is_empty()).then(|| ("held", held.join(", "))).into_iter().chain(unsettled)
 }

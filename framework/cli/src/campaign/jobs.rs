@@ -1,6 +1,7 @@
 //! `--jobs`: how many scenarios the engine has room for side by side.
 
 use rollcage_core::scenario::{ClusterSpec, DriverKind, Scenario};
+use rollcage_lab::subnet::Subnet;
 
 /// A starved cluster makes its run inconclusive, and one of four control planes fills this many.
 const CORES_FOR_FOUR: usize = 2;
@@ -29,8 +30,7 @@ impl Room {
             let by_cores = self.cores / if is_light { 1 } else { CORES_FOR_FOUR * control_planes.div_ceil(4) };
             if is_alone { 1 } else { by_cores.min((self.memory / memory) as usize) }
         };
-        // Each run takes one of 16 subnets.
-        scenarios.iter().map(fitting).chain([wanted, 16]).min().unwrap_or(1).max(1)
+        scenarios.iter().map(fitting).chain([wanted, Subnet::pool().count()]).min().unwrap_or(1).max(1)
     }
 }
 

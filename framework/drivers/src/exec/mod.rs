@@ -26,7 +26,7 @@ use service::Service;
 /// A child that has hidden could keep the pipe open for ever.
 const OUTPUT_LAG: Duration = Duration::from_secs(5);
 
-pub struct Exec(Scenario);
+pub struct Exec(pub Scenario);
 
 #[async_trait]
 impl Driver for Exec {
@@ -37,12 +37,6 @@ impl Driver for Exec {
             cluster.lab.recorder.fail(explain(&error));
             Claim::Timeout
         })
-    }
-}
-
-impl Exec {
-    pub fn new(scenario: &Scenario) -> Self {
-        Self(scenario.clone())
     }
 }
 
