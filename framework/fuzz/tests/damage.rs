@@ -108,3 +108,14 @@ proptest! {
         rollcage_fuzz::parse(&text);
     }
 }
+
+#[test]
+fn a_history_in_which_any_one_field_is_always_huge_is_judged_or_refused() {
+    for field in ["at", "start", "late", "millis", "index", "nth", "term", "revision", "write"] {
+        let number = Regex::new(&format!(r#""{field}":\d+"#)).unwrap();
+        for (header, records) in HISTORIES.iter().step_by(6).map(|history| history.split_once('\n').unwrap()) {
+            let records = number.replace_all(records, format!(r#""{field}":{}"#, u64::MAX));
+            rollcage_fuzz::saved_run(&format!("{header}\n{records}"));
+        }
+    }
+}

@@ -12,6 +12,7 @@ use rollcage_judge::Status;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::explore::trials::{self, Moment, Trial};
 use crate::explore::{self, Explorer, causes};
+use crate::saved::Saved;
 use crate::selection::Selected;
 use crate::terminal::{say, say_totals};
 use crate::{FIXTURES, saved};
@@ -88,6 +89,11 @@ async fn sweep(explorer: &mut Explorer, arguments: &Arguments, uncovered: &mut U
         };
         reason.into_iter().for_each(|reason| uncovered.entry(reason.into()).or_default().push(describe(&trials)));
     }
+    // The grid's columns follow the runs, and read best in the rollout's order.
+    let is_at = |run: &Saved, moment: &Moment| {
+        run.verdict.cell.iter().flat_map(|cell| &cell.values).any(|(_, value)| *value == moment.when.to_string())
+    };
+    explorer.runs.sort_by_cached_key(|run| moments.iter().position(|moment| is_at(run, moment)));
     Ok(())
 }
 

@@ -9,6 +9,8 @@ use crate::scenario::{Cell, Scenario};
 use crate::time::Millis;
 
 pub const FORMAT_VERSION: u32 = 1;
+/// Decades, and far enough from the largest number that readers can add to it.
+const LATEST: Millis = 1 << 40;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +69,7 @@ impl Reader {
         self.line += 1;
         match serde_json::from_slice::<Record>(line) {
             Ok(record) if record.at < self.latest => Err(format!("{}: time goes backwards", self.line)),
+            Ok(record) if record.at > LATEST => Err(format!("{}: no run is this long", self.line)),
             Ok(record) => {
                 self.latest = record.at;
                 Ok(Some(record))
