@@ -17,6 +17,7 @@ pub const STARTUP_GRACE: Millis = 45 * SECOND;
 const JUST_NOW: Millis = 10 * SECOND;
 /// A node that worked must have been broken this long, or the tool could not have known.
 const FORESEEABLE: Millis = 3 * SECOND;
+const RETIREMENTS: [Event; 3] = [Event::MemberRemoved, Event::MachineDestroyed, Event::UpgradeStarted];
 
 #[derive(Default)]
 pub struct BlastRadius {
@@ -42,10 +43,7 @@ impl Check for BlastRadius {
     fn observe(&mut self, &Record { at, ref fact }: &Record, story: &Story) {
         let world = &story.world;
         match fact {
-            Fact::Event(seen) if matches!(seen.event, Event::MemberRemoved | Event::MachineDestroyed) => {
-                seen.machine.iter().for_each(|machine| self.note_retirement(machine, at, story));
-            }
-            Fact::Event(seen) if seen.event == Event::UpgradeStarted => {
+            Fact::Event(seen) if RETIREMENTS.contains(&seen.event) => {
                 seen.machine.iter().for_each(|machine| self.note_retirement(machine, at, story));
             }
             // A Machine's deletion cannot be taken back. What holds up its drain may be only the planted disruption budget.

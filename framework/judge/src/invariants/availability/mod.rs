@@ -42,7 +42,7 @@ impl Check for Availability {
         if self.requests.is_empty() {
             return Conclusion::skipped("no request was sent after a healthy start");
         }
-        let (expect, excuses, starved) = (&story.scenario.expect, self.excuses.spans(story), story.starvation());
+        let (expect, excuses) = (&story.scenario.expect, self.excuses.spans(story));
         let up_to = |last| excuses.iter().filter(|(fault, _)| *fault <= last).map(|(_, span)| *span).collect::<Spans>();
         let (excused, excused_in_turn) = (up_to(usize::MAX), Vec::from_iter((0..story.faults.len()).map(up_to)));
         let (mut conclusion, mut totals, mut too_long) = (Conclusion::default(), Requests::default(), Vec::new());
@@ -82,19 +82,23 @@ impl Check for Availability {
             conclusion.findings.push(self.describe(route, outage, unexplained, story));
         }
 
-        if let Some(limit) = expect.max_failed_requests.filter(|limit| unexplained_failures.len() > *limit) {
-            let beyond_doubt = unexplained_failures.iter().filter(|span| starved.cover(**span) == 0).count();
-            if beyond_doubt > limit {
-                let message =
-                    format!("{beyond_doubt} requests failed that no fault explains, and the limit is {limit}");
-                let evidence = vec![format!("all failures: {}", tally(&totals.failed))];
-                conclusion.findings.push(Finding { at: unexplained_failures[limit].from, message, evidence });
-            } else {
-                conclusion.undecided = Some("the host was starved while requests failed".into());
-            }
-        }
+        judge_count(story, &unexplained_failures, &totals, &mut conclusion);
         judge_workload(story, &mut conclusion);
         Conclusion { requests: Some(totals), ..conclusion }
+    }
+}
+
+fn judge_count(story: &Story, unexplained: &[Span], totals: &Requests, conclusion: &mut Conclusion) {
+    let Some(limit) = story.scenario.expect.max_failed_requests.filter(|limit| unexplained.len() > *limit) else {
+        return;
+    };
+    let beyond_doubt = unexplained.iter().filter(|span| story.starvation().cover(**span) == 0).count();
+    if beyond_doubt > limit {
+        let message = format!("{beyond_doubt} requests failed that no fault explains, and the limit is {limit}");
+        let evidence = vec![format!("all failures: {}", tally(&totals.failed))];
+        conclusion.findings.push(Finding { at: unexplained[limit].from, message, evidence });
+    } else {
+        conclusion.undecided = Some("the host was starved while requests failed".into());
     }
 }
 
