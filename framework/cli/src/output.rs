@@ -31,10 +31,14 @@ fn default_paths() -> impl Iterator<Item = PathBuf> {
     names.map(move |name| parent.join(name))
 }
 
+fn file_in_the_way(path: &Path) -> Failure {
+    Failure::bad_input(format!("{}: a file is in the way of the output folder", path.display()))
+}
+
 /// Refuses a folder in which writing the reports and `others` would overwrite anything.
 pub fn check_free(path: &Path, others: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Failure> {
     if path.ancestors().find(|ancestor| ancestor.exists()).is_some_and(|existing| !existing.is_dir()) {
-        return Err(Failure::bad_input(format!("{}: a file is in the way of the output folder", path.display())));
+        return Err(file_in_the_way(path));
     }
     let advice = if path.join(campaign::FILE).exists() { ", or go on with `run --resume`" } else { "" };
     let mut files = others.into_iter().map(|name| path.join(name)).chain(REPORTS.map(|name| path.join(name)));
@@ -52,14 +56,14 @@ impl OutputFolder {
             let folder = Self::lock(path.into())?.ok_or_else(busy)?;
             return check(path).map(|()| folder);
         }
-        let locked = default_paths().filter(|path| !path.exists()).filter_map(|path| Self::lock(path).transpose());
+        let mut locked = default_paths().filter(|path| !path.exists()).filter_map(|path| Self::lock(path).transpose());
         let is_taken = |folder: &Self| check(&folder.path).is_err();
-        locked.into_iter().find(|folder| !folder.as_ref().is_ok_and(is_taken)).expect("the names never run out")
+        locked.find(|folder| !folder.as_ref().is_ok_and(is_taken)).expect("the names never run out")
     }
 
     /// For the reports alone.
     pub fn for_reports(wanted: Option<&Path>) -> Result<Self, Failure> {
-        Self::claim(wanted, |path| check_free(path, REPORTS))
+        Self::claim(wanted, |path| check_free(path, None::<&Path>))
     }
 
     /// `None` if another command has it.
@@ -67,10 +71,7 @@ impl OutputFolder {
         let made = path.ancestors().take_while(|folder| !folder.exists()).map(PathBuf::from).collect();
         let lock = match fs::create_dir_all(&path).and_then(|()| File::open(path.join("."))) {
             Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotADirectory) => {
-                return Err(Failure::bad_input(format!(
-                    "{}: a file is in the way of the output folder",
-                    path.display()
-                )));
+                return Err(file_in_the_way(&path));
             }
             opened => opened.with_context(|| format!("cannot create {}", path.display()))?,
         };

@@ -9,6 +9,7 @@ mod draft;
 pub mod driver_switch;
 pub mod endpoint;
 pub mod engine;
+mod environment;
 mod explain;
 mod haproxy;
 pub mod holds;

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::Layer;
 use crate::draft::Draft;
+use crate::environment::folder;
 
 /// Raise this when the code that builds entries changes what it puts in them.
 const LAYOUT: u32 = 1;
@@ -26,7 +27,6 @@ pub struct Entry(PathBuf);
 impl Cache {
     /// Opens `ROLLCAGE_CACHE`, or `rollcage` in the user's cache folder.
     pub fn open() -> Result<Self> {
-        let folder = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let user_cache = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
         let root = folder("ROLLCAGE_CACHE").or_else(|| Some(user_cache?.join("rollcage")));
         Self::at(root.context("no cache folder: set ROLLCAGE_CACHE or HOME")?)

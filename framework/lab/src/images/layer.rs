@@ -43,7 +43,6 @@ impl Layer {
     /// Notes the digest of a tar file that is already in place.
     pub fn seal(folder: &Path, name: &str) -> Result<()> {
         let path = Self::path_in(folder, name);
-        File::open(&path)?.sync_all()?;
         Ok(fs::write(path.with_extension("sha256"), digest(&path)?)?)
     }
 }

@@ -19,6 +19,7 @@ use tokio::process::Command;
 use super::BALANCER;
 use crate::Lab;
 use crate::engine::Engine;
+use crate::environment::folder;
 use crate::haproxy::ADMIN_PORT;
 use crate::host_command::{private_folder, read_output};
 use crate::images::REGISTRY_HOST;
@@ -52,7 +53,6 @@ pub fn version() -> Result<Version> {
 
 /// Where Docker looks for a remote engine's certificates.
 fn certificates() -> PathBuf {
-    let folder = |variable| std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let default = || folder("HOME").unwrap_or_default().join(".docker");
     folder("DOCKER_CERT_PATH").or_else(|| folder("DOCKER_CONFIG")).unwrap_or_else(default)
 }
