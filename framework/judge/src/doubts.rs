@@ -52,8 +52,8 @@ pub fn doubts(story: &Story) -> Vec<String> {
 }
 
 fn about_faults(story: &Story) -> Vec<String> {
-    // Such a halt is a failure in itself, and is the reason that no fault fired.
-    if story.halted_unprovoked() {
+    // Such a halt is a failure in itself, and is the reason that no fault fired. A reproduction could pass on it.
+    if story.halted_unprovoked() && story.scenario.expect.violation.is_empty() {
         return Vec::new();
     }
     let faults = story.scenario.faults.iter().zip(&story.faults).enumerate();

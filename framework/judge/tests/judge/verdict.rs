@@ -146,3 +146,12 @@ fn recovery_is_undecided_when_it_runs_out_of_time_or_a_fault_is_healed_during_it
     assert_eq!([healed(0), healed(1)], [CheckState::Broken, CheckState::Undecided]);
     assert_eq!(state(&Script::new(&[FAULT]).halt().resume().halt().end(), Recovery), CheckState::Broken);
 }
+
+#[test]
+fn a_reproduction_that_halts_before_its_fault_proves_nothing() {
+    let script = || Script::new(&[FAULT, "expect.violation=recovery"]);
+    assert!(script().strike(0, "cp1").halt().heal(0, "cp1").resume().wait(5).halt().end().passed);
+    let unprovoked = script().halt().resume().wait(5).halt().end();
+    assert_eq!((unprovoked.outcome, unprovoked.status), (Outcome::Unsafe, Status::Inconclusive));
+    assert!(unprovoked.summary.contains("never fired"), "{}", unprovoked.summary);
+}
