@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use futures::TryFutureExt;
-use futures::future::OptionFuture;
 use rollcage_core::scenario::{Direction, Network};
 use rollcage_lab::engine::Container;
 use rollcage_lab::machines::Machine;
@@ -44,14 +43,14 @@ impl NetworkFault {
         let (inbound, outbound) =
             (rules(Direction::Out, ("iifname", "saddr")), rules(Direction::In, ("oifname", "daddr")));
         let (act, undo) = firewall::drop_packets(injector, container, &inbound, &outbound);
-        // Hearing nobody, keepalived would claim the VIP, and its ARP announcements pass any IP firewall.
-        let signal_agent = |signal| {
-            let script = r#"pkill "$1" -x keepalived || [ $? = 1 ]"#;
-            let sending = OptionFuture::from(self.0.is_total().then(|| shell(container, script, &[signal])));
-            async { sending.await.unwrap_or(Ok(())) }
-        };
-        let (freeze, thaw) = (signal_agent("-STOP"), signal_agent("-CONT"));
-        injector.strike(name, act.and_then(|()| freeze), undo.and_then(|()| thaw)).await?;
+        if self.0.is_total() {
+            // Hearing nobody, keepalived would claim the VIP, and its ARP announcements pass any IP firewall.
+            let signal_agent = |signal| shell(container, r#"pkill "$1" -x keepalived || [ $? = 1 ]"#, &[signal]);
+            let (freeze, thaw) = (signal_agent("-STOP"), signal_agent("-CONT"));
+            injector.strike(name, act.and_then(|()| freeze), undo.and_then(|()| thaw)).await?;
+        } else {
+            injector.strike(name, act, undo).await?;
+        }
 
         let (name, dropped) = (name.to_owned(), firewall::dropped(injector, container));
         injector.confirm_later(dropped.map_ok(move |count| format!("the rule's counter on {name} reached {count}")));

@@ -11,8 +11,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
-use http::Request;
+use http::{Request, Response};
 use http_body_util::Empty;
+use hyper::body::Incoming;
 use hyper::client::conn::http2::{self, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use rollcage_core::history::Fact;
@@ -87,15 +88,18 @@ impl Relay {
 }
 
 impl Session {
-    async fn ping(&self) -> Result<()> {
-        let answer = self.0.clone().send_request(Request::get("http://relay/").body(Empty::new())?).await?;
+    async fn send(&self, request: http::request::Builder) -> Result<Response<Incoming>> {
+        let answer = self.0.clone().send_request(request.body(Empty::new())?).await?;
         ensure!(answer.status().is_success(), "it answers {}", answer.status());
-        Ok(())
+        Ok(answer)
+    }
+
+    async fn ping(&self) -> Result<()> {
+        self.send(Request::get("http://relay/")).await.map(drop)
     }
 
     async fn open(&self, target: SocketAddr) -> Result<TokioIo<hyper::upgrade::Upgraded>> {
-        let answer = self.0.clone().send_request(Request::connect(target.to_string()).body(Empty::new())?).await?;
-        ensure!(answer.status().is_success(), "it answers {}", answer.status());
+        let answer = self.send(Request::connect(target.to_string())).await?;
         Ok(TokioIo::new(hyper::upgrade::on(answer).await?))
     }
 
