@@ -36,6 +36,16 @@ fn shards_cover_every_scenario_once() {
 }
 
 #[test]
+fn a_seed_decides_the_order_and_leaves_the_shard_as_it_is() {
+    let folder = Folder::new();
+    let order = |flags: &[&str]| planned(&folder, &[&["reported", "--shard", "1/2"], flags].concat());
+    let (plain, shuffled) = (order(&[]), order(&["--seed", "1"]));
+    assert!(shuffled != plain && shuffled != order(&["--seed", "2"]));
+    assert_eq!(shuffled, order(&["--seed", "1"]));
+    assert_eq!(BTreeSet::from_iter(shuffled), BTreeSet::from_iter(plain));
+}
+
+#[test]
 fn a_scenario_that_was_long_gets_a_shard_to_itself() {
     let (folder, requests) = (Folder::new(), json!({"longestOutageMillis": 0, "longestUnexplainedMillis": 0}));
     let run = json!({"name": "image-pull", "status": "passed", "outcome": "completed", "seconds": 9000, "requests": requests});

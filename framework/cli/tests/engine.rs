@@ -1,8 +1,11 @@
 //! Single containers on a real engine. `./dev test` runs these.
 
+mod binary;
+
 use std::sync::Arc;
 use std::time::Duration;
 
+use binary::{Folder, Ran};
 use include_dir::{Dir, include_dir};
 use rollcage_core::history::{Fact, Header};
 use rollcage_core::release::{Image, Release, Version};
@@ -162,4 +165,14 @@ async fn the_relay_passes_on_what_a_container_does_and_keeps_its_own_trouble_apa
         failure = recorder.failed() => assert!(failure.to_string().contains("the relay"), "{failure}"),
     }
     engine.remove_all_with(&run.selector()).await.unwrap();
+}
+
+#[test]
+#[ignore = "needs an engine: ./dev test"]
+fn fail_fast_leaves_the_later_runs_unbegun_and_says_so() {
+    let (folder, doomed) = (Folder::new(), ["run", "smoke", "--set", "cluster.images=[example.com/absent:1]"]);
+    let run = |flags: &[&str]| Ran(folder.on_engine(&[&doomed, flags].concat()).output().unwrap()).expect(3);
+    assert!(run(&["--out", "all"]).contains("0 of 2 passed, 2 could not run."));
+    assert!(run(&["--out", "fast", "--fail-fast"]).contains("0 of 2 passed, 1 could not run, 1 proved nothing."));
+    assert!(folder.read("fast/junit.xml").contains("it never began"));
 }

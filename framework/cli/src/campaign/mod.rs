@@ -7,6 +7,9 @@ mod shards;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 use rollcage_core::scenario::{Cell, Scenario};
 use rollcage_judge::{Verdict, label};
 use serde::{Deserialize, Serialize};
@@ -74,6 +77,16 @@ impl Campaign {
 
     pub fn own(&self) -> impl Iterator<Item = &Planned> {
         self.runs.iter().filter(|run| run.shard == self.shard.index)
+    }
+
+    /// A seed shuffles each round. It is no part of the plan, so shards and resumed runs need not share it.
+    fn in_order(&self, seed: Option<u64>) -> Vec<&Planned> {
+        let mut runs: Vec<_> = self.own().collect();
+        if let Some(seed) = seed {
+            runs.shuffle(&mut StdRng::seed_from_u64(seed));
+            runs.sort_by_key(|run| run.repetition);
+        }
+        runs
     }
 
     pub fn read(folder: &Path) -> Result<Option<Self>> {

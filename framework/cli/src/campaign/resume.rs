@@ -26,8 +26,11 @@ impl Campaign {
     }
 
     /// The runs of this shard that the output folder, if there is one yet, does not hold as finished.
-    pub fn due_in(&self, out: Option<&Path>) -> Vec<&Planned> {
-        self.own().filter(|run| !out.is_some_and(|out| Self::has_finished(&out.join(run.label())))).collect()
+    pub fn due_in(&self, out: Option<&Path>, seed: Option<u64>) -> Vec<&Planned> {
+        self.in_order(seed)
+            .into_iter()
+            .filter(|run| !out.is_some_and(|out| Self::has_finished(&out.join(run.label()))))
+            .collect()
     }
 
     /// Whether the run came to its end, whatever its verdict. A failure is never run again in hope of a pass.

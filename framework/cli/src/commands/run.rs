@@ -1,8 +1,11 @@
 //! `rollcage run`.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use futures::{StreamExt, stream};
 use rollcage_judge::Verdict;
 
@@ -39,6 +42,12 @@ pub struct Arguments {
     /// Run up to this many scenarios side by side, as far as cores and memory allow
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     jobs: NonZeroUsize,
+    /// Shuffle each round, so that a campaign that is cut short has a fair sample
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Start no further run once one has not passed
+    #[arg(long)]
+    fail_fast: bool,
     #[command(flatten)]
     options: runner::Options,
     /// Leave each cluster running afterwards, until `rollcage clean`
@@ -64,7 +73,7 @@ pub async fn run(arguments: Arguments) -> Outcome {
     }
 
     arguments.out.as_deref().map(check).transpose()?;
-    let needed = needed_for(&campaign.due_in(arguments.out.as_deref()), &selection);
+    let needed = needed_for(&campaign.due_in(arguments.out.as_deref(), arguments.seed), &selection);
     if arguments.dry_run {
         for Selected { scenario, .. } in needed {
             let shortened = rollcage_drivers::build(scenario).shortened_timeouts();
@@ -84,12 +93,15 @@ fn check_folder(campaign: &Campaign, path: &Path, resumes: bool) -> Result<(), F
     }
 }
 
+/// In the order of their first runs.
 fn needed_for<'a>(runs: &[&Planned], selection: &'a [Selected]) -> Vec<&'a Selected> {
-    selection.iter().filter(|selected| runs.iter().any(|run| *run.name == *selected.scenario.name)).collect()
+    let first_run = |selected: &Selected| runs.iter().position(|run| *run.name == *selected.scenario.name);
+    let needed = selection.iter().filter_map(|selected| Some((first_run(selected)?, selected)));
+    BTreeMap::from_iter(needed).into_values().collect()
 }
 
 async fn conduct(campaign: &Campaign, selection: &[Selected], out: &OutputFolder, arguments: &Arguments) -> Outcome {
-    let due = campaign.due_in(Some(&out.path));
+    let due = campaign.due_in(Some(&out.path), arguments.seed);
     let (needed, finished) = (needed_for(&due, selection), campaign.own().count() - due.len());
     let runner =
         if due.is_empty() { None } else { Some(Runner::prepare(&needed, arguments.options, arguments.keep).await?) };
@@ -98,7 +110,7 @@ async fn conduct(campaign: &Campaign, selection: &[Selected], out: &OutputFolder
         note(&format!("{finished} runs have finished already, and {} are left.", due.len()));
     }
     let mut trouble = match &runner {
-        Some(runner) => run_all(runner, &needed, &due, &out.path, arguments.jobs.get()).await,
+        Some(runner) => run_all(runner, &needed, &due, &out.path, arguments).await,
         None => Vec::new(),
     };
 
@@ -122,27 +134,35 @@ async fn run_all(
     selection: &[&Selected],
     due: &[&Planned],
     out: &Path,
-    wanted_jobs: usize,
+    arguments: &Arguments,
 ) -> Vec<anyhow::Error> {
-    let info = &runner.host;
+    let (info, wanted_jobs) = (&runner.host, arguments.jobs.get());
     let room = Room { cores: info.ncpu.unwrap_or(1) as usize, memory: info.mem_total.unwrap_or_default() as u64 };
     let jobs = room.jobs(wanted_jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
     if jobs < wanted_jobs {
         note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted_jobs}."));
     }
-    let run = async |(position, planned): (usize, &&Planned)| {
+    let run = async |position: usize, planned: &Planned| {
         let label = planned.label();
         let selected = selection.iter().find(|selected| *selected.scenario.name == *planned.name);
-        let Some(selected) = selected.filter(|_| !runner.is_interrupted()) else { return Ok(Vec::new()) };
+        let selected = selected.with_context(|| format!("{label} is not among the scenarios"))?;
         note(&format!("{}Scenario {} of {}: {label}", if position > 0 { "\n" } else { "" }, position + 1, due.len()));
         Campaign::set_aside(out, &label)?;
         let (verdict, errors) = runner.run(selected, planned.repetition, &out.join(&label), jobs > 1).await?;
         say_verdict(&verdict);
-        anyhow::Ok(errors)
+        anyhow::Ok((verdict.passed, errors))
+    };
+    let all_passed = Cell::new(true);
+    let run_unless_stopped = async |(position, planned): (usize, &&Planned)| {
+        if runner.is_interrupted() || (arguments.fail_fast && !all_passed.get()) {
+            return Vec::new();
+        }
+        let (passed, errors) = run(position, planned).await.unwrap_or_else(|error| (false, vec![error]));
+        all_passed.set(all_passed.get() && passed && errors.is_empty());
+        errors
     };
     // No run is dropped for another's failure, or its cluster would be left behind.
-    let outcomes: Vec<_> = stream::iter(due.iter().enumerate()).map(run).buffer_unordered(jobs).collect().await;
-    outcomes.into_iter().flat_map(|outcome| outcome.unwrap_or_else(|error| vec![error])).collect()
+    stream::iter(due.iter().enumerate()).map(run_unless_stopped).buffer_unordered(jobs).concat().await
 }
 
 fn exit(verdicts: &[Verdict], trouble: Vec<anyhow::Error>, is_interrupted: bool) -> Exit {
