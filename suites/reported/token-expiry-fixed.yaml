@@ -20,5 +20,9 @@ faults:
   - when: {event: member-promoted}
     inject:
       vip: {mode: failover}
+  - when: {event: member-promoted}
+    until: 40s
+    inject:
+      process: {name: kubelet, action: pause}
 expect:
   outcome: complete

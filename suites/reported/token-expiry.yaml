@@ -1,7 +1,8 @@
 # Report: cluster-api#5477.
 # Differences: the token lasts 40 seconds and not 15 minutes, the VIP is held by Rollcage's lease agent and not by
 # kube-vip, and the tool is `replace`, which here never tries to renew. There is one control plane, because with only
-# two voters each flap stops the API. Without the faults, the machine joins before the token runs out.
+# two voters each flap stops the API. The API can answer between two flaps, so the new kubelet is held back for as long
+# as the token lasts. Without the faults, the machine joins before the token runs out.
 apiVersion: rollcage/v1
 kind: Scenario
 name: token-expiry
@@ -26,6 +27,10 @@ faults:
   - when: {event: member-promoted}
     inject:
       vip: {mode: failover}
+  - when: {event: member-promoted}
+    until: 40s
+    inject:
+      process: {name: kubelet, action: pause}
 expect:
   violation: membership
   # A healthy kubelet may be refused once, so kubeadm must also have given up on it.
