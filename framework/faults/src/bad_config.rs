@@ -15,14 +15,36 @@ use crate::injector::{Injector, shell};
 
 pub struct BadConfigFault(pub BadConfig);
 
+/// A kubelet that has just started has read its config once it has exited or answers. A paused one does neither.
+const AWAIT_KUBELET_CONFIG: &str = r#"timeout 5 sh -c '
+    while [ "$(systemctl show --value --property SubState kubelet)" = running ] &&
+        ! curl -so /dev/null --noproxy "*" http://127.0.0.1:10248/healthz
+    do sleep 0.05; done' || true"#;
+
 /// Scripts get the fault's label as `$1`, the file with `content` as `$2`, and `path` as `$3`.
 struct Recipe {
     content: String,
     path: String,
     apply: &'static str,
+    /// Keeps the mistake from being taken away from a program that is about to read it.
+    before_undo: Option<&'static str>,
     undo: &'static str,
     /// Succeeds once the mistake is in use, which on a new machine is only when kubeadm gets that far.
     in_use: Option<&'static str>,
+}
+
+impl Recipe {
+    /// Takes a last look first, because a mistake can come into use and be undone between two polls.
+    fn undo_script(&self) -> String {
+        let (wait, in_use) = (self.before_undo.unwrap_or("true"), self.in_use.unwrap_or("false"));
+        format!("{wait}\nif {in_use}; then touch \"$2.used\"; fi\nrm \"$2\"\n{}", self.undo)
+    }
+
+    /// Succeeds once the mistake is or was in use, and fails if it is undone unused.
+    fn proof_script(&self) -> Option<String> {
+        let in_use = self.in_use?;
+        Some(format!(r#"while [ -e "$2" ]; do if {in_use}; then exit 0; fi; sleep 0.3; done; [ -e "$2.used" ]"#))
+    }
 }
 
 impl BadConfigFault {
@@ -32,6 +54,7 @@ impl BadConfigFault {
                 content: format!("#!/bin/sh\n{command}\n"),
                 path: hook_path(label),
                 apply: r#"install "$2" "$3""#,
+                before_undo: None,
                 undo: r#"rm -f "$3""#,
                 in_use: None,
             },
@@ -43,6 +66,7 @@ impl BadConfigFault {
                     .collect(),
                 path: format!("/etc/rollcage/pre-kubelet.d/{label}"),
                 apply: r#"printf '#!/bin/sh\nexec edit-api-server add %s %s\n' "$1" "$2" >"$3"; chmod +x "$3"; "$3""#,
+                before_undo: None,
                 // Until a kubelet has reached an API server, it replaces no static pod except when it starts.
                 undo: r#"rm -f "$3"; edit-api-server remove "$1"
                          [ -e /var/lib/kubelet/pki/kubelet-client-current.pem ] || systemctl try-restart kubelet"#,
@@ -55,6 +79,7 @@ impl BadConfigFault {
                     content: format!("{config:#}\n"),
                     path: format!("/etc/rollcage/kubelet.d/{label}.conf"),
                     apply: r#"cp "$2" "$3"; systemctl try-restart kubelet"#,
+                    before_undo: Some(AWAIT_KUBELET_CONFIG),
                     undo: r#"rm -f "$3"; systemctl try-restart kubelet"#,
                     in_use: Some(
                         r#"[ "$(systemctl show --value --property ExecMainStartTimestampMonotonic kubelet)" != 0 ]"#,
@@ -66,6 +91,7 @@ impl BadConfigFault {
                 path: path.to_string(),
                 apply: r#"if [ -e "$3" ]; then cp "$3" "$2.original"; else touch "$2.absent"; fi
                           mkdir -p "${3%/*}/"; cat "$2" >"$3"; cmp "$2" "$3""#,
+                before_undo: None,
                 undo: r#"if [ -e "$2.original" ]; then cat "$2.original" >"$3"; elif [ -e "$2.absent" ]; then rm -f "$3"; fi"#,
                 in_use: Some("true"),
             },
@@ -86,11 +112,10 @@ impl Fault for BadConfigFault {
         let mut files = Archive::default();
         files.add(&staged, 0o644, recipe.content.clone());
         container.upload("/", files).await?;
-        let undo = format!("rm \"$2\"\n{}", recipe.undo);
+        let undo = recipe.undo_script();
         injector.strike(&machine.name, shell(container, recipe.apply, &args), shell(container, &undo, &args)).await?;
 
-        if let Some(in_use) = recipe.in_use {
-            let script = format!("until {in_use}; do sleep 0.3; [ -e \"$2\" ]; done");
+        if let Some(script) = recipe.proof_script() {
             let proof = format!("{} runs with the {}", machine.name, self.0.field());
             let (container, args) = (container.clone(), args.map(String::from));
             // The script ends when the fault is undone or the machine is destroyed.
@@ -108,5 +133,39 @@ impl Fault for BadConfigFault {
             }
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+    use std::process::Command;
+
+    use super::*;
+
+    /// Undoes a `kubeletConfig` before the proof has polled once. `systemctl` reports the kubelet's start as given.
+    fn is_proved_after_undo(started_at: u32) -> bool {
+        let folder = tempfile::tempdir().unwrap();
+        let [systemctl, staged, planted] = ["systemctl", "staged", "planted"].map(|name| folder.path().join(name));
+        fs::write(&systemctl, format!("#!/bin/sh\necho {started_at}\n")).unwrap();
+        fs::set_permissions(&systemctl, fs::Permissions::from_mode(0o755)).unwrap();
+        fs::write(&staged, "").unwrap();
+        let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+        let succeeds = |script: &str| {
+            let mut shell = Command::new("sh");
+            shell.args(["-ec", script, "sh", "fault-0"]).args([&staged, &planted]).env("PATH", &path);
+            shell.status().unwrap().success()
+        };
+
+        let recipe = BadConfigFault(BadConfig::KubeletConfig(Default::default())).recipe("fault-0");
+        assert!(succeeds(&recipe.undo_script()));
+        succeeds(&recipe.proof_script().unwrap())
+    }
+
+    #[test]
+    fn a_mistake_is_proved_between_two_polls_only_if_it_was_used() {
+        assert!(is_proved_after_undo(1234));
+        assert!(!is_proved_after_undo(0));
     }
 }
