@@ -9,7 +9,7 @@ cluster:
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}
-  nodeStartupTimeout: 50s
+  nodeStartupTimeout: 90s
 faults:
   - when: {event: machine-created}
     target: new-node

@@ -10,7 +10,7 @@ cluster:
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}
-  nodeStartupTimeout: 50s
+  nodeStartupTimeout: 90s
   disable: [remove-member, quorum-check]
 faults:
   - when: {event: machine-created}

@@ -10,7 +10,7 @@ cluster:
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: true}
 rollout:
   force: true
-  nodeStartupTimeout: 50s
+  nodeStartupTimeout: 90s
   disable: [replace-stuck]
 faults:
   - inject:

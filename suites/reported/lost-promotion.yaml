@@ -13,7 +13,7 @@ cluster:
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: true}
 rollout:
   force: true
-  nodeStartupTimeout: 50s
+  nodeStartupTimeout: 90s
   disable: [replace-stuck]
 faults:
   - inject:

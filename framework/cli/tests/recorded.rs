@@ -25,6 +25,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("fault-never-fires", Inconclusive, &[]),
     // A sound rollout whose VIP holder answered nothing for 7 s, on a host with no time left.
     ("exhausted-host", Inconclusive, &[]),
+    // No faults, and a limit of 50 s for machines that took up to 49 s.
+    ("tight-limit", Inconclusive, &[]),
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("capi-voter-remediated", Unsafe, &[Quorum, Availability, Membership]),
     ("member-left-behind", Unsafe, &[Membership]),

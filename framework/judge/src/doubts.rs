@@ -33,9 +33,10 @@ pub fn doubts(story: &Story) -> Vec<String> {
         doubts.push(format!("faults took etcd's majority at {}, and healing did not bring it back", clock(lost)));
     }
     if let Some(Attempt { began, claim: Some((ended, _)), .. }) = story.attempts.first().filter(|first| first.halted())
-        && story.was_starved(Span { from: *began, to: *ended })
     {
-        doubts.push("the host was starved, which may be why the rollout halted".into());
+        let starved = story.was_starved(Span { from: *began, to: *ended }).then(|| "the host was starved".into());
+        let cause = starved.or_else(|| story.tight_limit(*ended));
+        doubts.extend(cause.map(|cause| format!("{cause}, which may be why the rollout halted")));
     }
     if let Some(workload) = story.scenario.workload.as_ref().filter(|_| story.finish.is_some()) {
         match (story.workload_started, &story.workload) {

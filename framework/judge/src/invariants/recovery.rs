@@ -33,6 +33,8 @@ impl Check for Recovery {
             Conclusion::undecided("faults had taken etcd's majority for good")
         } else if story.was_starved(Span { from: resumed.began, to: *ended }) {
             Conclusion::undecided("the host was starved during the recovery")
+        } else if let Some(reason) = story.tight_limit(*ended) {
+            Conclusion::undecided(reason)
         } else if resumed.claims(|claim| *claim == rollcage_core::history::Claim::Timeout) {
             Conclusion::undecided("the recovery ran out of time")
         } else {

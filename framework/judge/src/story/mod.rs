@@ -1,6 +1,7 @@
 //! What every invariant needs to know of a run: its attempts, steps and faults, and how well it was observed.
 
 mod faults;
+mod startups;
 mod starvation;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,8 @@ pub struct Story {
     /// Since when etcd has had no majority.
     majority_lost: Option<Millis>,
     steps: Vec<(Millis, String)>,
+    /// From each new machine's creation until its Node was first Ready.
+    startups: BTreeMap<String, Span>,
     starvation: Starvation,
     heard: BTreeMap<&'static str, Millis>,
 }
@@ -106,6 +109,7 @@ impl Story {
             log_searches: BTreeMap::new(),
             majority_lost: None,
             steps: Vec::new(),
+            startups: BTreeMap::new(),
             starvation: Starvation::default(),
             heard: BTreeMap::new(),
         }
@@ -214,6 +218,7 @@ impl Story {
     }
 
     fn note_event(&mut self, seen: &Occurrence) {
+        self.note_startup(seen);
         for (fault, spec) in self.faults.iter_mut().zip(&self.scenario.faults) {
             if fault.triggered.is_some() && spec.when.event.is_closed_by(seen.event) {
                 fault.window_closed.get_or_insert((self.now, seen.clone()));

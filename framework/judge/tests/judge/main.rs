@@ -21,6 +21,7 @@ mod rest;
 mod result;
 mod script;
 mod skew;
+mod startups;
 mod starvation;
 mod verdict;
 mod workload;

@@ -1,0 +1,43 @@
+//! How long new machines took to come up, and so whether the driver's limit leaves this host any room.
+
+use rollcage_core::history::Occurrence;
+use rollcage_core::scenario::{DriverKind, Event};
+use rollcage_core::time::{Millis, seconds};
+
+use super::Story;
+use crate::spans::{OPEN, Span};
+
+/// In percent of `nodeStartupTimeout`. The driver's checks follow Ready, and a further machine is slower still.
+const TIGHT: Millis = 80;
+
+impl Story {
+    pub(super) fn note_startup(&mut self, seen: &Occurrence) {
+        let Some(machine) = &seen.machine else { return };
+        match seen.event {
+            Event::MachineCreated => drop(self.startups.insert(machine.clone(), Span { from: self.now, to: OPEN })),
+            Event::NodeReady => self.startups.get_mut(machine).into_iter().for_each(|startup| startup.to = self.now),
+            _ => {}
+        }
+    }
+
+    /// Why a halt at `halted` may be down to `nodeStartupTimeout`: a machine that no fault hindered nearly used it up.
+    pub fn tight_limit(&self, halted: Millis) -> Option<String> {
+        let rollout = Some(&self.scenario.rollout).filter(|rollout| rollout.driver == DriverKind::Replace)?;
+        let limit = rollout.node_startup_timeout();
+        // One that took longer than the limit was stuck, which says nothing of the host.
+        let tight = limit.millis() * TIGHT / 100..=limit.millis();
+        let (machine, startup) = self.startups.iter().find(|(_, startup)| {
+            startup.from <= halted && tight.contains(&startup.length()) && !self.had_fault_during(**startup)
+        })?;
+        Some(format!(
+            "a `nodeStartupTimeout` of {limit} is too tight for this host, on which {machine} took {} to be Ready",
+            seconds(startup.length())
+        ))
+    }
+
+    fn had_fault_during(&self, window: Span) -> bool {
+        self.faults.iter().any(|fault| {
+            fault.armed.is_some_and(|armed| armed < window.to) && fault.healed.is_none_or(|healed| healed > window.from)
+        })
+    }
+}
