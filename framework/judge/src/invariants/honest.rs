@@ -5,7 +5,7 @@ use rollcage_core::time::{Millis, clock};
 
 use super::{Check, Conclusion, Finding};
 use crate::goal::{self, Shortfalls};
-use crate::spans::{OPEN, Span};
+use crate::spans::Span;
 use crate::story::{Attempt, Story};
 
 #[derive(Default)]
@@ -111,8 +111,5 @@ fn leftover_flags(story: &Story, attempt: &Attempt) -> Vec<String> {
 
 /// A correction stands for a mistake in `to`, which is active until it is applied.
 fn is_provoked(story: &Story, stall: Span) -> bool {
-    let was_active = |fault: &crate::story::FaultStory| {
-        fault.armed.is_some_and(|armed| armed < stall.to) && fault.healed.unwrap_or(OPEN) > stall.from
-    };
-    story.scenario.rollout.correction.is_some() || story.faults.iter().any(was_active)
+    story.scenario.rollout.correction.is_some() || story.had_fault_during(stall)
 }

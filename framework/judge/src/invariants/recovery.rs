@@ -6,7 +6,7 @@ use rollcage_core::history::Record;
 use rollcage_core::time::clock;
 
 use super::{Check, Conclusion, Finding};
-use crate::spans::Span;
+use crate::spans::{OPEN, Span};
 use crate::story::{Attempt, Story};
 
 pub struct Recovery;
@@ -23,11 +23,7 @@ impl Check for Recovery {
         };
         if resumed.succeeded() {
             Conclusion::default()
-        } else if story
-            .faults
-            .iter()
-            .any(|fault| fault.armed.is_some() && fault.healed.is_none_or(|healed| healed > resumed.began))
-        {
+        } else if story.had_fault_during(Span { from: resumed.began, to: OPEN }) {
             Conclusion::undecided("a fault was not healed before the rollout resumed")
         } else if story.majority_lost_to_faults().is_some() {
             Conclusion::undecided("faults had taken etcd's majority for good")

@@ -93,6 +93,13 @@ impl Story {
         faults.flat_map(|(spec, fault)| fault.strikes.iter().map(move |strike| (&spec.inject, strike)))
     }
 
+    /// Whether any fault was armed and not yet healed at some time in `window`.
+    pub fn had_fault_during(&self, window: Span) -> bool {
+        self.faults.iter().any(|fault| {
+            fault.armed.is_some_and(|armed| armed < window.to) && fault.healed.is_none_or(|healed| healed > window.from)
+        })
+    }
+
     pub fn destroyed_by_fault(&self, machine: &str) -> bool {
         self.strikes().any(|(injection, strike)| destroys(injection) && strike.machine == machine)
     }

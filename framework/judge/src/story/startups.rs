@@ -22,8 +22,10 @@ impl Story {
 
     /// Why a halt at `halted` may be down to `nodeStartupTimeout`: a machine that no fault hindered nearly used it up.
     pub fn tight_limit(&self, halted: Millis) -> Option<String> {
-        let rollout = Some(&self.scenario.rollout).filter(|rollout| rollout.driver == DriverKind::Replace)?;
-        let limit = rollout.node_startup_timeout();
+        if self.scenario.rollout.driver != DriverKind::Replace {
+            return None;
+        }
+        let limit = self.scenario.rollout.node_startup_timeout();
         // One that took longer than the limit was stuck, which says nothing of the host.
         let tight = limit.millis() * TIGHT / 100..=limit.millis();
         let (machine, startup) = self.startups.iter().find(|(_, startup)| {
@@ -33,11 +35,5 @@ impl Story {
             "a `nodeStartupTimeout` of {limit} is too tight for this host, on which {machine} took {} to be Ready",
             seconds(startup.length())
         ))
-    }
-
-    fn had_fault_during(&self, window: Span) -> bool {
-        self.faults.iter().any(|fault| {
-            fault.armed.is_some_and(|armed| armed < window.to) && fault.healed.is_none_or(|healed| healed > window.from)
-        })
     }
 }
