@@ -8,7 +8,16 @@ on:
 permissions:
   contents: read
 jobs:
+  # Compiles once, and leaves the binary in the cache for the other jobs.
+  binary:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          install-only: true
   shard:
+    needs: binary
     runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
@@ -32,12 +41,15 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          install-only: true
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
           path: qualification
       - name: Merge the shards, and fail if one is missing
-        run: ./dev rollcage report qualification/shard-* --out qualification
+        run: rollcage report qualification/shard-* --out qualification
       - if: always()
         run: cat qualification/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()
