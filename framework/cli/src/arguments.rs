@@ -51,7 +51,13 @@ pub struct Clusters {
 impl Clusters {
     /// From here on, a signal lets runs clean up.
     pub fn options(&self) -> anyhow::Result<Options> {
-        Ok(Options { fresh: self.fresh, keep: false, interrupt: watch_signals()?, console: &Terminal })
+        Ok(Options {
+            fresh: self.fresh,
+            keep: false,
+            pause_on: Vec::new(),
+            interrupt: watch_signals()?,
+            console: &Terminal,
+        })
     }
 }
 

@@ -12,7 +12,6 @@ use rollcage_core::release::{Image, Release, Version};
 use rollcage_core::scenario::{ImagePull, PullError};
 use rollcage_engine::wait::within;
 use rollcage_engine::{Engine, Run, Runs};
-use rollcage_images as images;
 use rollcage_images::registry::{PullRule, Registry};
 use rollcage_images::{Cache, ImageSet, Needs};
 use rollcage_recorder::Recorder;
@@ -74,7 +73,7 @@ async fn the_node_image_holds_the_programs_of_its_release() {
     for (command, version) in [
         ("kubeadm version --output short", release().kubernetes),
         ("kubelet --version", release().kubernetes),
-        ("etcdctl version", release().etcd),
+        ("containerd --version | cut -d ' ' -f 3 | cut -c 1 | sed 's/$/.0.0/'", Version::new(2, 0, 0)),
     ] {
         assert_eq!(Version::find_in(&sh(&node, command).await), Some(version), "{command}");
     }
@@ -91,7 +90,7 @@ async fn the_registry_refuses_one_image_to_one_client_and_logs_it() {
     let client = bench.container(bench.images.tools(), &run.network()).await;
     let address = sh(&client, "hostname -i").await.parse().unwrap();
     let status = async |image| {
-        let url = format!("{}:5000/v2/{image}/manifests/{}", subnet.registry(), images::tag(image, &release()));
+        let url = format!("{}:5000/v2/{image}/manifests/{}", subnet.registry(), bench.images.tag(image, &release()));
         let accept = "Accept: application/vnd.oci.image.manifest.v1+json";
         sh(&client, &format!("curl -so /dev/null -w '%{{http_code}}' -H '{accept}' {url}")).await
     };

@@ -12,6 +12,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::ConfigExt;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use rollcage_core::history::{HELD_IDLE, HELD_PING_TIMEOUT};
+use rollcage_core::scenario::Program;
 use rollcage_engine::{Engine, choose_cryptography};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject as _;
@@ -25,8 +26,11 @@ const ETCD_PORT: u16 = 2379;
 const REQUEST_LIMIT: Duration = Duration::from_secs(5);
 
 /// The files that every control plane shares, under /etc/kubernetes/pki.
-const SHARED_FILES: [&str; 8] =
-    ["ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key"];
+const SHARED_FILES: [&str; 7] =
+    ["ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt"];
+/// What an API server shows etcd.
+pub(crate) const ETCD_CLIENT_FILES: [&str; 3] =
+    ["etcd/ca.crt", "apiserver-etcd-client.crt", "apiserver-etcd-client.key"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Connections {
@@ -62,24 +66,23 @@ impl Access {
     /// Reads the credentials from a control plane.
     pub async fn read(engine: &Engine, machine: &Machine) -> Result<Self> {
         choose_cryptography();
-        let own = ["etcd/ca.crt", "etcd/healthcheck-client.crt", "etcd/healthcheck-client.key", "../admin.conf"];
-        let script = r#"cd /etc/kubernetes/pki; for file; do cat "$file"; printf '\0'; done"#;
-        let output = machine.container.sh(script, &[&own[..], &SHARED_FILES].concat()).await?;
-        let contents: Vec<_> = output.split('\0').collect();
-        let [etcd_ca, etcd_cert, etcd_key, kubeconfig, shared @ ..] = &contents[..] else {
+        // With an external etcd, a control plane cannot sign a certificate for itself.
+        let for_etcd = if machine.has(Program::Etcd) { &["etcd/ca.key"] } else { &ETCD_CLIENT_FILES[1..] };
+        let names = [&ETCD_CLIENT_FILES[..], &["../admin.conf"], &SHARED_FILES, for_etcd].concat();
+        let files = read_credentials(machine, &names).await?;
+        let [(_, etcd_ca), (_, etcd_cert), (_, etcd_key), (_, kubeconfig), shared @ ..] = &files[..] else {
             anyhow::bail!("cannot read the cluster's credentials")
         };
-        let ca_hash = public_key_hash(shared.first().unwrap_or(&"")).context("cannot read the cluster's CA")?;
-
+        let ca_hash =
+            public_key_hash(shared.first().map_or("", |(_, text)| text)).context("cannot read the cluster's CA")?;
         let parsed = Kubeconfig::from_yaml(kubeconfig).context("cannot read admin.conf")?;
-        let paths = SHARED_FILES.iter().map(|file| format!("/etc/kubernetes/pki/{file}"));
         Ok(Self {
             engine: engine.clone(),
             config: kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?,
             etcd_tls: TlsOptions::new()
                 .ca_certificate(Certificate::from_pem(etcd_ca))
                 .identity(Identity::from_pem(etcd_cert, etcd_key)),
-            shared_files: paths.zip(shared.iter().map(|content| content.to_string())).collect(),
+            shared_files: shared.to_vec(),
             ca_hash,
             kubeconfig: kubeconfig.to_string(),
         })
@@ -154,6 +157,17 @@ impl Access {
         let url = format!("https://{}", self.engine.dial(address, ETCD_PORT)?);
         Ok(etcd_client::Client::connect([url], Some(options)).await?)
     }
+}
+
+/// The path and text of each of these files under /etc/kubernetes/pki.
+pub(crate) async fn read_credentials(machine: &Machine, names: &[&str]) -> Result<Vec<(String, String)>> {
+    let output =
+        machine.container.sh(r#"cd /etc/kubernetes/pki; for file; do cat "$file"; printf '\0'; done"#, names).await?;
+    Ok(names
+        .iter()
+        .zip(output.split('\0'))
+        .map(|(name, text)| (format!("/etc/kubernetes/pki/{name}"), text.into()))
+        .collect())
 }
 
 /// As `--discovery-token-ca-cert-hash` takes it.

@@ -9,7 +9,7 @@ use rollcage_engine::host::private_folder;
 
 use crate::machine::Machine;
 use crate::machines::MachineService;
-use crate::plants;
+use crate::{objects, plants};
 
 /// A bundle of CustomResourceDefinitions takes a while.
 const APPLY_LIMIT: std::time::Duration = std::time::Duration::from_secs(300);
@@ -23,10 +23,6 @@ pub async fn install(
     fixtures: &Dir<'_>,
 ) -> Result<()> {
     plants::install(machine, service.network.subnet, scenario, fixtures).await?;
-    for name in &scenario.cluster.images {
-        service.recorder.record(Fact::Waiting { reason: format!("copying {name} to the run's registry") });
-        publish(service, machine, name).await.with_context(|| format!("cluster.images: cannot copy {name}"))?;
-    }
     // Server-side, since a large definition does not fit in the annotation that kubectl would keep.
     let apply = r#"
         kubectl() { command kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
@@ -41,6 +37,27 @@ pub async fn install(
             .with_context(|| format!("cluster.manifests: cannot apply {path}"))?;
     }
     Ok(())
+}
+
+/// Comes before kubeadm, since a static pod such as the endpoint's agent may need one of them.
+pub async fn publish_images(service: &MachineService, machine: &Machine, scenario: &Scenario) -> Result<()> {
+    for name in &scenario.cluster.images {
+        service.recorder.record(Fact::Waiting { reason: format!("copying {name} to the run's registry") });
+        publish(service, machine, name).await.with_context(|| format!("cluster.images: cannot copy {name}"))?;
+    }
+    Ok(())
+}
+
+/// CoreDNS's pods both start on the first node. kubeadm's manual has them spread once there are more.
+pub async fn spread_dns(api: &kube::Client) -> Result<()> {
+    let pods = objects::pods(api).await?;
+    let is_dns = |pod: &&objects::Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
+    match Vec::from_iter(pods.iter().filter(is_dns))[..] {
+        [first, second] if first.spec.node_name == second.spec.node_name && objects::nodes(api).await?.len() > 1 => {
+            objects::delete(api, &format!("/api/v1/namespaces/kube-system/pods/{}", second.metadata.name)).await
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The engine may have no way to the registry, so a machine's containerd does the pushing.

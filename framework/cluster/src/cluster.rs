@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::{AsyncBufReadExt, TryStreamExt};
 use rollcage_core::history::World;
+use rollcage_core::scenario::Program;
 use rollcage_core::secrets;
 use rollcage_engine::wait::within;
 use rollcage_recorder::{Holds, Recorder};
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 use crate::access::{Access, Connections};
 use crate::endpoint::Endpoint;
-use crate::kubeadm::Inherited;
+use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::management::Management;
 use crate::objects;
@@ -27,7 +28,7 @@ pub struct Cluster {
     pub subnet: Subnet,
     pub endpoint: Endpoint,
     pub access: Access,
-    pub inherited: Inherited,
+
     /// Only under Cluster API.
     pub management: Option<Arc<Management>>,
     pub recorder: Recorder,
@@ -43,15 +44,25 @@ impl Cluster {
             holds: machines.holds.clone(),
             machines,
             access,
-            inherited: Inherited::default(),
+
             management: None,
         }
     }
 
-    /// A client for the newest API server that answered the observer's last probe. It is the least likely to be retired.
+    /// The machines that should run a program, oldest first. One that has been reset is no longer among them.
+    pub fn members_with(&self, program: Program) -> Vec<Machine> {
+        let is_in = |machine: &Machine| self.recorder.world(|world| world.live().any(|view| view.name == machine.name));
+        self.machines.with(program).into_iter().filter(is_in).collect()
+    }
+
+    /// The newest control plane whose API server answered the observer's last probe. It is the least likely to be retired.
+    pub fn serving_machine(&self) -> Result<Machine> {
+        let newest = |world: &World| world.live().rev().find(|view| view.serving).map(|view| view.name.clone());
+        self.machines.get(&self.recorder.world(newest).context("no API server serves")?)
+    }
+
     pub fn serving_client(&self) -> Result<kube::Client> {
-        let newest = |world: &World| world.live().rev().find(|view| view.serving).map(|view| view.address);
-        self.access.api(self.recorder.world(newest).context("no API server serves")?, Connections::Reused)
+        self.access.api(self.serving_machine()?.address, Connections::Reused)
     }
 
     /// Takes in all that there is just now. What cannot be reached, no tool can print either.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use rollcage_core::scenario::{ClusterConfig, Provider};
+use rollcage_core::scenario::{ClusterConfig, Pool, Provider};
 use rollcage_engine::{Engine, selector};
 
 /// How kind ends the name of its load balancer.
@@ -34,7 +34,7 @@ fn machine_name(node: &str) -> String {
 pub async fn machines_of(engine: &Engine, id: &str) -> Result<Vec<(String, String)>> {
     let numbered = |container: String| {
         let name = machine_name(container.strip_prefix(&format!("rollcage-{id}-"))?);
-        let number: u32 = name.strip_prefix("cp").or(name.strip_prefix('w'))?.parse().ok()?;
+        let (_, number) = Pool::of_name(&name)?;
         Some((number, name, container))
     };
     let machines: BTreeSet<_> = engine.running(&selector(id)).await?.into_keys().filter_map(numbered).collect();

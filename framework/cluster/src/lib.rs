@@ -18,6 +18,7 @@ pub mod objects;
 pub mod origins;
 pub mod plants;
 mod secrets;
+pub mod ssh;
 pub mod subnet;
 mod toolbox;
 
@@ -25,4 +26,4 @@ pub use cluster::Cluster;
 pub use explain::explain;
 pub use kind_names::machines_of;
 pub use objects::NAMESPACE;
-pub use toolbox::Toolbox;
+pub use toolbox::{INVENTORY, Inventory, Toolbox};

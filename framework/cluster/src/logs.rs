@@ -16,6 +16,7 @@ use crate::machine::Machine;
 /// A longer log keeps its end.
 const LONGEST: u64 = 8 << 20;
 
+const STATE: &str = "cluster";
 const OWN_LOGS: &str = "/var/log/rollcage";
 /// The only log of a machine that never had a container.
 const PROVISION_LOG: &str = "provision.log";
@@ -35,12 +36,31 @@ pub(crate) async fn save(machine: &Machine, logs: &Path) {
     let export = r#"
         mkdir -p /var/log/pods /var/log/earlier/pods
         cd /var/log/rollcage
-        for unit in kubelet containerd 'vip@*'; do
+        for unit in kubelet containerd 'vip@*' $(systemctl is-enabled --quiet etcd 2>/dev/null && echo etcd); do
           journalctl --no-pager --output short-iso-precise --unit "$unit" >"${unit%@*}.log"
-        done"#;
+        done
+        for file in /etc/kubernetes/manifests/*; do [ ! -f "$file" ] || cp "$file" "manifest-${file##*/}"; done"#;
     let exported = machine.container.sh(export, &[]).await.map(drop);
     save_folders(&machine.container, &[OWN_LOGS, "/var/log/earlier/pods", "/var/log/pods"], &folder, vec![exported])
         .await;
+}
+
+/// Saves the last Nodes, pods and events in `logs/cluster`, as the first of these control planes that answers lists them.
+pub(crate) async fn save_state(control_planes: &[Machine], logs: &Path) {
+    let list = r#"kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://$1:6443" --request-timeout 3s get --all-namespaces $2"#;
+    'machines: for machine in control_planes {
+        for (name, arguments) in
+            [("nodes", "nodes -o wide"), ("pods", "pods -o wide"), ("events", "events --sort-by .lastTimestamp")]
+        {
+            let listing =
+                within(Duration::from_secs(5), machine.container.sh(list, &[&machine.address.to_string(), arguments]))
+                    .await;
+            let (Ok(listing), folder) = (listing, logs.join(STATE)) else { continue 'machines };
+            let _ = fs::create_dir_all(&folder)
+                .and_then(|()| fs::write(folder.join(format!("{name}.txt")), &*redact(&listing)));
+        }
+        return;
+    }
 }
 
 /// The kubelet deletes the logs of a pod that is replaced, such as a new one that failed and was rolled back.
@@ -106,6 +126,8 @@ pub fn search_logs(logs: &Path, text: &str) -> Option<String> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
     };
     let mut files: Vec<_> = list(logs).iter().flat_map(|machine| list(machine)).collect();
+    // A manifest says what was asked for, and not what happened.
+    files.retain(|file| !file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"manifest-")));
     files.sort();
     let found = files.into_iter().find(|file| fs::read_to_string(file).is_ok_and(|log| log.contains(text)))?;
     Some(found.strip_prefix(logs.parent()?).ok()?.display().to_string())

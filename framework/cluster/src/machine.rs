@@ -5,11 +5,9 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Result;
-use rollcage_core::release::Image;
-use rollcage_core::scenario::{CloudInit, MachineSpec};
-use rollcage_engine::Container;
-use rollcage_images as images;
+use rollcage_core::history::Victim;
+use rollcage_core::scenario::{CloudInit, MachineSpec, Pool, Program};
+use rollcage_engine::{Archive, Container};
 
 /// Scripts in this folder of a machine run before its own commands.
 pub const PRE_KUBEADM_HOOKS: &str = "/etc/rollcage/pre-kubeadm.d";
@@ -31,8 +29,10 @@ pub enum BootstrapState {
 
 #[derive(Clone)]
 pub struct Machine {
-    /// Also the name of its Node and etcd member. Never reused.
+    /// Also its host name. Never reused.
     pub name: String,
+    /// The name of its Node, which is its own unless a tool has joined it under another.
+    pub node: String,
     pub address: Ipv4Addr,
     pub container: Container,
     pub spec: MachineSpec,
@@ -63,13 +63,26 @@ pub(crate) struct Template {
 }
 
 impl Machine {
-    /// The images of the static pods that it has yet to pull.
-    pub async fn missing_images(&self) -> Result<Vec<Image>> {
-        let listing = self.container.sh("ctr --namespace k8s.io images list --quiet", &[]).await?;
-        let is_missing = |image: &Image| {
-            let reference = images::reference(*image, &self.spec.release);
-            listing.lines().all(|line| line != reference)
-        };
-        Ok(Image::STATIC_PODS.into_iter().filter(is_missing).collect())
+    pub fn has(&self, program: Program) -> bool {
+        self.spec.programs.has(program)
     }
+
+    pub fn pool(&self) -> Pool {
+        self.spec.programs.pool()
+    }
+}
+
+impl From<&Machine> for Victim {
+    fn from(machine: &Machine) -> Self {
+        Self::Machine(machine.name.clone())
+    }
+}
+
+/// The scenario's files for a machine.
+pub(crate) fn files_of(spec: &MachineSpec) -> Archive {
+    let mut archive = Archive::default();
+    for (path, file) in &spec.files {
+        archive.add(path, if file.content.starts_with("#!") { 0o755 } else { 0o644 }, file.content.clone());
+    }
+    archive
 }

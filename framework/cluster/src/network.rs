@@ -15,6 +15,7 @@ pub struct Network {
     pub engine: Engine,
     pub run: Arc<Run>,
     pub subnet: Subnet,
+    pub has_cgroup_v2: bool,
 }
 
 impl Network {
@@ -38,6 +39,8 @@ impl Network {
             let text = "this host has no route to the containers, so its requests go through a relay".into();
             recorder.record(Fact::Remark { text });
         }
-        Ok(Self { engine, run, subnet })
+        let has_cgroup_v2 =
+            engine.check_fitness().await?.cgroup_version.is_some_and(|version| version.to_string() == "2");
+        Ok(Self { engine, run, subnet, has_cgroup_v2 })
     }
 }

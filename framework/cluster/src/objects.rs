@@ -46,6 +46,7 @@ pub struct Status {
     #[serde(rename = "podIP")]
     pub pod_ip: Option<String>,
     pub node_info: NodeInfo,
+    pub addresses: Vec<Address>,
     pub conditions: Vec<Condition>,
     pub container_statuses: Vec<ContainerStatus>,
 }
@@ -54,6 +55,11 @@ pub struct Status {
 #[serde(default, rename_all = "camelCase")]
 pub struct NodeInfo {
     pub kubelet_version: String,
+}
+
+#[derive(Deserialize)]
+pub struct Address {
+    pub address: String,
 }
 
 #[derive(Deserialize)]
@@ -152,19 +158,6 @@ pub async fn nodes(client: &kube::Client) -> kube::Result<Vec<Object>> {
 
 pub async fn pods(client: &kube::Client) -> kube::Result<Vec<Object>> {
     get(client, "/api/v1/pods").await.map(|list: List<Object>| list.items)
-}
-
-/// The ClusterConfiguration that joining machines are given.
-pub async fn cluster_configuration(client: &kube::Client) -> anyhow::Result<Value> {
-    let map: Value = get(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config").await?;
-    Ok(serde_saphyr::from_str(map["data"]["ClusterConfiguration"].as_str().unwrap_or_default())?)
-}
-
-pub async fn change_cluster_configuration(client: &kube::Client, edit: impl FnOnce(&mut Value)) -> anyhow::Result<()> {
-    let mut configuration = cluster_configuration(client).await?;
-    edit(&mut configuration);
-    let patch = serde_json::json!({"data": {"ClusterConfiguration": format!("{configuration:#}")}});
-    merge(client, "/api/v1/namespaces/kube-system/configmaps/kubeadm-config", patch).await
 }
 
 pub async fn merge(client: &kube::Client, path: &str, patch: Value) -> anyhow::Result<()> {

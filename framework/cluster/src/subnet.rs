@@ -41,7 +41,7 @@ impl Subnet {
         let range = |text: Option<String>| Some(text?.parse::<Ipv4Net>().ok()?.trunc());
         let is_open = cluster.kind.is_some() || cluster.disable_default_cni;
         let outside_pods = is_open.then(|| range(networking.pod_subnet).unwrap_or(KINDS_PODS));
-        let services = range(networking.service_subnet).unwrap_or(KUBEADMS_SERVICES);
+        let services = range(networking.service_subnet).or(cluster.kubeadm.services).unwrap_or(KUBEADMS_SERVICES);
         let is_free =
             move |subnet: &Self| outside_pods.iter().chain([&services]).all(|range| !range.contains(&subnet.host(0)));
         Self::pool().filter(is_free).map(move |subnet| Self { outside_pods, services, ..subnet })

@@ -23,14 +23,14 @@ const FIXED_FIELDS: [(&str, &str, &str); 13] = [
     ("ClusterConfiguration", "/networking/serviceSubnet", "set `networking.serviceSubnet` in the kind config"),
     ("InitConfiguration", "/nodeRegistration/name", "a Node has its machine's name"),
     ("JoinConfiguration", "/nodeRegistration/name", "a Node has its machine's name"),
-    ("KubeletConfiguration", "/cgroupDriver", "machines use cgroupfs"),
+    ("KubeletConfiguration", "/cgroupDriver", "the cgroup driver follows the host's cgroups"),
     ("KubeletConfiguration", "/cgroupRoot", "machines use the root of their own cgroup namespace"),
     ("KubeProxyConfiguration", "/mode", "set `networking.kubeProxyMode` in the kind config"),
 ];
 const FIXED_CONTAINERD_KEYS: [(&str, &str); 3] = [
     ("mirrors", "every pull goes to the run's registry; use `cluster.images`"),
     ("sandbox_image", "every image comes from the run's registry"),
-    ("SystemdCgroup", "machines use cgroupfs"),
+    ("SystemdCgroup", "the cgroup driver follows the host's cgroups"),
 ];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ pub struct Networking {
     pub service_subnet: Option<String>,
     #[serde(rename = "disableDefaultCNI")]
     pub disable_default_cni: bool,
-    kube_proxy_mode: Option<String>,
+    pub kube_proxy_mode: Option<String>,
     dns_search: Option<Vec<String>>,
 }
 
@@ -129,6 +129,17 @@ impl KindConfig {
         self.nodes.iter().find_map(|node| node.image.as_ref())
     }
 
+    /// Whether a patch names this version of kubeadm's API. kind skips it when it writes another.
+    pub fn has_patch_for(&self, version: &str) -> bool {
+        let of_nodes = self.nodes.iter().map(|node| (&node.kubeadm_config_patches, &node.json_patches));
+        let named = format!("kubeadm.k8s.io/{version}");
+        let names_it =
+            |text: &String| crate::yaml::documents(text).iter().flatten().any(|patch| patch["apiVersion"] == named);
+        of_nodes
+            .chain([(&self.kubeadm_config_patches, &self.json_patches)])
+            .any(|(merges, steps)| merges.iter().any(names_it) || steps.iter().any(|patch| patch.version == version))
+    }
+
     fn refusals(&self) -> Vec<String> {
         let mut found = Vec::new();
         if self.kind != "Cluster" {
@@ -170,8 +181,8 @@ impl Networking {
             ("ipFamily", is_one_of(&self.ip_family, &["ipv4"]), "a run's network has IPv4 alone".into()),
             (
                 "kubeProxyMode",
-                is_one_of(&self.kube_proxy_mode, &["iptables", "nftables"]),
-                "the checks need kube-proxy, in `iptables` or `nftables` mode".into(),
+                is_one_of(&self.kube_proxy_mode, &["iptables", "nftables", "none"]),
+                "use `iptables`, `nftables` or `none`".into(),
             ),
             ("dnsSearch", self.dns_search.is_none(), "machines keep the engine's search list".into()),
             (
@@ -217,7 +228,9 @@ fn patch_refusals(owner: &str, merges: &[String], json_patches: &[JsonPatch]) ->
             }
         }
         if documents.iter().any(|document| document.to_string().contains("addon/kube-proxy")) {
-            found.push(format!("{place}: skipping `addon/kube-proxy` cannot be kept: the checks need kube-proxy"));
+            found.push(format!(
+                "{place}: skipping `addon/kube-proxy` cannot be kept: set `networking.kubeProxyMode: none`"
+            ));
         }
     };
     for (index, text) in merges.iter().enumerate() {

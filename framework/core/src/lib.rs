@@ -9,11 +9,14 @@ pub mod cluster_api;
 mod formats;
 pub mod history;
 pub mod kind_config;
+pub mod kubeadm_config;
+pub mod machine;
 pub mod release;
 pub mod scenario;
 pub mod secrets;
 mod text;
 pub mod time;
+mod version;
 mod yaml;
 
 pub use formats::check_format;

@@ -6,7 +6,7 @@ use rollcage_core::scenario::Event;
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 213, 0, 10);
 
 fn created(machine: &str) -> Fact {
-    Fact::MachineCreated { machine: machine.into(), address: ADDRESS, worker: false }
+    Fact::MachineCreated { machine: machine.into(), address: ADDRESS, programs: Default::default() }
 }
 
 fn member(id: &str, name: &str, learner: bool) -> Member {

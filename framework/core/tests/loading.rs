@@ -81,7 +81,10 @@ fn an_upgrade_in_place_takes_each_minor_in_turn_and_keeps_its_machines() {
     let scenario =
         plain_with(&[driver, "cluster.version=1.31.4", "rollout.via=[1.32.3, 1.33.4]", "rollout.to.etcd=3.6.17"]);
     let stops: Vec<_> = scenario.waypoints().into_iter().map(|spec| spec.machine.release).collect();
-    assert_eq!(Vec::from_iter(stops.iter().map(|stop| (stop.kubernetes.minor, stop.etcd.minor))), [(32, 5), (33, 5)]);
+    assert_eq!(
+        Vec::from_iter(stops.iter().map(|stop| (stop.kubernetes.minor, stop.etcd.unwrap().minor))),
+        [(32, 5), (33, 5)]
+    );
     assert!(stops.iter().all(|stop| scenario.releases().contains(stop)));
     for (change, cause) in [
         ("rollout.via=[1.35.0]", "not a step up of at most one minor"),

@@ -2,10 +2,13 @@
 
 use anyhow::{Result, ensure};
 use rollcage_cluster::objects::{self, text};
-use rollcage_core::scenario::ClusterSpec;
+use rollcage_core::scenario::{ClusterSpec, Program};
 use serde_json::Value;
 
 pub async fn has_followed(api: &kube::Client, goal: &ClusterSpec) -> Result<()> {
+    if !goal.machine.programs.has(Program::KubeProxy) {
+        return Ok(());
+    }
     let image = settled_image(api, goal.control_planes + goal.workers).await?;
     ensure!(image.ends_with(&format!(":v{}", goal.machine.release.kubernetes)), "kube-proxy's image is still {image}");
     Ok(())

@@ -12,7 +12,7 @@ use rollcage_cluster::access::Connections;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
 use rollcage_cluster::{Cluster, explain, kubeadm, objects};
 use rollcage_core::history::{Claim, Fact};
-use rollcage_core::scenario::{ClusterSpec, MachineSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario};
 use rollcage_engine::wait::until_every;
 use rollcage_recorder::DriverSwitch;
 
@@ -46,8 +46,8 @@ impl Driver for KubeadmUpgrade {
 impl KubeadmUpgrade {
     async fn upgrade_all(&self, cluster: &Cluster, api: &kube::Client, goal: ClusterSpec) -> Result<()> {
         for spec in self.0.waypoints().into_iter().chain([goal]) {
-            let mut machines = cluster.machines.list();
-            machines.sort_by_key(|machine| machine.spec.worker);
+            let mut machines = cluster.machines.with(Program::Kubelet);
+            machines.sort_by_key(Machine::pool);
             if machines
                 .iter()
                 .any(|machine| machine.spec.release.kubernetes.minor > spec.machine.release.kubernetes.minor)
@@ -55,9 +55,9 @@ impl KubeadmUpgrade {
                 continue;
             }
             for (position, machine) in machines.into_iter().enumerate() {
-                let (wanted, peers) = spec.pool(machine.spec.worker);
+                let (wanted, peers) = spec.pool(machine.pool());
                 // The planted pods could go nowhere else.
-                let is_alone = peers == 1 && (machine.spec.worker || spec.workers == 0);
+                let is_alone = peers == 1 && (machine.pool() == Pool::Worker || spec.workers == 0);
                 let name = machine.name.clone();
                 let upgrade = Upgrade { scenario: &self.0, cluster, api, machine, wanted, is_first: position == 0 };
                 upgrade.run(!is_alone).await.with_context(|| format!("cannot upgrade {name}"))?;
@@ -124,14 +124,16 @@ impl Upgrade<'_> {
         let _ = self.persist(are_ready).await;
         self.step(&format!("install kubeadm {} on", self.wanted.release.kubernetes)).await;
         machines.install(&self.machine, &self.wanted.release, &["kubeadm"]).await?;
+        machines.place_files(&self.machine, &self.wanted).await?;
         if self.is_first {
-            // The version is kubeadm's to change.
-            let edit = |stored: &mut serde_json::Value| {
-                let version = stored["kubernetesVersion"].clone();
-                kubeadm::apply_spec(stored, &self.cluster.inherited.under(&self.wanted));
-                stored["kubernetesVersion"] = version;
+            let store = || async {
+                // The version is kubeadm's to change.
+                let (mut spec, stored) = (self.wanted.clone(), kubeadm::cluster_configuration(self.api).await?);
+                spec.release.kubernetes =
+                    objects::text(&stored["kubernetesVersion"]).parse().map_err(anyhow::Error::msg)?;
+                kubeadm::Update::to(self.api, &spec, &self.scenario.machine_specs()).await?.write(self.api).await
             };
-            self.persist(|| objects::change_cluster_configuration(self.api, edit)).await?;
+            self.persist(store).await?;
         }
         self.step(if self.is_first { "kubeadm upgrade apply on" } else { "kubeadm upgrade node on" }).await;
         drop(machines.bootstrap(&self.machine, self.commands()));
@@ -144,8 +146,10 @@ impl Upgrade<'_> {
             true => (vec!["kubeadm", "upgrade", "apply", &version, "--yes"], &block.apply_args),
             false => (vec!["kubeadm", "upgrade", "node"], &block.node_args),
         };
-        // The first check judges the host, which a container cannot change. The others look for CoreDNS.
-        words.push("--ignore-preflight-errors=SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration");
+        // kubeadm asks for this before it goes to a pre-release.
+        if self.is_first && self.wanted.release.kubernetes != self.wanted.release.kubernetes.finished() {
+            words.push("--allow-experimental-upgrades");
+        }
         let patches = self.wanted.patches.iter().flat_map(|patches| &patches.files);
         let mut files: Vec<_> =
             patches.map(|(name, text)| (format!("{}/{name}", kubeadm::PATCHES), text.clone())).collect();
@@ -185,9 +189,14 @@ impl Upgrade<'_> {
         let name = &self.machine.name;
         let node: objects::Object = objects::get(self.api, &format!("/api/v1/nodes/{name}")).await?;
         let version = rollcage_core::release::Version::find_in(&node.status.node_info.kubelet_version);
-        ensure!(version == Some(self.wanted.release.kubernetes), "its Node still has the old kubelet");
+        ensure!(
+            version.is_some_and(|version| self.wanted.release.includes(version)),
+            "its Node still has the old kubelet"
+        );
         ensure!(node.has_condition("Ready"), "its Node is not Ready");
-        kube_proxy::settled_image(self.api, self.cluster.machines.list().len()).await?;
+        if self.machine.has(Program::KubeProxy) {
+            kube_proxy::settled_image(self.api, self.cluster.machines.with(Program::KubeProxy).len()).await?;
+        }
         let pods = nodes::pods_on(self.api, name).await?;
         for pod in pods.iter().filter(|pod| !pod.is_evictable()) {
             ensure!(
@@ -206,7 +215,7 @@ impl Upgrade<'_> {
         };
         let script = r#"curl --silent --show-error --fail --insecure --noproxy '*' --max-time 5 https://127.0.0.1:10250/pods \
         --cert "$1.crt" --key "$1.key""#;
-        if self.machine.spec.worker {
+        if !self.machine.has(Program::ApiServer) {
             return Ok(());
         }
         let wanted = self.machine.container.sh(script, &["/etc/kubernetes/pki/apiserver-kubelet-client"]).await?;

@@ -28,7 +28,7 @@ pub fn origin(scenario: &Scenario, snapshots: Option<Snapshots>) -> Box<dyn Orig
 
 pub fn build(scenario: &Scenario) -> Arc<dyn Driver> {
     match scenario.rollout.driver {
-        DriverKind::Replace => Arc::new(replace::Replace(scenario.rollout.clone())),
+        DriverKind::Replace => Arc::new(replace::Replace(scenario.clone())),
         DriverKind::KubeadmUpgrade => Arc::new(kubeadm_upgrade::KubeadmUpgrade(scenario.clone())),
         DriverKind::Exec => Arc::new(exec::Exec(scenario.clone())),
         DriverKind::ClusterApi => Arc::new(cluster_api::ClusterApi::new(scenario)),
@@ -37,5 +37,5 @@ pub fn build(scenario: &Scenario) -> Arc<dyn Driver> {
 
 /// What a reader of the verdict should know about the cluster and the system under test.
 pub fn remarks(scenario: &Scenario) -> Vec<String> {
-    [scenario.kind_remarks(), build(scenario).remarks()].concat()
+    [scenario.kind_remarks(), scenario.kubeadm_remarks(), build(scenario).remarks()].concat()
 }

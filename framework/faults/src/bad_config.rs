@@ -11,7 +11,8 @@ use rollcage_engine::Archive;
 use serde_json::{Value, json};
 
 use crate::fault::Fault;
-use crate::injector::{Injector, shell};
+use crate::injector::Injector;
+use crate::undo::Undo;
 
 pub struct BadConfigFault(pub BadConfig);
 
@@ -118,8 +119,8 @@ impl Fault for BadConfigFault {
         let mut files = Archive::default();
         files.add(&staged, 0o644, recipe.content.clone());
         container.upload("/", files).await?;
-        let undo = recipe.undo_script();
-        injector.strike(&machine.name, shell(container, recipe.apply, &args), shell(container, &undo, &args)).await?;
+        let undo = vec![Undo::script(container, &recipe.undo_script(), &args)];
+        injector.strike(machine, injector.script(container, recipe.apply, &args), undo).await?;
 
         if let Some(script) = recipe.proof_script() {
             let proof = format!("{} runs with the {}", machine.name, self.0.field());

@@ -3,23 +3,15 @@
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{DriverState, Fact, World};
+use rollcage_core::history::{DriverState, Fact, Victim, World};
 use rollcage_core::scenario::ProcessAction;
-use rollcage_recorder::Orders;
 
 use crate::fault::Fault;
 use crate::injector::Injector;
 use crate::managers;
+use crate::undo::Undo;
 
 pub struct DriverFault(pub ProcessAction);
-
-fn counter(action: ProcessAction, orders: &mut Orders) -> &mut u32 {
-    match action {
-        ProcessAction::Kill => &mut orders.kills,
-        ProcessAction::Stop => &mut orders.stops,
-        ProcessAction::Pause => &mut orders.pauses,
-    }
-}
 
 #[async_trait]
 impl Fault for DriverFault {
@@ -31,17 +23,11 @@ impl Fault for DriverFault {
         if let Some(management) = &injector.cluster.management {
             return managers::strike(injector, &management.managers, self.0).await;
         }
-        let (switch, action) = (injector.levers.driver.clone(), self.0);
         let act = async {
-            injector.levers.driver.order(|orders| *counter(action, orders) += 1);
+            injector.levers.strike_driver(self.0);
             Ok(())
         };
-        // The driver's restart has used up a kill.
-        let undo = async move {
-            switch.order(|orders| *counter(action, orders) -= u32::from(action != ProcessAction::Kill));
-            Ok(())
-        };
-        injector.strike("driver", act, undo).await
+        injector.strike(Victim::Driver, act, vec![Undo::ReleaseDriver(self.0)]).await
     }
 
     async fn sustain(&self, injector: &Injector) -> Result<()> {

@@ -21,6 +21,11 @@ pub trait Fault: Send + Sync {
         bail!("it cannot hit the driver")
     }
 
+    /// The same for the API's objects.
+    async fn arm_on_cluster(&self, _: &Injector) -> Result<()> {
+        bail!("it cannot hit objects")
+    }
+
     /// Runs beside the rollout once the fault is armed, and returns when the fault is over.
     async fn sustain(&self, injector: &Injector) -> Result<()> {
         injector.ended().await;

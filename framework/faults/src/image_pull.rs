@@ -11,6 +11,7 @@ use rollcage_images::registry::PullRule;
 
 use crate::fault::Fault;
 use crate::injector::Injector;
+use crate::undo::{Script, Undo};
 
 /// An image that came with the machine would never be pulled.
 const EVICT: &str = r#"grep -s "/$1:" /etc/rollcage/preloaded | xargs -r ctr --namespace k8s.io images remove"#;
@@ -21,16 +22,11 @@ pub struct ImagePullFault(pub ImagePull);
 impl Fault for ImagePullFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
         let rule = PullRule { fault: injector.index, client: machine.address, effect: self.0 };
-        let (later, container, refuses) =
-            (injector.clone(), machine.container.clone(), self.0.error != PullError::Slow);
-        let undo = async move {
-            later.levers.registry.remove(&rule).await?;
-            // The kubelet's back-off reaches five minutes, and would outlast the fault into the recovery.
-            if refuses && later.rollout_has_ended() {
-                container.sh("systemctl try-restart kubelet", &[]).await?;
-            }
-            Ok(())
-        };
+        let mut undo = vec![Undo::AllowPulls(rule)];
+        // The kubelet's back-off reaches five minutes, and would outlast the fault into the recovery.
+        if self.0.error != PullError::Slow {
+            undo.push(Undo::RunAfterRollout(Script::new(&machine.container, "systemctl try-restart kubelet", &[])));
+        }
         let act = async {
             injector.levers.registry.add(&rule).await?;
             if matches!(machine.spec.release.source, ImageSource::NodeImage(_)) && machine.has_booted {
@@ -38,7 +34,7 @@ impl Fault for ImagePullFault {
             }
             Ok(())
         };
-        injector.strike(&machine.name, act, undo).await
+        injector.strike(machine, act, undo).await
     }
 
     fn proof(&self, injector: &Injector, fact: &Fact, _: &World) -> Option<String> {

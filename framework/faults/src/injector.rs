@@ -7,32 +7,23 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::FutureExt;
-use futures::future::BoxFuture;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{Effect, Fact, FaultChange, Occurrence, PROBE_TIMEOUT, World};
+use rollcage_core::history::{Effect, Fact, FaultChange, Occurrence, PROBE_TIMEOUT, Victim, World};
 use rollcage_core::scenario::{self, Target};
 use rollcage_core::time::Millis;
 use rollcage_engine::Container;
-use rollcage_images::registry::Registry;
-use rollcage_recorder::DriverSwitch;
 use tokio_util::sync::CancellationToken;
 
+use crate::levers::Levers;
 use crate::targets;
+use crate::undo::{Script, Undo};
 
 /// How long a role may stay empty, as the leader's does during an election.
 const TARGET_LIMIT: Duration = Duration::from_secs(15);
-/// The kubelet's back-off before it restarts a killed etcd reaches five minutes.
-const RETURN_LIMIT: Duration = Duration::from_secs(330);
+
 /// Evidence can trail the act by a probe's whole timeout.
 pub const PROOF_LAG: Duration = Duration::from_millis(PROBE_TIMEOUT + 1000);
-
-/// What faults can act on outside the cluster.
-#[derive(Clone)]
-pub struct Levers {
-    pub registry: Arc<Registry>,
-    pub driver: DriverSwitch,
-}
 
 #[derive(Clone)]
 pub struct Injector {
@@ -40,7 +31,8 @@ pub struct Injector {
     pub index: usize,
     pub cluster: Arc<Cluster>,
     target: Target,
-    effect: Effect,
+    /// What each of its acts is recorded to do.
+    pub effect: Effect,
     trigger: Occurrence,
     end: CancellationToken,
     /// Cancelled when the rollout has ended.
@@ -52,11 +44,11 @@ pub struct Injector {
 }
 
 struct Strike {
-    machine: String,
+    victim: Victim,
     at: Millis,
     pulse: u32,
     /// Taken when it is run.
-    undo: Option<BoxFuture<'static, Result<()>>>,
+    undo: Option<Vec<Undo>>,
 }
 
 impl Injector {
@@ -111,18 +103,15 @@ impl Injector {
         });
     }
 
-    /// Waits for a machine's etcd, so that the fault is not over while its victim is still down.
-    pub fn await_return(&self, machine: &str) -> impl Future<Output = Result<()>> + Send + use<> {
-        let (cluster, name) = (self.cluster.clone(), machine.to_owned());
-        async move {
-            cluster.holds.fresh_look.wait().await;
-            let is_back = |world: &World| {
-                let votes = world.voter_of(&name);
-                let expected = votes.and(world.live().find(|view| view.name == name));
-                expected.is_none_or(|view| view.etcd.is_some()).then_some(())
-            };
-            cluster.recorder.wait_for(RETURN_LIMIT, is_back).await.context("its etcd did not come back")
-        }
+    /// A script for a container, as an act.
+    pub fn script(
+        &self,
+        container: &Container,
+        text: &str,
+        args: &[&str],
+    ) -> impl Future<Output = Result<()>> + Send + use<> {
+        let (script, engine) = (Script::new(container, text, args), self.cluster.machines.network.engine.clone());
+        async move { script.run(&engine).await }
     }
 
     /// Each pulse needs a proof of its own.
@@ -152,53 +141,67 @@ impl Injector {
     }
 
     pub fn has_struck(&self, machine: &str) -> bool {
-        self.strikes().iter().any(|strike| strike.machine == machine)
+        self.strikes().iter().any(|strike| strike.victim.is(machine))
     }
 
-    /// The machine that was struck last, and when.
+    /// What was struck last, and when.
     pub fn last_strike(&self) -> Option<(String, Millis)> {
-        self.strikes().last().map(|strike| (strike.machine.clone(), strike.at))
+        self.strikes().last().map(|strike| (strike.victim.to_string(), strike.at))
     }
 
     /// The same, if that was in the pulse that is under way.
     pub fn standing_strike(&self) -> Option<(String, Millis)> {
         let pulse = self.pulse.load(Ordering::Relaxed);
-        self.strikes().last().filter(|strike| strike.pulse == pulse).map(|strike| (strike.machine.clone(), strike.at))
+        self.strikes()
+            .last()
+            .filter(|strike| strike.pulse == pulse)
+            .map(|strike| (strike.victim.to_string(), strike.at))
     }
 
-    /// Acts on a machine. `undo` is kept first, because an act that fails may have done half its work.
+    /// Acts on something. `undo` is kept first, because an act that fails may have done half its work.
     pub async fn strike(
         &self,
-        machine: &str,
+        victim: impl Into<Victim>,
         act: impl Future<Output = Result<()>>,
-        undo: impl Future<Output = Result<()>> + Send + 'static,
+        undo: Vec<Undo>,
     ) -> Result<()> {
-        let (effect, pulse) = (self.effect.clone(), self.pulse.load(Ordering::Relaxed));
-        self.record(FaultChange::Struck { machine: machine.into(), effect, pulse });
-        let at = self.cluster.recorder.now();
-        self.strikes().push(Strike { machine: machine.into(), at, pulse, undo: Some(undo.boxed()) });
-        act.await.with_context(|| format!("on {machine}"))
+        let (victim, effect, pulse) = (victim.into(), self.effect.clone(), self.pulse.load(Ordering::Relaxed));
+        self.record(FaultChange::Struck { victim: victim.clone(), effect, pulse });
+        self.strikes().push(Strike {
+            victim: victim.clone(),
+            at: self.cluster.recorder.now(),
+            pulse,
+            undo: Some(undo),
+        });
+        act.await.with_context(|| format!("on {victim}"))
     }
 
     /// Undoes every act that still stands. One on a machine that is gone needs no undoing.
     pub async fn undo(&self) -> Result<()> {
-        let take = |strike: &mut Strike| Some((strike.machine.clone(), strike.undo.take()?));
+        let take = |strike: &mut Strike| Some((strike.victim.clone(), strike.undo.take()?));
         let standing: Vec<_> = self.strikes().iter_mut().rev().filter_map(take).collect();
         let mut outcome = Ok(());
-        for (machine, undo) in standing {
-            match unless_panicking(undo).await {
-                Err(error) if !self.is_gone(&machine).await => {
-                    outcome = Err(error.context(format!("cannot undo it on {machine}")))
+        for (victim, steps) in standing {
+            let undo = async {
+                for step in &steps {
+                    crate::healing::carry_out(step, &self.cluster, &self.levers, self.rollout_end.is_cancelled())
+                        .await?;
                 }
-                _ => self.record(FaultChange::Released { machine }),
+                Ok(())
+            };
+            match unless_panicking(undo).await {
+                Err(error) if !self.is_gone(&victim).await => {
+                    outcome = Err(error.context(format!("cannot undo it on {victim}")))
+                }
+                _ => self.record(FaultChange::Released { victim }),
             }
         }
         outcome
     }
 
-    async fn is_gone(&self, machine: &str) -> bool {
+    async fn is_gone(&self, victim: &Victim) -> bool {
         self.cluster.machines.quiesce().await;
-        self.cluster.recorder.world(|world| world.machine(machine).is_some_and(|view| view.destroyed))
+        victim.machine().is_some_and(|name| self.cluster.machines.get(name).is_err())
     }
 
     pub fn end(&self) {
@@ -207,10 +210,6 @@ impl Injector {
 
     pub async fn ended(&self) {
         self.end.cancelled().await;
-    }
-
-    pub fn rollout_has_ended(&self) -> bool {
-        self.rollout_end.is_cancelled()
     }
 
     /// Waits for `work`, but no longer than the fault lasts.
@@ -222,13 +221,6 @@ impl Injector {
 /// Turns a panic into an error, so that what a fault has done is still undone.
 pub async fn unless_panicking(work: impl Future<Output = Result<()>>) -> Result<()> {
     AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(anyhow::anyhow!("Rollcage itself panicked")))
-}
-
-/// A script to run later in a container, as an act or its undoing.
-pub fn shell(container: &Container, script: &str, args: &[&str]) -> impl Future<Output = Result<()>> + Send + use<> {
-    let (container, script) = (container.clone(), script.to_owned());
-    let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
-    async move { container.sh(&script, &args.iter().map(String::as_str).collect::<Vec<_>>()).await.map(drop) }
 }
 
 #[cfg(test)]

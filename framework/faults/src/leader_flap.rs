@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use futures::{FutureExt, TryFutureExt};
+use futures::FutureExt;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::history::{Fact, World};
 use rollcage_core::scenario::{FlapMode, LeaderFlap};
 
 use crate::fault::Fault;
-use crate::injector::{Injector, shell};
-use crate::{firewall, targets};
+use crate::firewall::Packets;
+use crate::injector::Injector;
+use crate::targets;
+use crate::undo::Undo;
 
 /// Longer than an election timeout, which etcd draws from 1 to 2 s.
 const PULSE: Duration = Duration::from_secs(3);
@@ -49,20 +51,20 @@ impl Fault for LeaderFlapFault {
                 if leads { recorder.wait_for(PULSE, newest_follower).await } else { Some(machine.name.clone()) };
             let successor = successor.context("no other voter can take the lead")?;
             self.note_term(injector);
-            return injector.strike(&machine.name, move_leader(injector, &successor), async { Ok(()) }).await;
+            return injector.strike(machine, move_leader(injector, &successor), Vec::new()).await;
         }
 
         let container = &machine.container;
-        let (act, undo) = match self.spec.mode {
+        let (act, mut undo) = match self.spec.mode {
             FlapMode::Isolate => {
-                let peers = ["tcp dport 2380", "tcp sport 2380"].map(String::from);
-                let (act, undo) = firewall::drop_packets(injector, container, &peers, &peers);
-                (act.boxed(), undo.boxed())
+                let peers = &["tcp dport 2380", "tcp sport 2380"].map(String::from);
+                let (act, undo) = Packets { inbound: peers, outbound: peers }.drop(injector, container);
+                (act.boxed(), undo)
             }
-            FlapMode::Kill => (shell(container, "pkill -KILL -x etcd", &[]).boxed(), async { Ok(()) }.boxed()),
+            FlapMode::Kill => (injector.script(container, "pkill -KILL -x etcd", &[]).boxed(), Vec::new()),
             _ => (
-                shell(container, "pkill -STOP -x etcd", &[]).boxed(),
-                shell(container, "pkill -CONT -x etcd || :", &[]).boxed(),
+                injector.script(container, "pkill -STOP -x etcd", &[]).boxed(),
+                vec![Undo::script(container, "pkill -CONT -x etcd || :", &[])],
             ),
         };
         let lead_then_act = async {
@@ -72,8 +74,8 @@ impl Fault for LeaderFlapFault {
             self.note_term(injector);
             act.await
         };
-        let back = injector.await_return(&machine.name);
-        injector.strike(&machine.name, lead_then_act, undo.and_then(|()| back)).await
+        undo.push(Undo::await_etcd(&machine.name));
+        injector.strike(machine, lead_then_act, undo).await
     }
 
     async fn sustain(&self, injector: &Injector) -> Result<()> {

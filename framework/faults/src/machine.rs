@@ -7,13 +7,14 @@ use rollcage_core::scenario::MachineAction;
 
 use crate::fault::Fault;
 use crate::injector::Injector;
+use crate::undo::Undo;
 
 pub struct MachineFault(pub MachineAction);
 
 #[async_trait]
 impl Fault for MachineFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
-        let (machines, container, action) = (&injector.cluster.machines, machine.container.clone(), self.0);
+        let (machines, action) = (&injector.cluster.machines, self.0);
         let act = async {
             let (state, wanted) = match action {
                 MachineAction::Restart => (machines.restart(machine).await?, "exited"),
@@ -31,14 +32,9 @@ impl Fault for MachineFault {
             }
             Ok(())
         };
-        let back = injector.await_return(&machine.name);
-        let undo = async move {
-            if action == MachineAction::Pause {
-                container.unpause().await?;
-            }
-            back.await
-        };
-        injector.strike(&machine.name, act, undo).await
+        let unpause =
+            (action == MachineAction::Pause).then(|| Undo::Unpause { container: machine.container.name().into() });
+        injector.strike(machine, act, unpause.into_iter().chain([Undo::await_etcd(&machine.name)]).collect()).await
     }
 
     async fn sustain(&self, injector: &Injector) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Kills, stops or pauses Cluster API's managers, which `run-managers` starts again.
 
 use anyhow::Result;
-use rollcage_core::history::{DriverState, Fact};
+use rollcage_core::history::{DriverState, Fact, Victim};
 use rollcage_core::scenario::ProcessAction;
 use rollcage_engine::Container;
 
-use crate::injector::{Injector, shell};
+use crate::injector::Injector;
+use crate::undo::Undo;
 
 /// Each fault leaves a file of its own, `$1`, so that two at once do not undo each other.
 const STOP: &str = r#"touch "/run/stopped/$1""#;
@@ -31,11 +32,9 @@ pub async fn strike(injector: &Injector, managers: &Container, action: ProcessAc
         ProcessAction::Stop => (format!("{STOP}{KILL}"), DriverState::Killed),
         ProcessAction::Pause => (PAUSE.to_owned(), DriverState::Paused),
     };
-    let (label, recorder) = (injector.label(), injector.cluster.recorder.clone());
-    let (act, undo) = (shell(managers, &script, &[&label]), shell(managers, UNDO, &[&label]));
-    injector
-        .strike("driver", act, async move { undo.await.map(|()| recorder.record(Fact::Driver(DriverState::Running))) })
-        .await?;
+    let label = injector.label();
+    let undo = vec![Undo::script(managers, UNDO, &[&label]), Undo::NoteDriverRunning];
+    injector.strike(Victim::Driver, injector.script(managers, &script, &[&label]), undo).await?;
     // The scripts return only once the processes are in that state.
     injector.cluster.recorder.record(Fact::Driver(state));
     injector.confirm(format!("the managers were {state}"));

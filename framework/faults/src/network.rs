@@ -1,23 +1,26 @@
-//! `network`: a machine, or Cluster API's managers, lose packets, in one direction or both.
+//! `network`: a machine, or Cluster API's managers, lose packets or get them late, in one direction or both.
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
-use futures::TryFutureExt;
+use futures::{FutureExt, TryFutureExt};
 use rollcage_cluster::machine::Machine;
+use rollcage_core::history::Victim;
 use rollcage_core::scenario::{Direction, Network};
+use rollcage_core::time::Period;
 use rollcage_engine::Container;
 
 use crate::fault::Fault;
-use crate::firewall;
-use crate::injector::{Injector, shell};
+use crate::firewall::{self, Packets};
+use crate::injector::Injector;
+use crate::undo::Undo;
 
 pub struct NetworkFault(pub Network);
 
 impl NetworkFault {
     /// `side` is the interface match and the peer's address field. `peers` is an nftables set.
-    fn matches(&self, (interface, address): (&str, &str), peers: Option<&str>) -> Vec<String> {
+    fn matches(&self, (interface, address): (&str, &str), peers: Option<&str>, percent: u8) -> Vec<String> {
         let peer = peers.map(|peers| format!("ip {address} {peers}")).unwrap_or_default();
-        let chance = match self.0.loss.0 {
+        let chance = match percent {
             100 => String::new(),
             percent => format!("numgen random mod 100 < {percent}"),
         };
@@ -39,22 +42,44 @@ impl NetworkFault {
         Ok(Some(format!("{{ {} }}", addresses.join(", "))))
     }
 
-    async fn cut(&self, injector: &Injector, name: &str, container: &Container, peers: Option<&str>) -> Result<()> {
-        let rules = |spared, side| if self.0.direction == spared { Vec::new() } else { self.matches(side, peers) };
-        let (inbound, outbound) =
-            (rules(Direction::Out, ("iifname", "saddr")), rules(Direction::In, ("oifname", "daddr")));
-        let (act, undo) = firewall::drop_packets(injector, container, &inbound, &outbound);
+    async fn cut(&self, injector: &Injector, victim: Victim, container: &Container, peers: Option<&str>) -> Result<()> {
+        let rules = |percent| {
+            let sides = [(Direction::Out, ("iifname", "saddr")), (Direction::In, ("oifname", "daddr"))];
+            sides.map(
+                |(spared, side)| {
+                    if self.0.direction == spared { Vec::new() } else { self.matches(side, peers, percent) }
+                },
+            )
+        };
+        let (mut acts, mut undo, mut table) = (Vec::new(), Vec::new(), firewall::table(injector));
+        if self.0.loss() > 0 {
+            let [inbound, outbound] = &rules(self.0.loss());
+            let (act, steps) = Packets { inbound, outbound }.drop(injector, container);
+            acts.push(act.boxed());
+            undo.extend(steps);
+        }
+        if let Some(delay) = self.0.delay {
+            table += "-delay";
+            let ([inbound, outbound], jitter) = (&rules(100), self.0.jitter.unwrap_or(Period::from_millis(0)));
+            let (act, steps) = Packets { inbound, outbound }.delay(injector, container, &table, [delay, jitter]);
+            acts.push(act.boxed());
+            undo.extend(steps);
+        }
         if self.0.is_total() {
             // Hearing nobody, keepalived would claim the VIP, and its ARP announcements pass any IP firewall.
-            let signal_agent = |signal| shell(container, r#"pkill "$1" -x keepalived || [ $? = 1 ]"#, &[signal]);
-            let (freeze, thaw) = (signal_agent("-STOP"), signal_agent("-CONT"));
-            injector.strike(name, act.and_then(|()| freeze), undo.and_then(|()| thaw)).await?;
-        } else {
-            injector.strike(name, act, undo).await?;
+            let signal_agent = r#"pkill "$1" -x keepalived || [ $? = 1 ]"#;
+            acts.push(injector.script(container, signal_agent, &["-STOP"]).boxed());
+            undo.push(Undo::script(container, signal_agent, &["-CONT"]));
         }
-
-        let (name, dropped) = (name.to_owned(), firewall::dropped(injector, container));
-        injector.confirm_later(dropped.map_ok(move |count| format!("the rule's counter on {name} reached {count}")));
+        let act = async {
+            for act in acts {
+                act.await?;
+            }
+            Ok(())
+        };
+        injector.strike(victim.clone(), act, undo).await?;
+        let matched = firewall::matched(container, table);
+        injector.confirm_later(matched.map_ok(move |count| format!("the rule's counter on {victim} reached {count}")));
         Ok(())
     }
 }
@@ -63,13 +88,14 @@ impl NetworkFault {
 impl Fault for NetworkFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
         let peers = self.peers(injector, &machine.name).await?;
-        self.cut(injector, &machine.name, &machine.container, peers.as_deref()).await
+        self.cut(injector, machine.into(), &machine.container, peers.as_deref()).await
     }
 
     /// The managers lose the cluster, and keep their own API server.
     async fn arm_on_driver(&self, injector: &Injector) -> Result<()> {
         let cluster = &injector.cluster;
         let management = cluster.management.as_ref().context("this driver has no network of its own")?;
-        self.cut(injector, "driver", &management.managers, Some(&format!("!= {}", cluster.subnet.management()))).await
+        self.cut(injector, Victim::Driver, &management.managers, Some(&format!("!= {}", cluster.subnet.management())))
+            .await
     }
 }

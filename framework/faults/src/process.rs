@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use futures::TryFutureExt;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::scenario::{ProcessAction, Program};
 
 use crate::fault::Fault;
-use crate::injector::{Injector, shell};
+use crate::injector::Injector;
+use crate::undo::Undo;
 
 /// Scripts get the program's name as `$1`. Each act returns only once the process is in the state that it is after.
 const PRELUDE: &str = r#"
-    pattern="^(/usr/local/bin/)?$1( |\$)" manifest=/etc/kubernetes/manifests/$1.yaml aside=/etc/kubernetes/$1.stopped
+    pattern="^([^ ]*/)?$1( |\$)" manifest=/etc/kubernetes/manifests/$1.yaml aside=/etc/kubernetes/$1.stopped
     state() { ps -o state= -p "$pid" || :; }
     await_death() { while state | grep -q '[^Z]'; do sleep 0.05; done; }
 "#;
@@ -31,18 +31,18 @@ impl Fault for ProcessFault {
                 "paused",
             ),
             // A graceful stop can outlast the fault, as an API server's does while it has watchers.
-            ProcessAction::Stop if program.is_static_pod() => (
+            ProcessAction::Stop if program.is_static_pod() && machine.has(Program::Kubelet) => (
                 r#"mv "$manifest" "$aside"; kill -KILL $pid; await_death"#,
                 r#"[ ! -e "$aside" ] || mv "$aside" "$manifest""#,
                 "stopped",
             ),
-            ProcessAction::Stop => (r#"systemctl stop "$1"; await_death"#, r#"systemctl start "$1""#, "stopped"),
+            ProcessAction::Stop => {
+                (r#"systemctl stop "$1"; await_death"#, r#"systemctl start --no-block "$1""#, "stopped")
+            }
         };
-        let script = |text: String| shell(&machine.container, &format!("{PRELUDE}{text}"), &[program.name()]);
-        let back = injector.await_return(&machine.name);
-        injector
-            .strike(&machine.name, script(format!("{FIND}\n{act}")), script(undo.into()).and_then(|()| back))
-            .await?;
+        let (container, args) = (&machine.container, [program.name()]);
+        let undo = vec![Undo::script(container, &format!("{PRELUDE}{undo}"), &args), Undo::await_etcd(&machine.name)];
+        injector.strike(machine, injector.script(container, &format!("{PRELUDE}{FIND}\n{act}"), &args), undo).await?;
         injector.confirm(format!("{program} on {} was seen {state}", machine.name));
         Ok(())
     }

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use rollcage_cluster::Cluster;
 use rollcage_core::history::{Fact, FaultChange, Occurrence};
-use rollcage_core::scenario::{self, Event, Injection, Process, Role, Scenario, Until};
+use rollcage_core::scenario::{self, Event, Injection, ObjectFault, Process, Role, Scenario, Until};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::fault::Fault;
-use crate::injector::{Injector, Levers, PROOF_LAG};
+use crate::injector::{Injector, PROOF_LAG};
+use crate::levers::Levers;
 use crate::trigger::Trigger;
-use crate::{bad_config, driver, image_pull, leader_flap, machine, network, process, token, vip, webhooks};
+use crate::{bad_config, driver, image_pull, leader_flap, machine, network, object, process, token, vip, webhooks};
 
 pub struct Schedule {
     faults: JoinSet<()>,
@@ -28,6 +29,7 @@ impl Schedule {
             let life = Life {
                 index,
                 spec: spec.clone(),
+                fault: build(&spec.inject, scenario),
                 held: spec.when.hold && scenario.rollout.driver.profile().held_events.contains(&spec.when.event),
                 trigger: Trigger::new(cluster, spec.when),
             };
@@ -46,6 +48,7 @@ impl Schedule {
 struct Life {
     index: usize,
     spec: scenario::Fault,
+    fault: Arc<dyn Fault>,
     held: bool,
     trigger: Trigger,
 }
@@ -54,7 +57,7 @@ impl Life {
     async fn run(mut self, cluster: Arc<Cluster>, levers: Levers, rollout_end: CancellationToken) {
         let Some(trigger) = rollout_end.run_until_cancelled(self.trigger.fired()).await.flatten() else { return };
         let injector = Injector::new(self.index, cluster, levers, &self.spec, trigger, rollout_end);
-        let fault = build(&self.spec.inject);
+        let fault = self.fault.clone();
 
         let outcome = async {
             self.arm(&*fault, &injector).await?;
@@ -85,6 +88,9 @@ impl Life {
     async fn arm(&self, fault: &dyn Fault, injector: &Injector) -> Result<()> {
         if self.spec.target().is(Role::Driver) {
             fault.arm_on_driver(injector).await?;
+        }
+        if self.spec.target().is(Role::Cluster) {
+            fault.arm_on_cluster(injector).await?;
         }
         let machines = injector.targets().await?;
         futures::future::join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
@@ -148,17 +154,24 @@ fn look_for_proof(fault: &dyn Fault, injector: &Injector, fact: &Fact) {
     }
 }
 
-fn build(injection: &Injection) -> Box<dyn Fault> {
+fn build(injection: &Injection, scenario: &Scenario) -> Arc<dyn Fault> {
     match injection {
-        Injection::EtcdLeaderFlap(spec) => Box::new(leader_flap::LeaderFlapFault::new(*spec)),
-        Injection::Vip(spec) => Box::new(vip::VipFault(*spec)),
-        Injection::ImagePull(spec) => Box::new(image_pull::ImagePullFault(*spec)),
-        Injection::BadConfig(spec) => Box::new(bad_config::BadConfigFault(spec.clone())),
-        Injection::Process(Process { name: None, action }) => Box::new(driver::DriverFault(*action)),
-        Injection::Process(Process { name: Some(name), action }) => Box::new(process::ProcessFault(*name, *action)),
-        Injection::Machine(spec) => Box::new(machine::MachineFault(spec.action)),
-        Injection::Network(spec) => Box::new(network::NetworkFault(spec.clone())),
-        Injection::Token(spec) => Box::new(token::TokenFault(spec.action)),
-        Injection::Webhooks(_) => Box::new(webhooks::WebhooksFault),
+        Injection::Disk(spec) => Arc::new(spec.clone()),
+        Injection::Command(spec) => Arc::new(spec.clone()),
+        Injection::Object(ObjectFault::Delete(name)) => Arc::new(object::ObjectFault::Delete(name.clone())),
+        Injection::Object(ObjectFault::Apply(path)) => {
+            let texts = Vec::from_iter(scenario.manifests_at(path).into_iter().map(|(_, text)| text.as_str()));
+            Arc::new(object::ObjectFault::Apply(format!("---\n{}", texts.join("\n---\n"))))
+        }
+        Injection::EtcdLeaderFlap(spec) => Arc::new(leader_flap::LeaderFlapFault::new(*spec)),
+        Injection::Vip(spec) => Arc::new(vip::VipFault(*spec)),
+        Injection::ImagePull(spec) => Arc::new(image_pull::ImagePullFault(*spec)),
+        Injection::BadConfig(spec) => Arc::new(bad_config::BadConfigFault(spec.clone())),
+        Injection::Process(Process { name: None, action }) => Arc::new(driver::DriverFault(*action)),
+        Injection::Process(Process { name: Some(name), action }) => Arc::new(process::ProcessFault(*name, *action)),
+        Injection::Machine(spec) => Arc::new(machine::MachineFault(spec.action)),
+        Injection::Network(spec) => Arc::new(network::NetworkFault(spec.clone())),
+        Injection::Token(spec) => Arc::new(token::TokenFault(spec.action)),
+        Injection::Webhooks(_) => Arc::new(webhooks::WebhooksFault),
     }
 }

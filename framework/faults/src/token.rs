@@ -24,7 +24,7 @@ pub struct TokenFault(pub TokenAction);
 impl Fault for TokenFault {
     /// A token that has not been issued yet is struck as soon as it is. It is never given back: that is the driver's job.
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
-        injector.strike(&machine.name, async { Ok(()) }, async { Ok(()) }).await?;
+        injector.strike(machine, async { Ok(()) }, Vec::new()).await?;
         let (action, later, name, born) = (self.0, injector.clone(), machine.name.clone(), machine.created);
         let since = match injector.cluster.management {
             // Cluster API issues a token before it asks for the machine.

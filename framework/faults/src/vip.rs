@@ -8,15 +8,17 @@ use futures::TryFutureExt;
 use rollcage_cluster::endpoint::{Endpoint, Lease, Vip};
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::subnet::API_PORT;
-use rollcage_core::history::{Fact, Route, World};
+use rollcage_core::history::{Fact, Route, Victim, World};
 use rollcage_core::scenario::{self, VipMode};
 
 use crate::fault::Fault;
-use crate::firewall;
-use crate::injector::{Injector, shell};
+use crate::firewall::{self, Packets};
+use crate::injector::Injector;
+use crate::undo::Undo;
 
 /// The longest that a failover waits for another machine to take over. A lone one gets its address back then.
 const FAILOVER_LIMIT: Duration = Duration::from_secs(4);
+/// With a lease, another machine must first wait that out.
 const LEASE_FAILOVER_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct VipFault(pub scenario::Vip);
@@ -25,35 +27,38 @@ pub struct VipFault(pub scenario::Vip);
 impl Fault for VipFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
         let (cluster, container) = (&injector.cluster, &machine.container);
-        let switch = |script| shell(container, script, &[Vip::AGENT, Vip::PIN]);
+        let switch = async |act, undo| {
+            let units = [Vip::AGENT, Vip::PIN];
+            injector
+                .strike(machine, injector.script(container, act, &units), vec![Undo::script(container, undo, &units)])
+                .await
+        };
         match (self.0.mode, &cluster.endpoint) {
             (VipMode::Failover | VipMode::Flap, Endpoint::Vip(_)) => {
                 // Killed, the agent says no goodbye, and the others must notice its silence.
-                let (act, undo) = (switch("systemctl kill --signal KILL $1"), switch("systemctl start $1"));
-                injector.strike(&machine.name, act, undo).await
+                switch("systemctl kill --signal KILL $1", "systemctl start $1").await
             }
             (VipMode::Failover | VipMode::Flap | VipMode::Split, Endpoint::Lease(lease)) => {
                 // A frozen agent renews nothing, and keeps the address unless it is taken from it.
                 let take = if self.0.mode == VipMode::Split { "" } else { r#"ip address del "$2/32" dev eth0 || :"# };
                 let script = format!("{}\n{take}", Lease::SIGNAL_AGENT);
-                let act = shell(container, &script, &["STOP", &lease.address.to_string()]);
-                injector.strike(&machine.name, act, shell(container, Lease::SIGNAL_AGENT, &["CONT"])).await
+                let act = injector.script(container, &script, &["STOP", &lease.address.to_string()]);
+                injector.strike(machine, act, vec![Undo::script(container, Lease::SIGNAL_AGENT, &["CONT"])]).await
             }
             (VipMode::Failover | VipMode::Flap, Endpoint::Proxy(proxy)) => {
-                let (later, address) = (proxy.clone(), machine.address);
                 injector
-                    .strike(&machine.name, proxy.suspend(address), async move { later.restore(address).await })
+                    .strike(machine, proxy.suspend(machine.address), vec![Undo::RestoreBackend(machine.address)])
                     .await
             }
             (VipMode::Blackhole, endpoint) => {
                 let (name, container) = match endpoint {
-                    Endpoint::Vip(_) | Endpoint::Lease(_) => (machine.name.as_str(), container),
-                    Endpoint::Proxy(proxy) => ("proxy", &proxy.container),
+                    Endpoint::Vip(_) | Endpoint::Lease(_) => (machine.into(), container),
+                    Endpoint::Proxy(proxy) => (Victim::Proxy, &proxy.container),
                 };
                 let requests = format!("ip daddr {} tcp dport {API_PORT}", cluster.subnet.endpoint());
-                let (act, undo) = firewall::drop_packets(injector, container, &[requests], &[]);
-                injector.strike(name, act, undo).await?;
-                let (name, dropped) = (name.to_owned(), firewall::dropped(injector, container));
+                let (act, undo) = Packets { inbound: &[requests], outbound: &[] }.drop(injector, container);
+                injector.strike(name.clone(), act, undo).await?;
+                let dropped = firewall::dropped(injector, container);
                 injector.confirm_later(
                     dropped.map_ok(move |count| format!("{name} dropped {count} packets for the endpoint")),
                 );
@@ -61,15 +66,14 @@ impl Fault for VipFault {
             }
             (VipMode::Split, _) => {
                 let vrrp = ["ip protocol 112".into()];
-                let (act, undo) = firewall::drop_packets(injector, container, &vrrp, &vrrp);
-                injector.strike(&machine.name, act, undo).await
+                let (act, undo) = Packets { inbound: &vrrp, outbound: &vrrp }.drop(injector, container);
+                injector.strike(machine, act, undo).await
             }
             (VipMode::Pin, _) => {
-                let act = switch("systemctl stop $1; systemctl start $2");
-                injector.strike(&machine.name, act, switch("systemctl stop $2; systemctl start $1")).await?;
+                switch("systemctl stop $1; systemctl start $2", "systemctl stop $2; systemctl start $1").await?;
                 // Only the pin can have put the address back, since stopping the agent removed it.
                 let holds = "until ip -o address show | grep -qF \" $1/\"; do sleep 0.1; done";
-                shell(container, holds, &[&cluster.subnet.endpoint().to_string()]).await?;
+                injector.script(container, holds, &[&cluster.subnet.endpoint().to_string()]).await?;
                 let alone = |world: &World| (world.holders == [machine.name.clone()]).then_some(());
                 if cluster.recorder.wait_for(FAILOVER_LIMIT, alone).await.is_some() {
                     injector.confirm(format!("{} alone holds the VIP, with its own agent stopped", machine.name));
@@ -87,8 +91,12 @@ impl Fault for VipFault {
         let dwell = || async {
             let victim = injector.last_strike().map(|(machine, _)| machine).unwrap_or_default();
             let cluster = &injector.cluster;
-            let limit =
-                if matches!(cluster.endpoint, Endpoint::Lease(_)) { LEASE_FAILOVER_LIMIT } else { FAILOVER_LIMIT };
+            let lease = cluster.recorder.world(|world| world.lease_duration).map(|lease| 2 * lease.duration());
+            let limit = if matches!(cluster.endpoint, Endpoint::Lease(_)) {
+                LEASE_FAILOVER_LIMIT.max(lease.unwrap_or_default())
+            } else {
+                FAILOVER_LIMIT
+            };
             cluster.recorder.wait_for(limit, |world| has_left(&world.holders, &victim).then_some(())).await
         };
         injector.pulse(self, self.0.count(), self.0.every(), dwell).await

@@ -6,9 +6,10 @@ use rollcage_cluster::access::Connections;
 use rollcage_cluster::explain;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::plants::call_webhook;
+use rollcage_core::scenario::Program;
 
 use crate::fault::Fault;
-use crate::firewall;
+use crate::firewall::{self, Packets};
 use crate::injector::Injector;
 
 pub struct WebhooksFault;
@@ -16,16 +17,12 @@ pub struct WebhooksFault;
 #[async_trait]
 impl Fault for WebhooksFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
-        if machine.spec.worker {
+        if !machine.has(Program::ApiServer) {
             return Ok(());
         }
-        let (act, undo) = firewall::drop_packets(
-            injector,
-            &machine.container,
-            &[],
-            &[format!("ip daddr {}", injector.cluster.subnet.webhook_service())],
-        );
-        injector.strike(&machine.name, act, undo).await?;
+        let calls = format!("ip daddr {}", injector.cluster.subnet.webhook_service());
+        let (act, undo) = Packets { inbound: &[], outbound: &[calls] }.drop(injector, &machine.container);
+        injector.strike(machine, act, undo).await?;
 
         // A new machine's calls fail for a while by themselves, so the rule must be seen to have a part in it.
         let (dropped, name) = (firewall::dropped(injector, &machine.container), machine.name.clone());

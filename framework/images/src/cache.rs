@@ -51,10 +51,13 @@ impl Cache {
         self.used.lock().expect("no holder panics").clone()
     }
 
-    /// Whether there is an entry of this name, for any inputs.
-    pub(crate) fn has(&self, name: &str) -> bool {
-        let mut entries = self.root.join("images").read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{name}-")))
+    fn name_of(name: &str, inputs: &[u8]) -> String {
+        let key = Sha256::new().chain_update(format!("{LAYOUT} {}", std::env::consts::ARCH)).chain_update(inputs);
+        format!("{name}-{}", hex::encode(&key.finalize()[..6]))
+    }
+
+    pub(crate) fn has(&self, name: &str, inputs: &[u8]) -> bool {
+        self.root.join("images").join(Self::name_of(name, inputs)).exists()
     }
 
     /// Returns the entry for these inputs. If there is none, `build` fills the folder that it is given.
@@ -64,9 +67,7 @@ impl Cache {
         inputs: &[u8],
         build: impl AsyncFnOnce(&Path) -> Result<()>,
     ) -> Result<Entry> {
-        let key = Sha256::new().chain_update(format!("{LAYOUT} {}", std::env::consts::ARCH)).chain_update(inputs);
-        let images = self.root.join("images");
-        let entry = format!("{name}-{}", hex::encode(&key.finalize()[..6]));
+        let (images, entry) = (self.root.join("images"), Self::name_of(name, inputs));
         let path = images.join(&entry);
         self.used.lock().expect("no holder panics").insert(entry);
         if path.exists() {
@@ -93,10 +94,6 @@ pub(crate) async fn lock(folder: &Path) -> Result<File> {
 }
 
 impl Entry {
-    pub(crate) fn has(&self, file: &str) -> bool {
-        self.0.join(file).exists()
-    }
-
     pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.0.join(name)
     }

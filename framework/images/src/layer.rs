@@ -34,10 +34,14 @@ impl Layer {
 
     /// Makes a layer of programs, which land in /usr/local/bin.
     pub fn of_programs(folder: &Path, name: &str, source: &Path, programs: &[&str]) -> Result<()> {
+        Self::of_programs_in("usr/local/bin", folder, name, source, programs)
+    }
+
+    fn of_programs_in(place: &str, folder: &Path, name: &str, source: &Path, programs: &[&str]) -> Result<()> {
         let mut archive = Archive::default();
         for program in programs {
             anyhow::ensure!(source.join(program).exists(), "the packages hold no `{program}`");
-            archive.add_file(format!("usr/local/bin/{program}"), 0o755, source.join(program));
+            archive.add_file(format!("{place}/{program}"), 0o755, source.join(program));
         }
         Self::write(folder, name, archive)
     }
@@ -60,5 +64,6 @@ pub fn make_layers(folder: &Path, programs: &Path) -> Result<()> {
     for component in POD_PROGRAMS {
         Layer::of_programs(folder, component, programs, &[component])?;
     }
-    Layer::of_programs(folder, "node", programs, &NODE_PROGRAMS)
+    // Where Kubernetes' own packages put them.
+    Layer::of_programs_in("usr/bin", folder, "node", programs, &NODE_PROGRAMS)
 }

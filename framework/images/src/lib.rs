@@ -1,13 +1,14 @@
-//! Images, built from Debian and conda-forge packages without any image registry.
+//! Images, built from packages, Go modules and Kubernetes' downloads, without any image registry.
 //!
 //! Building needs the network and no engine. Loading needs the engine and no network.
 //!
 //! This crate is internal to Rollcage and has no stable API.
 
-mod binaries;
+mod builder;
 mod bundle;
 mod cache;
-mod etcd;
+mod go;
+mod kubernetes;
 mod layer;
 mod managers;
 mod oci;
@@ -18,7 +19,8 @@ mod staging;
 mod tool;
 
 pub use cache::Cache;
+pub use kubernetes::{Defaults, Unobtainable};
 pub use layer::{NODE_PROGRAMS, POD_PROGRAMS};
 pub use managers::{ManagerObjects, ManagerSource};
-pub use set::{ImageSet, ManagersImage, Needs, REGISTRY_HOST, reference, tag};
+pub use set::{ImageSet, ManagersImage, Needs, REGISTRY_HOST, etcd_tag, package_version};
 pub use staging::Staging;

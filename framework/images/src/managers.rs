@@ -12,10 +12,11 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
+use crate::builder::Builder;
 use crate::cache::{self, Entry};
+use crate::go::BUILD;
 use crate::layer::Layer;
-use crate::packages::Builder;
-use crate::tool::{GO_BUILD, go, run};
+use crate::tool::run;
 
 /// The programs, in the order of their ports in `run-managers`.
 const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
@@ -48,19 +49,11 @@ impl Builder<'_> {
     async fn released(&self, version: Version) -> Result<Entry> {
         let build = async |folder: &Path| {
             (self.announce)(&format!("building the managers of Cluster API {version} with Go, which takes minutes"));
-            let scratch = tempfile::tempdir_in(folder)?;
-            let go = || {
-                let mut command = go(scratch.path());
-                command.env("GOWORK", "off");
-                command
-            };
+            let scratch = self.module_in(folder).await?;
             let api = (version.minor >= SPLIT_API).then(|| format!("{MODULE}/api@v{version}"));
-            run(go().args(["mod", "init", "rollcage.test/managers"])).await?;
-            run(go().arg("get").args(api).arg(format!("{MODULE}@v{version}"))).await?;
-            let listing = scratch.path().join("module");
-            run(go().args(["list", "-m", "-f", "{{.Dir}}", MODULE]).stdout(File::create(&listing)?)).await?;
-            let module = PathBuf::from(fs::read_to_string(listing)?.trim_end());
-            compile(&module, scratch.path(), &["-mod=mod"], go).await?;
+            scratch.go(["get".into()].into_iter().chain(api).chain([format!("{MODULE}@v{version}")])).await?;
+            let module = PathBuf::from(scratch.go(["list", "-m", "-f", "{{.Dir}}", MODULE]).await?.trim_end());
+            compile(&module, scratch.path(), || scratch.command()).await?;
             store(folder, &module, scratch.path())
         };
         self.cache.entry(&format!("cluster-api-{version}"), b"", build).await
@@ -74,7 +67,8 @@ impl Builder<'_> {
         let programs = self.cache.root().join("checkouts").join(name);
         fs::create_dir_all(&programs)?;
         let _lock = cache::lock(&programs).await?;
-        compile(checkout, &programs, &[], || go(checkout)).await?;
+        let go = self.go().await?;
+        compile(checkout, &programs, || go.command(checkout)).await?;
 
         let mut content = Sha256::new();
         for (manager, package) in MANAGERS.iter().zip(packages(checkout)) {
@@ -95,10 +89,10 @@ fn packages(module: &Path) -> [&'static str; 3] {
     [core, "bootstrap/kubeadm", "controlplane/kubeadm"]
 }
 
-async fn compile(module: &Path, programs: &Path, flags: &[&str], go: impl Fn() -> Command) -> Result<()> {
+async fn compile(module: &Path, programs: &Path, go: impl Fn() -> Command) -> Result<()> {
     for (manager, package) in MANAGERS.iter().zip(packages(module)) {
         let mut build = go();
-        build.args(GO_BUILD).args(flags);
+        build.args(BUILD);
         run(build.arg("-o").arg(programs.join(manager)).arg(format!("{MODULE}/{package}").trim_end_matches('/')))
             .await?;
     }

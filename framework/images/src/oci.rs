@@ -2,15 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
+use oci_spec::image::{
+    ConfigBuilder, Descriptor, ImageConfigurationBuilder, ImageManifestBuilder, MediaType, RootFsBuilder, Sha256Digest,
+};
 use rollcage_engine::Archive;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::layer::Layer;
 
+/// As images and Kubernetes' downloads name it.
+pub const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+
 pub struct ImageSpec {
     layers: Vec<Layer>,
     config: String,
+    manifest: String,
 }
 
 fn digest(text: &str) -> String {
@@ -18,19 +26,30 @@ fn digest(text: &str) -> String {
 }
 
 impl ImageSpec {
-    pub fn new(layers: Vec<Layer>, entrypoint: &[&str]) -> Self {
-        let diff_ids: Vec<_> = layers.iter().map(|layer| format!("sha256:{}", layer.digest)).collect();
-        let config = json!({
-            "architecture": if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" },
-            "os": "linux",
-            "config": {
-                // systemd reads `container` to know that it must leave the host's hardware alone.
-                "Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "container=docker"],
-                "Entrypoint": entrypoint,
-            },
-            "rootfs": {"type": "layers", "diff_ids": diff_ids},
-        });
-        Self { layers, config: config.to_string() }
+    pub fn new(layers: Vec<Layer>, entrypoint: &[&str]) -> Result<Self> {
+        let words = |words: &[&str]| Vec::from_iter(words.iter().map(ToString::to_string));
+        // systemd reads `container` to know that it must leave the host's hardware alone.
+        let variables = words(&["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "container=docker"]);
+        let diff_ids = Vec::from_iter(layers.iter().map(|layer| format!("sha256:{}", layer.digest)));
+        let config = ImageConfigurationBuilder::default()
+            .architecture(ARCHITECTURE)
+            .os("linux")
+            .config(ConfigBuilder::default().env(variables).entrypoint(words(entrypoint)).build()?)
+            .rootfs(RootFsBuilder::default().typ("layers").diff_ids(diff_ids).build()?)
+            .build()?
+            .to_string()?;
+
+        let describe =
+            |kind, digest: &str, size| anyhow::Ok(Descriptor::new(kind, size, digest.parse::<Sha256Digest>()?));
+        let blobs = layers.iter().map(|layer| describe(MediaType::ImageLayer, &layer.digest, layer.size));
+        let manifest = ImageManifestBuilder::default()
+            .schema_version(oci_spec::image::SCHEMA_VERSION)
+            .media_type(MediaType::ImageManifest)
+            .config(describe(MediaType::ImageConfig, &digest(&config), config.len() as u64)?)
+            .layers(blobs.collect::<Result<Vec<_>>>()?)
+            .build()?
+            .to_string()?;
+        Ok(Self { layers, config, manifest })
     }
 
     pub fn short_id(&self) -> String {
@@ -52,19 +71,6 @@ impl ImageSpec {
         );
         archive
     }
-
-    fn manifest(&self) -> String {
-        let descriptor = |kind: &str, digest: &str, size: u64| json!({"mediaType": format!("application/vnd.oci.image.{kind}"), "digest": format!("sha256:{digest}"), "size": size});
-        let layers: Vec<_> =
-            self.layers.iter().map(|layer| descriptor("layer.v1.tar", &layer.digest, layer.size)).collect();
-        json!({
-            "schemaVersion": 2,
-            "mediaType": "application/vnd.oci.image.manifest.v1+json",
-            "config": descriptor("config.v1+json", &digest(&self.config), self.config.len() as u64),
-            "layers": layers,
-        })
-        .to_string()
-    }
 }
 
 /// The files that the registry would hold had the images been pushed to it.
@@ -72,7 +78,7 @@ pub fn registry_storage<'a>(images: impl Iterator<Item = (&'a str, &'a str, &'a 
     let blob = |digest: &str| format!("docker/registry/v2/blobs/sha256/{}/{digest}/data", &digest[..2]);
     let (mut archive, mut stored) = (Archive::default(), BTreeSet::new());
     for (name, tag, image) in images {
-        let manifest = image.manifest();
+        let manifest = image.manifest.clone();
         let (manifest_digest, config_digest) = (digest(&manifest), digest(&image.config));
         archive.add(blob(&manifest_digest), 0o644, manifest);
         archive.add(blob(&config_digest), 0o644, image.config.clone());

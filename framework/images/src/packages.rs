@@ -1,28 +1,21 @@
-//! Makes layers from packages, with mmdebstrap and micromamba on their default sources.
+//! Makes layers from Debian's packages, with mmdebstrap on its default sources.
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::Stdio;
 
 use anyhow::{Context, Result};
-use include_dir::Dir;
-use rollcage_core::release::Version;
 use rollcage_engine::Archive;
 use tokio::process::Command;
 
-use crate::cache::{Cache, Entry};
-use crate::layer::{Layer, make_layers};
+use crate::builder::Builder;
+use crate::cache::Entry;
+use crate::layer::Layer;
 use crate::tool::run;
 
-pub struct Builder<'a> {
-    pub cache: &'a Cache,
-    pub fixtures: &'a Dir<'a>,
-    pub announce: &'a (dyn Fn(&str) + Sync),
-}
-
 impl Builder<'_> {
-    pub async fn machine_root(&self) -> Result<Layer> {
-        self.debian("machine", "bookworm", "apt", |folder| Layer::seal(folder, "root")).await?.layer("root")
+    pub async fn machine_root(&self, has_ssh: bool) -> Result<Layer> {
+        let lists = if has_ssh { "machine-ssh" } else { "machine" };
+        self.debian(lists, "bookworm", "apt", |folder| Layer::seal(folder, "root")).await?.layer("root")
     }
 
     pub async fn pod_root(&self) -> Result<Layer> {
@@ -73,22 +66,13 @@ impl Builder<'_> {
 
     /// Layers `machine`, `etcd` and `pause`.
     pub async fn programs(&self) -> Result<Entry> {
-        let pick = |folder: &Path| {
-            let (root, unpacked) = (Layer::path_in(folder, "root"), tempfile::tempdir_in(folder)?);
-            for entry in tar::Archive::new(File::open(&root)?).entries()? {
-                let mut entry = entry?;
-                if entry.header().entry_type().is_file() && entry.path()?.starts_with("./usr/bin") {
-                    entry.unpack_in(unpacked.path())?;
-                }
-            }
-            let bin = unpacked.path().join("usr/bin");
-            let machine = ["containerd", "containerd-shim-runc-v2", "ctr", "etcdctl", "docker-registry"];
-            Layer::of_programs(folder, "machine", &bin, &machine)?;
-            Layer::of_programs(folder, "etcd", &bin, &["etcd"])?;
-            Layer::of_programs(folder, "pause", &bin, &["catatonit"])?;
-            Ok(fs::remove_file(root)?)
-        };
-        self.debian("programs", "trixie", "extract", pick).await
+        let layers = [("machine", &["etcdctl", "docker-registry"][..]), ("etcd", &["etcd"]), ("pause", &["catatonit"])];
+        self.debian("programs", "trixie", "extract", |folder| pick(folder, &layers)).await
+    }
+
+    pub async fn runtime(&self) -> Result<Layer> {
+        let layers = [("runtime", &["containerd", "containerd-shim-runc-v2", "ctr"][..])];
+        self.debian("runtime", "forky", "extract", |folder| pick(folder, &layers)).await?.layer("runtime")
     }
 
     /// Rollcage's own scripts, units and settings, from `fixtures/images/root`.
@@ -106,37 +90,7 @@ impl Builder<'_> {
         self.cache.entry("overlay", &inputs, async |folder| Layer::write(folder, "root", archive)).await?.layer("root")
     }
 
-    /// Whether conda-forge has the version. The answer is cached too, since a run may have no network.
-    pub async fn is_packaged(&self, version: Version) -> Result<bool> {
-        let package = format!("kubernetes-server=={version}");
-        if self.cache.has(&format!("kubernetes-{version}")) {
-            return Ok(true);
-        }
-        let ask = async |folder: &Path| {
-            (self.announce)(&format!("looking for Kubernetes {version} in conda-forge"));
-            let scratch = tempfile::tempdir_in(folder)?;
-            match run(micromamba(scratch.path()).args(["--dry-run", &package])).await {
-                Err(error) if error.to_string().contains("does not exist") => Ok(fs::write(folder.join("absent"), "")?),
-                outcome => outcome,
-            }
-        };
-        Ok(!self.cache.entry(&format!("lookup-{version}"), package.as_bytes(), ask).await?.has("absent"))
-    }
-
-    /// Layer `node`, and one named after each component.
-    pub async fn kubernetes(&self, version: Version) -> Result<Entry> {
-        let packages = [format!("kubernetes-server=={version}"), format!("kubernetes-client=={version}")];
-        let build = async |folder: &Path| {
-            (self.announce)(&format!("building Kubernetes {version} images from conda-forge packages"));
-            let scratch = tempfile::tempdir_in(folder)?;
-            run(micromamba(scratch.path()).args(&packages)).await?;
-
-            make_layers(folder, &scratch.path().join("env/bin"))
-        };
-        self.cache.entry(&format!("kubernetes-{version}"), packages.concat().as_bytes(), build).await
-    }
-
-    /// Writes the packages of `NAME.packages` to `root.tar`, for `finish` to turn into layers.
+    /// Writes the packages of each `LIST.packages` in a name such as `LIST-LIST` to `root.tar`, for `finish` to turn into layers.
     async fn debian(
         &self,
         name: &str,
@@ -144,9 +98,8 @@ impl Builder<'_> {
         variant: &str,
         finish: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Entry> {
-        let list = self.fixtures.get_file(format!("images/{name}.packages")).and_then(|file| file.contents_utf8());
-        let lines = list.with_context(|| format!("{name}.packages is missing"))?.lines();
-        let packages: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+        let lists = name.split('-').map(|list| self.list(&format!("{list}.packages")));
+        let packages = lists.collect::<Result<Vec<_>>>()?.concat();
         let arguments = [format!("--variant={variant}"), format!("--include={}", packages.join(",")), suite.to_owned()];
         let build = async |folder: &Path| {
             (self.announce)(&format!("building the {name} layer from Debian packages"));
@@ -160,12 +113,17 @@ impl Builder<'_> {
     }
 }
 
-/// Makes an environment in `scratch/env` from the packages that are added, and leaves nothing elsewhere.
-fn micromamba(scratch: &Path) -> Command {
-    let mut command = Command::new("micromamba");
-    command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
-    command.args(["--platform", if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" }]);
-    command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
-    command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
-    command
+/// Replaces `root.tar` by layers that each hold some of its programs.
+fn pick(folder: &Path, layers: &[(&str, &[&str])]) -> Result<()> {
+    let (root, unpacked) = (Layer::path_in(folder, "root"), tempfile::tempdir_in(folder)?);
+    for entry in tar::Archive::new(File::open(&root)?).entries()? {
+        let mut entry = entry?;
+        if entry.header().entry_type().is_file() && entry.path()?.starts_with("./usr/bin") {
+            entry.unpack_in(unpacked.path())?;
+        }
+    }
+    for (name, programs) in layers {
+        Layer::of_programs(folder, name, &unpacked.path().join("usr/bin"), programs)?;
+    }
+    Ok(fs::remove_file(root)?)
 }

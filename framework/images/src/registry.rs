@@ -9,7 +9,7 @@ use rollcage_core::scenario::ImagePull;
 use rollcage_engine::haproxy::Admin;
 use rollcage_engine::{Container, ContainerSpec, Engine, Lines, Run};
 
-use crate::set::ImageSet;
+use crate::set::{ImageSet, package_version};
 
 const RULES: &str = "/run/pull-faults.map";
 
@@ -19,7 +19,7 @@ pub struct Registry {
 }
 
 /// One fault's effect on one client.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct PullRule {
     pub fault: usize,
     pub client: Ipv4Addr,
@@ -47,6 +47,17 @@ impl Registry {
         let container = engine.start(run, spec).await?;
         container.upload("/var/lib/registry", images.registry_storage()).await?;
         Ok(Self { container, admin: Admin::connect(engine, address).await? })
+    }
+
+    /// Serves each version's kubeadm, kubelet and kubectl as an apt repository.
+    pub async fn serve_packages(&self, images: &ImageSet) -> Result<()> {
+        for package in images.packages() {
+            let (version, programs) = package?;
+            let folder = format!("/srv/programs/{}", package_version(version));
+            self.container.sh(r#"mkdir -p "$1""#, &[&folder]).await?;
+            self.container.upload(&folder, programs).await?;
+        }
+        self.container.sh_unbounded("publish-packages", &[]).await.map(drop)
     }
 
     pub async fn add(&self, rule: &PullRule) -> Result<()> {

@@ -8,15 +8,24 @@ use rollcage_engine::process_group::ProcessGroup;
 use rustix::process::Signal;
 use tokio::process::Command;
 
-pub const GO_BUILD: [&str; 4] = ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
-
-pub fn go(folder: &Path) -> Command {
-    let mut command = Command::new("go");
-    command.current_dir(folder).envs([("CGO_ENABLED", "0"), ("GOOS", "linux")]).stdout(Stdio::null());
+/// Makes an environment in `scratch/env` from the packages that are added, and leaves nothing elsewhere.
+pub fn micromamba(scratch: &Path) -> Command {
+    let mut command = Command::new("micromamba");
+    command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
+    command.arg("--root-prefix").arg(scratch).arg("--prefix").arg(scratch.join("env"));
+    command.env("MAMBA_REGISTER_ENVS", "false").stdout(Stdio::null());
     command
 }
 
 pub async fn run(command: &mut Command) -> Result<()> {
+    finish(command).await.map(drop)
+}
+
+pub async fn output(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&finish(command.stdout(Stdio::piped())).await?).into_owned())
+}
+
+async fn finish(command: &mut Command) -> Result<Vec<u8>> {
     let program = command.as_std().get_program().to_string_lossy().into_owned();
     tracing::debug!(program, arguments = ?Vec::from_iter(command.as_std().get_args()), "building");
     // A failing mmdebstrap hangs up on its whole process group, which must not be the user's.
@@ -31,5 +40,5 @@ pub async fn run(command: &mut Command) -> Result<()> {
         let lines: Vec<_> = errors.lines().collect();
         bail!("{program} failed ({}):\n{}", output.status, lines[lines.len().saturating_sub(12)..].join("\n"));
     }
-    Ok(())
+    Ok(output.stdout)
 }

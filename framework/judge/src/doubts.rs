@@ -42,6 +42,7 @@ pub fn doubts(run: &RunState) -> Vec<String> {
             _ => {}
         }
     }
+    doubts.extend(run.was_paused.then(|| "the run was paused, and the cluster may have been changed by hand".into()));
     doubts.extend(run.gaps.iter().cloned());
     doubts
 }

@@ -1,9 +1,9 @@
 //! Compares what was seen running with what was asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::{Goal, MachineView, Software, World};
-use rollcage_core::scenario::{ClusterSpec, MachineSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario};
 
 /// The gate that Cluster API turns on by itself, unless it is told otherwise.
 const LOCAL_MODE: &str = "ControlPlaneKubeletLocalMode";
@@ -20,8 +20,10 @@ pub struct Shortfalls {
 
 pub fn shortfalls(world: &World, scenario: &Scenario, goals: &Goal, goal: &ClusterSpec) -> Shortfalls {
     let mut found = Shortfalls::default();
-    for (worker, kind) in [(false, "control planes"), (true, "workers")] {
-        let (count, wanted) = (world.live().filter(|view| view.worker == worker).count(), goal.pool(worker).1);
+    for (pool, kind) in
+        [(Pool::ControlPlane, "control planes"), (Pool::Worker, "workers"), (Pool::Etcd, "machines for etcd")]
+    {
+        let (count, wanted) = (world.live().filter(|view| view.pool() == pool).count(), goal.pool(pool).1);
         if count != wanted {
             found.wrong.push(format!("there are {count} {kind}, not {wanted}"));
         }
@@ -35,25 +37,36 @@ pub fn shortfalls(world: &World, scenario: &Scenario, goals: &Goal, goal: &Clust
         _ => {}
     }
     for view in world.live() {
-        compare(view, &goal.pool(view.worker).0, &mut found);
+        compare(view, &goal.pool(view.pool()).0, &mut found);
+    }
+    // Where the scenario names no etcd, a tool may upgrade it or leave it, but not go half of the way.
+    let versions = BTreeSet::from_iter(world.live().filter_map(|view| view.etcd.as_ref()?.version));
+    if versions.len() > 1 && goal.machine.release.etcd.is_none() {
+        found.unfinished.push(format!(
+            "etcd's members run {}",
+            Vec::from_iter(versions.into_iter().map(String::from)).join(" and ")
+        ));
     }
     found
 }
 
 pub fn runs(view: &MachineView, goal: &ClusterSpec) -> bool {
     let mut found = Shortfalls::default();
-    compare(view, &goal.pool(view.worker).0, &mut found);
+    compare(view, &goal.pool(view.pool()).0, &mut found);
     found.unfinished.is_empty() && found.unseen.is_empty()
 }
 
-/// Cluster API's controller, the user's manifest for it, and a kind config set gates too.
+/// Cluster API's controller, the user's manifest for it, a kind config and a kubeadm config set gates too.
 fn scenarios_own(
     mut stored: BTreeMap<String, bool>,
     scenario: &Scenario,
     goals: &Goal,
     goal: &ClusterSpec,
 ) -> BTreeMap<String, bool> {
-    if scenario.rollout.driver.profile().has_managers || scenario.cluster.kind_config.is_some() {
+    if scenario.rollout.driver.profile().has_managers
+        || scenario.cluster.kind_config.is_some()
+        || scenario.cluster.kubeadm_config.is_some()
+    {
         let earlier = [&goals.initial, &goals.desired].map(|spec| &spec.machine.kubeadm_feature_gates);
         stored.retain(|gate, enabled| {
             let is_left_over = earlier.iter().any(|gates| gates.get(gate) == Some(enabled));
@@ -66,15 +79,14 @@ fn scenarios_own(
 fn compare(view: &MachineView, spec: &MachineSpec, found: &mut Shortfalls) {
     let (name, nothing) = (&view.name, Software::default());
     let software = view.software.as_ref().unwrap_or(&nothing);
-    let kubernetes =
-        Software::PROGRAMS.map(|program| (program, software.versions.get(program).copied(), spec.release.kubernetes));
-    let etcd = ("etcd", view.etcd.as_ref().and_then(|status| status.version), spec.release.etcd);
-    for (program, running, wanted) in kubernetes.into_iter().chain([etcd]) {
-        if view.worker && !["kubelet", "kube-proxy"].contains(&program) {
-            continue;
-        }
+    for program in Software::PROGRAMS.into_iter().chain([Program::Etcd]).filter(|program| view.has(*program)) {
+        let (running, wanted) = match program {
+            Program::Etcd => (view.etcd.as_ref().and_then(|status| status.version), spec.release.etcd),
+            _ => (software.versions.get(program.name()).copied(), Some(spec.release.kubernetes)),
+        };
         match running {
-            Some(running) if running != wanted => {
+            Some(running) if program != Program::Etcd && spec.release.includes(running) => {}
+            Some(running) if let Some(wanted) = wanted.filter(|wanted| *wanted != running) => {
                 found.unfinished.push(format!("{name} runs {program} {running}, not {wanted}"))
             }
             Some(_) => {}

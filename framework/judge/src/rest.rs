@@ -1,6 +1,7 @@
 //! What a cluster looks like when it is at rest, at the start of a run or at its end.
 
 use rollcage_core::history::{Keeper, World};
+use rollcage_core::scenario::Program;
 
 /// After a halt one machine may be pending: it lacks a vote, and may lack a Node.
 pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
@@ -13,7 +14,7 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
             Some(view) if view.destroyed => {
                 found.push(format!("etcd {role} {} outlived its machine, {}", member.id, view.name))
             }
-            Some(view) if !member.learner && lacks_node(&view.name) => {
+            Some(view) if !member.learner && view.has(Program::Kubelet) && lacks_node(&view.name) => {
                 found.push(format!("{} is an etcd voter with no Node", view.name))
             }
             Some(view) if world.member_of(&view.name) != Some(member) => {
@@ -26,9 +27,9 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
         world.nodes.keys().filter(|name| world.nodes_are_current && world.live().all(|view| view.name != **name));
     found.extend(left_behind.map(|name| format!("the Node {name} has no machine")));
 
-    let pending = world.live().filter_map(|view| match view.worker {
-        true => lacks_node(&view.name).then(|| format!("{} is a machine with no Node", view.name)),
-        false => world.voter_of(&view.name).is_none().then(|| format!("{} is a machine with no etcd voter", view.name)),
+    let pending = world.live().filter_map(|view| match view.has(Program::Etcd) {
+        false => lacks_node(&view.name).then(|| format!("{} is a machine with no Node", view.name)),
+        true => world.voter_of(&view.name).is_none().then(|| format!("{} is a machine with no etcd voter", view.name)),
     });
     let mut pending: Vec<_> = pending.collect();
     compare_objects(world, &mut found, &mut pending);
@@ -52,15 +53,18 @@ fn compare_objects(world: &World, found: &mut Vec<String>, pending: &mut Vec<Str
                     found.push(format!("the Machine {name} is {}, and names the Node {node}", view.name))
                 }
                 // A machine that is not a voter yet is pending already.
-                None if world.voter_of(&view.name).is_some() => {
+                None if world.voter_of(&view.name).is_some()
+                    || (!view.has(Program::Etcd) && world.nodes.contains_key(&view.name)) =>
+                {
                     pending.push(format!("the Machine {name} names no Node"))
                 }
                 _ => {}
             },
         }
     }
-    let unowned =
-        world.live().filter(|view| objects.values().all(|object| object.machine.as_ref() != Some(&view.name)));
+    let unowned = world
+        .with(Program::Kubelet)
+        .filter(|view| objects.values().all(|object| object.machine.as_ref() != Some(&view.name)));
     found.extend(unowned.map(|view| format!("{} has no Machine", view.name)));
 }
 

@@ -12,9 +12,11 @@ use crate::verdict::*;
 impl Verdict {
     pub(crate) fn reach(run: &RunState, conclusions: Vec<(Invariant, Conclusion)>) -> Self {
         let (mut violations, mut checks, mut requests) = (Vec::new(), Vec::new(), Requests::default());
+        let mut user_checks = Vec::new();
         for (invariant, conclusion) in conclusions {
             checks.push(conclusion.result(invariant));
             requests = conclusion.requests.unwrap_or(requests);
+            user_checks.extend(conclusion.user_checks);
             violations.extend(conclusion.findings.into_iter().map(|finding| Violation {
                 invariant,
                 message: finding.message,
@@ -57,6 +59,7 @@ impl Verdict {
             halt_reason: run.attempts.first().and_then(|attempt| attempt.excuse()),
             halt_cause: run.halt_cause(),
             checks,
+            user_checks,
             faults: fault_results(run),
             requests,
             stall_after: run.scenario.rollout.stall_after(),
@@ -130,7 +133,7 @@ fn fault_results(run: &RunState) -> Vec<FaultResult> {
             confirmed: fault.proof.is_some(),
             held: fault.held,
             healed: fault.healed.is_some(),
-            struck: fault.strikes.iter().map(|strike| strike.machine.clone()).collect(),
+            struck: fault.strikes.iter().map(|strike| strike.victim.to_string()).collect(),
             proof: fault.proof.as_ref().map(|(_, proof)| proof.clone()),
         })
         .collect()

@@ -74,6 +74,9 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub halt_cause: Option<HaltCause>,
     pub checks: Vec<CheckResult>,
+    /// The scenario's own `checks`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub user_checks: Vec<UserCheckResult>,
     pub faults: Vec<FaultResult>,
     pub requests: Requests,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,6 +126,14 @@ pub struct CheckResult {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct UserCheckResult {
+    pub name: String,
+    pub state: CheckState,
+    /// Why it did not hold, with its own output.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct FaultResult {
     pub kind: &'static str,
     pub description: String,
@@ -152,6 +163,8 @@ pub struct Requests {
     /// Of a Service, as a pod sees it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub longest_service_outage_millis: Option<Millis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub longest_dns_outage_millis: Option<Millis>,
     pub outages: Vec<Outage>,
 }
 
@@ -213,6 +226,7 @@ impl Verdict {
             halt_reason: None,
             halt_cause: None,
             checks: Vec::new(),
+            user_checks: Vec::new(),
             faults: Vec::new(),
             requests: Requests::default(),
             workload: None,

@@ -2,6 +2,7 @@
 # Follows a machine's components. It runs twice a second, so it starts no process unless something has changed.
 #
 #   state NAME=PROCESS:HEALTHY:MANIFEST…   on a change
+#   joined yes|no                          on a change: whether kubeadm's files are there, which `kubeadm reset` removes
 #   waited NANOSECONDS                     every 2 s: the longest that a component has waited for the processor
 
 names=(etcd kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet containerd)
@@ -67,6 +68,10 @@ for ((tick = 0; ; tick++)); do
   missing=()
   for name in "${names[@]}"; do identify "${pids[$name]:-none}" "$name" || missing+=("$name"); done
   [ ${#missing[@]} = 0 ] || find_processes "${missing[@]}"
+  joined=no
+  [ ! -e /etc/kubernetes/pki/ca.crt ] && [ ! -e /var/lib/kubelet/config.yaml ] || joined=yes
+  [ $joined = "${was_joined:-}" ] || echo "joined $joined" || exit
+  was_joined=$joined
   line=state
   for name in "${names[@]}"; do
     process='' healthy=''

@@ -38,8 +38,20 @@ for port in $(ss --no-header --listening --tcp --processes | awk '/"etcd"/ { sub
   done
 done
 
+# These two read their certificate only when they start. The API server reads its own again by itself.
+for program in controller-manager scheduler; do
+  pid=$(pgrep -n -f "^kube-$program ") || continue
+  started=$(($(date +%s) - $(ps -o etimes= -p "$pid")))
+  shown=/run/rollcage-$program-$pid
+  [ "$(stat -c %Y $program.conf)" -gt $((started + 2)) ] || grep client-certificate $program.conf >"$shown"
+  if [ -e "$shown" ] && grep client-certificate $program.conf | cmp -s - "$shown"; then state=yes; else state=no; fi
+  echo "certificates/kube-$program/in-use $state"
+done
+
 served=$(curl --silent --insecure --noproxy '*' --max-time 3 --output /dev/null --write-out '%{certs}' "https://$1:6443/")
 echo "$served" | grep -m 1 'Subject Alternative Name' | grep -oE '(DNS|IP Address):[^, ]+' |
   sed 's|^[^:]*:\(.*\)|certificates/kube-apiserver/\1 present|'
+if echo "$served" | grep -qF "$(sed -n 3p pki/apiserver.crt)"; then state=yes; else state=no; fi
+echo "certificates/kube-apiserver/in-use $state"
 expiry=$(echo "$served" | sed -n 's/^Expire date://p' | head -n 1)
 [ "$(date --date "$expiry" +%s)" -lt "$(date --date '30 days' +%s)" ] || echo "certificates/kube-apiserver/lifetime a-month-or-more"

@@ -37,10 +37,10 @@ impl Poller for ApiPoller {
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
         // Losing one server says nothing about the others.
-        let mut listing = self.list().await;
+        let mut listing = self.list(cluster).await;
         if listing.is_none() {
             self.client = cluster.serving_client().ok();
-            listing = self.list().await;
+            listing = self.list(cluster).await;
         }
         let recorder = &cluster.recorder;
         let nodes = listing.as_ref().map(Listing::nodes);
@@ -71,11 +71,12 @@ pub fn record_list(recorder: &Recorder, list: AddressList, entries: Vec<ListEntr
 }
 
 impl ApiPoller {
-    async fn list(&self) -> Option<Listing> {
+    async fn list(&self, cluster: &Cluster) -> Option<Listing> {
         let client = self.client.as_ref()?;
         // Pods come first: by the time that a drained pod is seen gone, its Node is then seen cordoned.
         let listing = async {
-            let (pods, nodes) = (objects::pods(client).await?, objects::nodes(client).await?);
+            let (mut pods, mut nodes) = (objects::pods(client).await?, objects::nodes(client).await?);
+            cluster.machines.rename_nodes(&mut nodes, &mut pods);
             let budgets = kube::Api::all(client.clone()).list(&Default::default()).await?.items;
             anyhow::Ok(Listing { pods, nodes, budgets, service: objects::get(client, KUBERNETES_SERVICE).await? })
         };

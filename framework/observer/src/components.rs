@@ -43,7 +43,9 @@ impl Poller for ComponentsPoller {
                 let heard = Arc::new(AtomicU64::new(recorder.now()));
                 (start(&heard), heard)
             });
-            if !recorder.world(|world| world.machine(&machine.name).is_some_and(|view| view.running)) {
+            // One that has been reset is watched for its return.
+            if !recorder.world(|world| world.machine(&machine.name).is_some_and(|view| view.running || view.destroyed))
+            {
                 heard.store(recorder.now(), Ordering::Relaxed);
             } else if watcher.is_finished() {
                 *watcher = start(heard);
@@ -57,6 +59,7 @@ impl Poller for ComponentsPoller {
 async fn watch(recorder: Recorder, machine: Machine, heard: Arc<AtomicU64>) -> Result<()> {
     let (mut lines, name) = (machine.container.follow_bash(FOLLOW, &[]).await?, &machine.name);
     let (mut known, mut sampled, mut inspections) = (Components::new(), None, JoinSet::new());
+    let mut has_joined = false;
     while let Some(line) = lines.next_line().await? {
         let now = recorder.now();
         heard.store(now, Ordering::Relaxed);
@@ -71,6 +74,14 @@ async fn watch(recorder: Recorder, machine: Machine, heard: Arc<AtomicU64>) -> R
                 inspections.spawn(inspect_machine(recorder.clone(), machine.clone()));
             }
             known = components;
+        } else if let Some(answer) = line.strip_prefix("joined ") {
+            let was_out = recorder.world(|world| world.machine(name).is_some_and(|view| view.destroyed));
+            let is_out = answer == "no" && (has_joined || was_out);
+            has_joined = answer == "yes";
+            if is_out != was_out {
+                recorder.record(Fact::Reset { machine: name.clone(), is_out });
+                recorder.record(Fact::Components { machine: name.clone(), components: known.clone() });
+            }
         } else if let Some(Ok(nanoseconds)) = line.strip_prefix("waited ").map(str::parse::<u64>)
             // The first sample covers all the time since the processes started.
             && let Some(before) = sampled.replace(now)

@@ -9,6 +9,7 @@ use rollcage_cluster::Cluster;
 use rollcage_cluster::endpoint::Endpoint;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::history::{AddressList, Fact, ListEntry, Source};
+use rollcage_core::scenario::Program;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -26,7 +27,7 @@ impl Poller for EndpointPoller {
     const PERIOD: Duration = Duration::from_millis(100);
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
-        let mut machines = cluster.machines.control_planes();
+        let mut machines = cluster.machines.with(Program::ApiServer);
         self.watchers.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
         match &cluster.endpoint {
             Endpoint::Vip(_) | Endpoint::Lease(_) => {

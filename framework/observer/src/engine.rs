@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rollcage_cluster::Cluster;
 use rollcage_core::history::{Fact, Source};
+use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
 
 use crate::poller::Poller;
@@ -36,8 +37,12 @@ impl Poller for EnginePoller {
             if known == Some(!running) {
                 cluster.recorder.record(Fact::Container { machine: machine.name.clone(), running });
             }
-            let is_pulling = running && !machine.spec.worker && !self.with_images.contains(&machine.name);
-            if is_pulling && within(LIMIT, machine.missing_images()).await.is_ok_and(|missing| missing.is_empty()) {
+            let is_pulling = running && machine.has(Program::ApiServer) && !self.with_images.contains(&machine.name);
+            if is_pulling
+                && within(LIMIT, cluster.machines.missing_images(&machine))
+                    .await
+                    .is_ok_and(|missing| missing.is_empty())
+            {
                 self.with_images.insert(machine.name.clone());
                 cluster.recorder.record(Fact::ImagesPresent { machine: machine.name });
             }

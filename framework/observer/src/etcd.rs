@@ -9,6 +9,7 @@ use rollcage_cluster::Cluster;
 use rollcage_cluster::access::peer_address;
 use rollcage_core::history::{EtcdStatus, Fact, Member, Source};
 use rollcage_core::release::Version;
+use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
 
 use crate::poller::Poller;
@@ -35,7 +36,7 @@ impl Poller for EtcdPoller {
     const PERIOD: Duration = Duration::from_millis(250);
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
-        let (recorder, machines) = (&cluster.recorder, cluster.machines.control_planes());
+        let (recorder, machines) = (&cluster.recorder, cluster.machines.with(Program::Etcd));
         self.clients.retain(|name, _| machines.iter().any(|machine| machine.name == *name));
         for machine in machines {
             if let Entry::Vacant(vacancy) = self.clients.entry(machine.name) {

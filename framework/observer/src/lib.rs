@@ -29,13 +29,13 @@ use anyhow::{Result, bail};
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::DriverKind;
+use rollcage_core::scenario::{DriverKind, Program};
 use rollcage_images::registry::{Registry, parse_pull};
 use rollcage_recorder::Barrier;
 use tokio::task::{AbortHandle, JoinSet};
 
-pub use inspect::{inspect_pod_network, inspect_software};
-pub use stock::Stocktaker;
+pub use inspect::{inspect_lease, inspect_pod_network, inspect_software};
+pub use stock::{Stocktaker, await_workloads};
 pub use work::FreshWork;
 
 /// Observes until it is dropped.
@@ -64,6 +64,7 @@ impl Observer {
         let mut silent = vec![
             ("the webhook", tasks.spawn(webhook::watch(cluster.clone(), webhook.listen()))),
             ("the Service", tasks.spawn(on_each_machine(cluster.clone(), service::ask_from))),
+            ("the cluster's DNS", tasks.spawn(on_each_machine(cluster.clone(), service::look_up_from))),
             ("the register", tasks.spawn(watch::follow(cluster.clone()))),
             ("Secrets", tasks.spawn(follow_secrets(cluster.clone()))),
             ("the registry", tasks.spawn(follow_registry(cluster.recorder.clone(), registry))),
@@ -85,7 +86,7 @@ impl Observer {
     }
 }
 
-/// Keeps `watch` going on every machine for as long as that exists. It ends whenever its machine is restarted.
+/// Keeps `watch` going on every node's machine for as long as that exists. It ends whenever its machine is restarted.
 async fn on_each_machine<F>(cluster: Arc<Cluster>, watch: fn(Arc<Cluster>, Machine) -> F)
 where
     F: Future<Output = Result<()>> + Send + 'static,
@@ -94,7 +95,7 @@ where
     loop {
         while watchers.try_join_next().is_some() {}
         running.retain(|_, watcher| !watcher.is_finished());
-        for machine in cluster.machines.list() {
+        for machine in cluster.machines.with(Program::Kubelet) {
             running.entry(machine.name.clone()).or_insert_with(|| watchers.spawn(watch(cluster.clone(), machine)));
         }
         tokio::time::sleep(Duration::from_secs(1)).await;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use rollcage_cluster::Cluster;
 use rollcage_cluster::access::Connections;
 use rollcage_core::history::{Fact, Probe, Route};
+use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
@@ -40,7 +41,7 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
 
     let mut clients = BTreeMap::new();
     tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |cluster| {
-        let machines = cluster.machines.control_planes().into_iter();
+        let machines = cluster.machines.with(Program::ApiServer).into_iter();
         clients = machines
             .filter_map(|machine| {
                 let known = clients.remove(&machine.name);

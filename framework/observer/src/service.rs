@@ -1,4 +1,4 @@
-//! Has a pod on each machine ask a Service, all along.
+//! Has a pod on each machine ask a Service and the cluster's DNS, all along.
 
 use std::sync::Arc;
 
@@ -9,8 +9,23 @@ use rollcage_core::history::Fact;
 
 const ASK: &str = include_str!("../scripts/service.sh");
 
+const LOOK_UP: &str = include_str!("../scripts/dns.sh");
+
 pub async fn ask_from(cluster: Arc<Cluster>, machine: Machine) -> Result<()> {
-    let mut lines = machine.container.follow_bash(ASK, &[&cluster.subnet.webhook_service().to_string()]).await?;
+    follow(&cluster, &machine, ASK, |machine, answers| Fact::ServiceAnswers { machine, answers }).await
+}
+
+pub async fn look_up_from(cluster: Arc<Cluster>, machine: Machine) -> Result<()> {
+    follow(&cluster, &machine, LOOK_UP, |machine, answers| Fact::DnsAnswers { machine, answers }).await
+}
+
+async fn follow(
+    cluster: &Cluster,
+    machine: &Machine,
+    script: &str,
+    fact: fn(String, Option<bool>) -> Fact,
+) -> Result<()> {
+    let mut lines = machine.container.follow_bash(script, &[&cluster.subnet.webhook_service().to_string()]).await?;
     let mut known = None;
     loop {
         let line = lines.next_line().await.ok().flatten();
@@ -21,7 +36,7 @@ pub async fn ask_from(cluster: Arc<Cluster>, machine: Machine) -> Result<()> {
             _ => None,
         };
         if std::mem::replace(&mut known, answers) != answers {
-            cluster.recorder.record(Fact::ServiceAnswers { machine: machine.name.clone(), answers });
+            cluster.recorder.record(fact(machine.name.clone(), answers));
         }
         if line.is_none() {
             return Ok(());

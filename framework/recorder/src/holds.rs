@@ -40,11 +40,22 @@ pub struct Holds {
     pub fresh_look: Barrier,
     /// Answered once every fault that is due and holds the rollout is armed.
     pub due_faults: Barrier,
+    /// Each pause by hand holds a weak reference.
+    pauses: Arc<()>,
 }
 
 impl Holds {
     pub fn new(recorder: Recorder) -> Self {
-        Self { recorder, fresh_look: Barrier::default(), due_faults: Barrier::default() }
+        Self { recorder, fresh_look: Barrier::default(), due_faults: Barrier::default(), pauses: Arc::default() }
+    }
+
+    /// Until the guard is dropped, time does not count against the driver.
+    pub fn stop_clock(&self) -> impl Drop + use<> {
+        Arc::downgrade(&self.pauses)
+    }
+
+    pub fn is_clock_stopped(&self) -> bool {
+        Arc::weak_count(&self.pauses) > 0
     }
 
     /// Returns once the effects of the last step have been seen, and the faults that they trigger are armed.

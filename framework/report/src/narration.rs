@@ -1,14 +1,14 @@
 //! A history as it would be told to someone watching.
 
 use rollcage_core::history::{Claim, Fact, FaultChange, Stage};
-use rollcage_core::scenario::Scenario;
+use rollcage_core::scenario::{Moment, Scenario};
 use rollcage_core::secrets::redact;
 
 use crate::printable;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
-    /// `stage`, `step`, `wait`, `event`, `fault`, `driver`, `client`, `note` or `error`.
+    /// `stage`, `step`, `wait`, `event`, `fault`, `driver`, `client`, `check`, `note` or `error`.
     pub kind: &'static str,
     pub text: String,
 }
@@ -28,13 +28,28 @@ pub fn narrate(fact: &Fact, scenario: &Scenario) -> Option<Line> {
                 FaultChange::Armed { machines, .. } if machines.is_empty() && fault.target().is_plural() => {
                     "lies in wait for new machines".into()
                 }
-                FaultChange::Struck { machine, .. } => format!("strikes {machine}"),
+                FaultChange::Struck { victim, .. } => format!("strikes {victim}"),
                 FaultChange::Confirmed { proof, .. } => format!("is proved: {proof}"),
                 FaultChange::Healed => "is healed".into(),
                 FaultChange::Failed { error } => format!("failed: {error}"),
                 FaultChange::Armed { .. } | FaultChange::Released { .. } => return None,
             };
             ("fault", format!("{} {change}", fault.inject))
+        }
+        Fact::Check { index, moment, error, .. } => {
+            let when = if *moment == Moment::End {
+                "at the end"
+            } else if *moment == Moment::Before {
+                "before the rollout"
+            } else {
+                "now"
+            };
+            let outcome =
+                error.as_ref().map_or(format!("passes {when}"), |error| format!("fails {when}: {}", abridged(error)));
+            ("check", format!("{} {outcome}", scenario.checks.get(*index)?.name))
+        }
+        Fact::Reset { machine, is_out } => {
+            ("event", format!("{machine} {}", if *is_out { "is reset" } else { "joins again" }))
         }
         Fact::Remark { text } => ("note", text.clone()),
         Fact::Driver(state) => ("driver", format!("is {state}")),

@@ -32,6 +32,12 @@ pub fn plan(scenario: &Scenario, shortened: &[ShortenedTimeout], remarks: &[Stri
         let words: Vec<_> = workload.command.iter().map(|word| &**word).collect();
         lines.push(("workload", format!("at {}: {words:?}", workload.when)));
     }
+    for words in &scenario.cluster.setup {
+        lines.push(("setup", format!("{:?}", Vec::from_iter(words.iter().map(|word| &**word)))));
+    }
+    for check in &scenario.checks {
+        lines.push(("check", format!("{}: {}", check.name, list(check.at.iter().map(ToString::to_string).collect()))));
+    }
     if rollout.correction.is_some() {
         lines.push(("correction", scenario.corrected().to_string()));
     }

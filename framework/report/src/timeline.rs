@@ -106,7 +106,7 @@ impl Timeline {
         let lane = self.lanes.get(&Place::Fault(index));
         let is_open = lane.and_then(|lane| lane.bands.last()).is_some_and(|band| band.to.is_none());
         let state = match change {
-            FaultChange::Struck { machine, .. } => Some(("struck", format!("{fault} on {machine}"))),
+            FaultChange::Struck { victim, .. } => Some(("struck", format!("{fault} on {victim}"))),
             FaultChange::Armed { .. } if is_open => return,
             FaultChange::Armed { .. } | FaultChange::Released { .. } => Some(("armed", format!("{fault} is armed"))),
             FaultChange::Healed | FaultChange::Failed { .. } => None,

@@ -18,6 +18,6 @@ mod shell;
 pub use console::Console;
 pub use failure::Failure;
 pub use output::OutputFolder;
-pub use run::{Options, build_image_set, build_images};
+pub use run::{Options, PauseOn, build_image_set, build_images};
 pub use selection::{BuiltIn, Filters, Selected, select};
 pub use shell::shell_line;

@@ -6,9 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rollcage_core::scenario::{FILE_FIELDS, FOLDER_FIELDS, Scenario};
+use rollcage_core::scenario::{COMMAND_FIELDS, FILE_FIELDS, FOLDER_FIELDS, Scenario, texts_at};
 use rollcage_core::secrets::{json_with_stand_ins, with_stand_ins};
-use serde_json::Value;
 
 use crate::layout;
 use crate::selection::{Selected, programs, read_text};
@@ -30,10 +29,10 @@ pub fn rehome(selected: &Selected, out: &Path) -> Result<String> {
     let (scenario, mut copy) = (&selected.scenario, json_with_stand_ins(&selected.scenario)?);
     let mut copier =
         Copier { selected, out, moved: BTreeMap::new(), has_stand_ins: copy != serde_json::json!(scenario) };
-    for path in paths_at(&mut copy, &FILE_FIELDS) {
+    for path in texts_at(&mut copy, &FILE_FIELDS) {
         *path = copier.copy_attachment(path)?;
     }
-    for path in paths_at(&mut copy, &FOLDER_FIELDS) {
+    for path in texts_at(&mut copy, &FOLDER_FIELDS) {
         *path = copier.original(path)?;
     }
     for (path, text) in &scenario.command_files {
@@ -47,27 +46,11 @@ pub fn rehome(selected: &Selected, out: &Path) -> Result<String> {
             Err(_) => drop(copier.moved.insert(path.clone(), copier.original(&path)?)),
         }
     }
-    for word in paths_at(&mut copy, &["/rollout/command", "/workload/command"]) {
+    for word in texts_at(&mut copy, &COMMAND_FIELDS) {
         *word = copier.rewritten(word);
     }
     let note = if copier.has_stand_ins { STAND_INS } else { "" };
     Ok(format!("{note}{}", serde_json::from_value::<Scenario>(copy)?.to_yaml()))
-}
-
-fn paths_at<'a>(scenario: &'a mut Value, pointers: &[&str]) -> Vec<&'a mut String> {
-    fn collect<'a>(value: &'a mut Value, pointer: String, wanted: &[&str], found: &mut Vec<&'a mut String>) {
-        match value {
-            Value::String(path) if wanted.contains(&pointer.as_str()) => found.push(path),
-            Value::Array(items) => items.iter_mut().for_each(|item| collect(item, pointer.clone(), wanted, found)),
-            Value::Object(fields) => {
-                fields.iter_mut().for_each(|(name, field)| collect(field, format!("{pointer}/{name}"), wanted, found))
-            }
-            _ => {}
-        }
-    }
-    let mut found = Vec::new();
-    collect(scenario, String::new(), pointers, &mut found);
-    found
 }
 
 impl Copier<'_> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rollcage_judge::Verdict;
 use rollcage_runner::campaign::{Campaign, Pace, Results, Shard};
-use rollcage_runner::{Options, OutputFolder, Selected, build_images, saved};
+use rollcage_runner::{Failure, Options, OutputFolder, PauseOn, Selected, build_images, saved};
 
 use crate::arguments::{Clusters, Filters};
 use crate::exit::{Exit, Outcome, report};
@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Leave each cluster running afterwards, until `rollcage clean`
     #[arg(long)]
     keep: bool,
+    /// Wait at the first such event, or at a failure, with the faults in place; may be repeated
+    #[arg(long, value_name = "EVENT|failure", conflicts_with = "jobs")]
+    pause_on: Vec<PauseOn>,
     /// Say what would be run, and start nothing
     #[arg(long)]
     dry_run: bool,
@@ -58,6 +61,19 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Outcome {
     let selection = arguments.filters.select(&arguments.paths)?;
     let scenarios: Vec<_> = selection.iter().map(|selected| &selected.scenario).collect();
+    for (scenario, pause) in
+        scenarios.iter().flat_map(|scenario| arguments.pause_on.iter().map(move |pause| (scenario, pause)))
+    {
+        if let PauseOn::Event(event) = pause
+            && !scenario.rollout.driver.profile().has(*event)
+        {
+            let driver = scenario.rollout.driver;
+            return Err(Failure::bad_input(format!(
+                "--pause-on: `{event}` never comes in {}: the `{driver}` driver has no such step",
+                scenario.name
+            )));
+        }
+    }
     let durations = arguments.durations.as_deref().map(saved::earlier).transpose()?;
     let campaign = Campaign::plan(&scenarios, arguments.repeat, arguments.shard, durations.as_ref());
     let (out, continued) = (arguments.out.as_deref(), |path: &Path| campaign.continued_in(path, arguments.resume));
@@ -78,7 +94,8 @@ pub async fn run(arguments: Arguments) -> Outcome {
 }
 
 async fn conduct(campaign: &Campaign, selection: &[Selected], out: &OutputFolder, arguments: &Arguments) -> Outcome {
-    let options = Options { keep: arguments.keep, ..arguments.clusters.options()? };
+    let options =
+        Options { keep: arguments.keep, pause_on: arguments.pause_on.clone(), ..arguments.clusters.options()? };
     let pace = Pace { jobs: arguments.jobs.get(), seed: arguments.seed, fail_fast: arguments.fail_fast };
     let Results { runs, mut trouble } = campaign.conduct(selection, out, &options, pace).await?;
     let verdicts = saved::verdicts(&runs);

@@ -52,7 +52,7 @@ impl Endpoint {
         match self {
             Self::Vip(vip) => vip.attach(machine).await,
             Self::Lease(lease) => lease.attach(machine).await,
-            Self::Proxy(proxy) => proxy.attach(machine).await,
+            Self::Proxy(proxy) => proxy.attach(machine.address).await,
         }
     }
 

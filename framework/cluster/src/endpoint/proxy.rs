@@ -9,75 +9,67 @@ use rollcage_engine::{Container, ContainerSpec};
 use rollcage_images::ImageSet;
 
 use crate::kind_names::BALANCER;
-use crate::machine::Machine;
 use crate::network::Network;
 use crate::subnet::{API_PORT, Subnet};
-
-const KINDS_BACKEND: &str = "kube-apiservers";
 
 #[derive(Clone)]
 pub struct Proxy {
     pub container: Container,
     admin: Admin,
-    backend: &'static str,
 }
 
 struct Server {
-    name: String,
     address: Ipv4Addr,
     is_enabled: bool,
     takes_traffic: bool,
 }
 
 impl Proxy {
+    /// What its container runs.
+    pub(crate) fn command(subnet: Subnet) -> Vec<String> {
+        let script = r#"printf %s "$0" >/run/proxy.cfg && exec haproxy -db -f /run/proxy.cfg"#;
+        ["sh", "-c", script, &config(subnet)].map(String::from).into()
+    }
+
     pub(super) async fn start(network: &Network, images: &ImageSet) -> Result<Self> {
         let (engine, run, subnet) = (&network.engine, &network.run, network.subnet);
-        let script = r#"printf %s "$0" >/run/proxy.cfg && exec haproxy -db -f /run/proxy.cfg"#;
         let spec = ContainerSpec {
             name: "proxy".into(),
             image: images.tools(),
             address: subnet.endpoint(),
-            command: ["sh", "-c", script, &config(subnet)].map(String::from).into(),
+            command: Self::command(subnet),
             volumes: Vec::new(),
             host: HostConfig { cap_add: Some(vec!["NET_ADMIN".into()]), ..Default::default() },
         };
         let container = engine.start(run, spec).await?;
-        Ok(Self { container, admin: Admin::connect(engine, subnet.endpoint()).await?, backend: "api" })
+        Ok(Self { container, admin: Admin::connect(engine, subnet.endpoint()).await? })
     }
 
-    /// The load balancer that kind is about to start and configure.
+    /// The load balancer that kind is about to start.
     pub(super) fn kinds(network: &Network) -> Result<Self> {
         let (engine, run, subnet) = (&network.engine, &network.run, network.subnet);
         let container = engine.container(run, BALANCER);
-        Ok(Self { container, admin: Admin::at(engine, subnet.endpoint())?, backend: KINDS_BACKEND })
+        Ok(Self { container, admin: Admin::at(engine, subnet.endpoint())? })
     }
 
     /// HAProxy takes a server that leaves maintenance for healthy, so it is marked down until a check passes.
-    pub(super) async fn attach(&self, machine: &Machine) -> Result<()> {
-        let (address, name) = (machine.address, format!("{}/{}", self.backend, machine.address));
-        if self.backend == KINDS_BACKEND {
-            if !machine.is_new {
-                return Ok(());
-            }
-            // With kind's own settings. A reload would leave open connections to a process that takes no orders.
-            self.admin.ask(&format!("add server {name} {address}:{API_PORT} check check-ssl verify none")).await?;
-            self.admin.tell(&format!("enable health {name}")).await?;
-        }
+    pub(super) async fn attach(&self, backend: Ipv4Addr) -> Result<()> {
+        let name = format!("api/{backend}");
         self.admin.tell(&format!("set weight {name} 0; enable server {name}; set server {name} health down")).await?;
-        self.admin.tell(&format!("set weight {name} 1")).await
+        self.restore(backend).await
     }
 
     pub(super) async fn withdraw(&self, backend: Ipv4Addr) -> Result<()> {
-        self.tell_each(backend, |name| format!("disable server {name}; shutdown sessions server {name}")).await
+        self.admin.tell(&format!("disable server api/{backend}; shutdown sessions server api/{backend}")).await
     }
 
     /// Cuts a backend's connections and sends it no more, until [`Self::restore`]. Withdrawal is separate.
     pub async fn suspend(&self, backend: Ipv4Addr) -> Result<()> {
-        self.tell_each(backend, |name| format!("set weight {name} 0; shutdown sessions server {name}")).await
+        self.admin.tell(&format!("set weight api/{backend} 0; shutdown sessions server api/{backend}")).await
     }
 
     pub async fn restore(&self, backend: Ipv4Addr) -> Result<()> {
-        self.tell_each(backend, |name| format!("set weight {name} 1")).await
+        self.admin.tell(&format!("set weight api/{backend} 1")).await
     }
 
     /// The backends that have been attached and not withdrawn, each with whether it gets new connections.
@@ -86,23 +78,15 @@ impl Proxy {
         Ok(enabled.map(|server| (server.address, server.takes_traffic)).collect())
     }
 
-    /// kind names its servers after their containers, so they are found by address.
-    async fn tell_each(&self, address: Ipv4Addr, command: impl Fn(&str) -> String) -> Result<()> {
-        for server in self.servers().await?.iter().filter(|server| server.address == address) {
-            self.admin.tell(&command(&format!("{}/{}", self.backend, server.name))).await?;
-        }
-        Ok(())
-    }
-
     async fn servers(&self) -> Result<Vec<Server>> {
         let server = |line: &str| {
             // An operational state of 2 is up, and an administrative state of 1 is disabled.
             let words: Vec<_> = line.split_whitespace().collect();
-            let &[name, address, state, flags, weight] = words.get(3..8)? else { return None };
+            let &[address, state, flags, weight] = words.get(4..8)? else { return None };
             let (is_enabled, takes_traffic) = (flags.parse::<u8>().ok()? & 1 == 0, state == "2" && weight != "0");
-            Some(Server { name: name.into(), address: address.parse().ok()?, is_enabled, takes_traffic })
+            Some(Server { address: address.parse().ok()?, is_enabled, takes_traffic })
         };
-        Ok(self.admin.ask(&format!("show servers state {}", self.backend)).await?.lines().filter_map(server).collect())
+        Ok(self.admin.ask("show servers state api").await?.lines().filter_map(server).collect())
     }
 }
 

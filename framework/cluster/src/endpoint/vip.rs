@@ -44,7 +44,10 @@ impl Vip {
         );
         files.add("vip-pin.conf", 0o644, self.config(machine, "", "priority 254"));
         machine.container.upload("/etc/rollcage", files).await?;
-        machine.container.sh("systemctl start \"$1\"", &[Self::AGENT]).await.map(drop)
+        let start = r#"
+            [ -x /usr/sbin/keepalived ] || { echo 'its image has no keepalived; use `endpoint: proxy` or `lease`' >&2; exit 1; }
+            systemctl start "$1""#;
+        machine.container.sh(start, &[Self::AGENT]).await.map(drop)
     }
 
     pub(super) async fn withdraw(&self, machine: &Machine) -> Result<()> {

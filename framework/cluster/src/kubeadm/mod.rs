@@ -1,13 +1,15 @@
 //! kubeadm: the configuration that it is given, and what it makes of that.
 
 mod config;
-mod inherited;
 mod reference;
-mod v1beta3;
+mod settings;
+mod stored;
+mod token;
 
-pub(crate) use config::init;
-pub use config::{
-    Join, PATCHES, apply_spec, component_configurations, has_spec, new_token, shortened_timeouts, token_secret,
-};
-pub use inherited::Inherited;
+pub(crate) mod v1beta3;
+
+pub use config::{API_VERSION, Join, PATCHES, Site, external_etcd, shortened_timeouts};
 pub use reference::Reference;
+pub use settings::{apply_kubelet_config, apply_spec, section, volume};
+pub use stored::{Update, cluster_configuration};
+pub use token::{new_token, token_secret};

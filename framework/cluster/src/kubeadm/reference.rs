@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, anyhow};
 use rollcage_core::scenario::MachineSpec;
-use rollcage_engine::{Archive, Container, ContainerSpec};
+use rollcage_engine::{Container, ContainerSpec};
 use rollcage_images::REGISTRY_HOST;
 use serde_json::{Value, json};
 
-use super::config::API_VERSION;
-use super::{PATCHES, apply_spec, v1beta3};
+use super::config::{API_VERSION, PATCHES};
+use super::settings::{apply_kubelet_config, apply_spec};
+use super::v1beta3;
 use crate::machines::MachineService;
 
 const CONFIG: &str = "/etc/rollcage/reference.yaml";
@@ -53,8 +54,10 @@ impl Reference {
         });
         let mut cluster =
             json!({"apiVersion": API_VERSION, "kind": "ClusterConfiguration", "imageRepository": REGISTRY_HOST});
-        apply_spec(&mut cluster, spec);
-        let mut files = Archive::default();
+        apply_spec(&mut cluster, spec, &[]);
+        let mut kubelet = json!({"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"});
+        apply_kubelet_config(&mut kubelet, spec, &[]);
+        let mut files = crate::machine::files_of(spec);
         for (name, text) in spec.patches.iter().flat_map(|patches| &patches.files) {
             init["patches"] = json!({"directory": PATCHES});
             files.add(format!("{PATCHES}/{name}"), 0o600, text.clone());
@@ -62,7 +65,7 @@ impl Reference {
         if spec.release.kubernetes.minor <= v1beta3::LAST_MINOR {
             [&mut init, &mut cluster].into_iter().for_each(v1beta3::rewrite);
         }
-        files.add(CONFIG, 0o600, format!("{init:#}\n---\n{cluster:#}\n"));
+        files.add(CONFIG, 0o600, format!("{init:#}\n---\n{cluster:#}\n---\n{kubelet:#}\n"));
         self.container.upload("/", files).await?;
         self.container.sh(WRITE, &[CONFIG]).await.map(drop).context("kubeadm did not write its manifests")
     }
@@ -72,8 +75,13 @@ impl Reference {
         let print =
             "kubeadm config print init-defaults --component-configs KubeletConfiguration,KubeProxyConfiguration";
         let mut documents: Vec<Value> = serde_saphyr::from_multiple(&self.container.sh(print, &[]).await?)?;
-        let clusters = documents.iter_mut().filter(|document| document["kind"] == "ClusterConfiguration");
-        clusters.for_each(|cluster| apply_spec(cluster, spec));
+        for document in &mut documents {
+            match document["kind"].as_str() {
+                Some("ClusterConfiguration") => apply_spec(document, spec, &[]),
+                Some("KubeletConfiguration") => apply_kubelet_config(document, spec, &[]),
+                _ => {}
+            }
+        }
         Ok(documents)
     }
 }

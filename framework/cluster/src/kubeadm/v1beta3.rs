@@ -11,20 +11,27 @@ pub fn flags(list: &Value) -> Value {
     flags.map(|flag| (flag["name"].as_str().unwrap_or_default(), flag["value"].clone())).collect()
 }
 
+/// Flags of either form as a list.
+pub fn flag_list(flags: &Value) -> Vec<Value> {
+    match flags.as_object() {
+        Some(map) => map.iter().map(|(name, value)| json!({"name": name, "value": value})).collect(),
+        None => crate::objects::items(flags).to_vec(),
+    }
+}
+
 pub fn rewrite(document: &mut Value) {
     match document["kind"].as_str().unwrap_or_default() {
         "KubeProxyConfiguration" => document["featureGates"] = json!({"NFTablesProxyMode": true}),
         "KubeletConfiguration" => remove(document, &["failCgroupV1"]),
         "ClusterConfiguration" => {
             document["apiVersion"] = API_VERSION.into();
-            document["apiServer"]["extraArgs"] = flags(&document["apiServer"]["extraArgs"]);
-            remove(document, &["encryptionAlgorithm", "dns"]);
+            for section in ["apiServer", "controllerManager", "scheduler", "etcd/local"] {
+                document.pointer_mut(&format!("/{section}/extraArgs")).into_iter().for_each(|list| *list = flags(list));
+            }
+            remove(document, &["encryptionAlgorithm"]);
         }
-        kind => {
-            // Preflight needs crictl, which machines lack.
-            let skipped =
-                if kind == "InitConfiguration" { json!(["preflight", "addon/coredns"]) } else { json!(["preflight"]) };
-            (document["apiVersion"], document["skipPhases"]) = (API_VERSION.into(), skipped);
+        _ => {
+            document["apiVersion"] = API_VERSION.into();
             let registration = &mut document["nodeRegistration"];
             registration["kubeletExtraArgs"] = flags(&registration["kubeletExtraArgs"]);
             remove(document, &["timeouts"]);

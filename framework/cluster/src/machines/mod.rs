@@ -4,7 +4,11 @@
 
 mod bootstrap;
 mod inventory;
+mod outfit;
 mod power;
+
+pub use outfit::Outfit;
+pub(crate) use power::MOST_REBOOTS;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -14,23 +18,27 @@ use anyhow::{Context, Result};
 use futures::future::join_all;
 use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::release::Release;
-use rollcage_core::scenario::Scenario;
-use rollcage_images as images;
+use rollcage_core::release::{Image, Release};
+use rollcage_core::scenario::{MachineSpec, Program, Scenario};
 use rollcage_images::ImageSet;
 use rollcage_recorder::{Holds, Recorder};
 use tokio::sync::RwLock;
 
 use crate::endpoint::Endpoint;
+use crate::kubeadm::Site;
 use crate::logs;
 use crate::machine::Machine;
 use crate::network::Network;
+use crate::objects::Object;
+use crate::ssh::Login;
 use inventory::Inventory;
 
 pub struct MachineService {
     pub network: Network,
     pub images: Arc<ImageSet>,
     pub endpoint: Endpoint,
+    pub site: Site,
+    pub outfit: Outfit,
     pub recorder: Recorder,
     pub holds: Holds,
     /// The folder that machines' logs go to.
@@ -47,12 +55,15 @@ impl MachineService {
         images: Arc<ImageSet>,
         scenario: &Scenario,
         fixtures: &Dir<'_>,
+        login: Option<Login>,
         recorder: Recorder,
         logs: PathBuf,
     ) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             endpoint: Endpoint::start(scenario, fixtures, &network, &images).await?,
             inventory: Mutex::new(Inventory::new(network.subnet, scenario.cluster.reuse_addresses)),
+            site: Site::new(&network, &scenario.cluster),
+            outfit: Outfit::new(scenario, login),
             holds: Holds::new(recorder.clone()),
             changing: Arc::default(),
             network,
@@ -71,8 +82,22 @@ impl MachineService {
         self.inventory().machines.clone()
     }
 
-    pub fn control_planes(&self) -> Vec<Machine> {
-        self.list().into_iter().filter(|machine| !machine.spec.worker).collect()
+    /// Those that should run the program.
+    pub fn with(&self, program: Program) -> Vec<Machine> {
+        self.list().into_iter().filter(|machine| machine.has(program)).collect()
+    }
+
+    /// Gives each Node its machine's name, in its own object and in its pods', as the history knows only those.
+    pub fn rename_nodes(&self, nodes: &mut [Object], pods: &mut [Object]) {
+        let mut inventory = self.inventory();
+        inventory.match_nodes(nodes);
+        for name in nodes
+            .iter_mut()
+            .map(|node| &mut node.metadata.name)
+            .chain(pods.iter_mut().map(|pod| &mut pod.spec.node_name))
+        {
+            *name = inventory.machine_of(name).into();
+        }
     }
 
     pub fn get(&self, name: &str) -> Result<Machine> {
@@ -90,11 +115,30 @@ impl MachineService {
         self.update(name, |machine| drop(machine.tags.insert(key.into(), value.into())));
     }
 
+    /// The images of the static pods that the machine has yet to pull.
+    pub async fn missing_images(&self, machine: &Machine) -> Result<Vec<Image>> {
+        let listing = machine.container.sh("ctr --namespace k8s.io images list --quiet", &[]).await?;
+        let is_missing = |image: &Image| {
+            let reference = self.images.reference(*image, &machine.spec.release);
+            Program::from_name(image.name()).is_some_and(|program| machine.has(program))
+                && listing.lines().all(|line| line != reference)
+        };
+        Ok(Image::STATIC_PODS.into_iter().filter(is_missing).collect())
+    }
+
+    /// Puts a spec's files on a machine, in place of any that are there.
+    pub async fn place_files(&self, machine: &Machine, spec: &MachineSpec) -> Result<()> {
+        if spec.files.is_empty() {
+            return Ok(());
+        }
+        self.check_engine(machine, machine.container.upload("/", crate::machine::files_of(spec)).await).await
+    }
+
     /// Pulls those images of the static pods that the machine lacks, from the run's registry.
     pub async fn pull_images(&self, machine: &Machine) -> Result<()> {
         let pull = async |image| {
-            let reference = images::reference(image, &machine.spec.release);
-            let script = "ctr --namespace k8s.io images pull --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
+            let reference = self.images.reference(image, &machine.spec.release);
+            let script = "ctr --namespace k8s.io images pull --local --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
                 || { tail -n 1 \"/tmp/pull-$2\" | tee -a /var/log/rollcage/bootstrap.log >&2; exit 1; }";
             machine
                 .container
@@ -102,7 +146,7 @@ impl MachineService {
                 .await
                 .with_context(|| format!("cannot pull {image}"))
         };
-        join_all(machine.missing_images().await?.into_iter().map(pull))
+        join_all(self.missing_images(machine).await?.into_iter().map(pull))
             .await
             .into_iter()
             .try_for_each(|pulled| pulled.map(drop))
@@ -147,6 +191,10 @@ impl MachineService {
     /// Waits for creations and destructions that are under way.
     pub async fn quiesce(&self) {
         let _ = tokio::time::timeout(Duration::from_secs(120), self.changing.write()).await;
+    }
+
+    pub async fn save_state(&self) {
+        logs::save_state(&Vec::from_iter(self.with(Program::ApiServer).into_iter().rev()), &self.logs).await;
     }
 
     pub async fn save_logs(&self) {

@@ -1,15 +1,14 @@
 //! Creates, restarts and destroys machines.
 
 use std::collections::BTreeMap;
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum};
+use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum, RestartPolicy, RestartPolicyNameEnum};
 use rollcage_core::history::Fact;
-use rollcage_core::release::ImageSource;
-use rollcage_core::scenario::MachineSpec;
+use rollcage_core::release::{Image, ImageSource};
+use rollcage_core::scenario::{ETCD_DATA, EtcdStorage, MachineSpec, Program};
 use rollcage_engine::ContainerSpec;
 use rollcage_images::REGISTRY_HOST;
 use tokio::task::JoinHandle;
@@ -19,6 +18,9 @@ use crate::logs;
 use crate::machine::{BootstrapState, Machine};
 
 const AWAIT_RUNTIME: &str = "until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done";
+
+/// A reboot ends a container's first process, and the engine then starts it again, up to this often.
+pub(crate) const MOST_REBOOTS: i64 = 20;
 
 impl MachineService {
     /// Boots a machine up to a working container runtime, then waits for the faults that are due.
@@ -39,17 +41,18 @@ impl MachineService {
 
     /// A machine with a name and an address, and as yet no container.
     pub(crate) fn plan(&self, spec: MachineSpec) -> Result<Machine> {
-        let (name, address) = self.inventory().allocate(spec.worker)?;
-        let template = self.inventory().next_template(spec.worker);
+        let (name, address) = self.inventory().allocate(spec.programs.pool())?;
+        let template = self.inventory().next_template(spec.programs.pool());
         Ok(Machine {
             container: self.network.engine.container(&self.network.run, &name),
+            node: name.clone(),
             name,
             address,
             is_new: self.recorder.world(|world| world.rollout_started),
             created: Instant::now(),
             has_booted: false,
             bootstrap: BootstrapState::NotStarted,
-            withdrawn: spec.worker,
+            withdrawn: !spec.programs.has(Program::ApiServer),
             reboots: 0,
             template,
             spec,
@@ -74,7 +77,7 @@ impl MachineService {
     pub(crate) fn enlist(&self, machine: Machine) -> Machine {
         // Recorded first, so that the history never speaks of a machine before its creation.
         let (mut inventory, name, address) = (self.inventory(), machine.name.clone(), machine.address);
-        self.recorder.record(Fact::MachineCreated { machine: name.clone(), address, worker: machine.spec.worker });
+        self.recorder.record(Fact::MachineCreated { machine: name.clone(), address, programs: machine.spec.programs });
         if !machine.has_booted {
             self.recorder.record(Fact::Container { machine: name, running: false });
         }
@@ -84,9 +87,7 @@ impl MachineService {
 
     async fn boot(&self, machine: &Machine, image: String) -> Result<()> {
         let boot = async {
-            let mut spec = self.container_spec(&machine.name, image, machine.address);
-            spec.host.binds = Some(machine.template.binds.clone());
-            self.network.engine.start(&self.network.run, spec).await?;
+            self.network.engine.start(&self.network.run, self.container_spec(machine, image)).await?;
             self.prepare(machine).await
         };
         let outcome = boot.await;
@@ -110,28 +111,43 @@ impl MachineService {
         if matches!(machine.spec.release.source, ImageSource::NodeImage(_)) {
             machine.container.sh("publish-images preloaded", &[]).await?;
         }
-        if machine.spec.worker { Ok(()) } else { self.endpoint.attach(machine).await }
+        self.place_files(machine, &machine.spec).await?;
+        self.outfit.fit(machine).await?;
+        if machine.has(Program::ApiServer) { self.endpoint.attach(machine).await } else { Ok(()) }
     }
 
-    fn container_spec(&self, name: &str, image: String, address: Ipv4Addr) -> ContainerSpec {
-        // etcd's data is in memory: on a disk that also unpacks images, its syncs would stall the cluster.
-        let tmpfs = [("/run", "exec"), ("/tmp", "exec"), ("/var/lib/etcd", "mode=0700")];
+    pub(crate) fn boot_command(&self, machine: &Machine) -> Vec<String> {
+        vec!["boot-machine".into(), self.images.tag(Image::Pause, &machine.spec.release)]
+    }
+
+    fn container_spec(&self, machine: &Machine, image: String) -> ContainerSpec {
+        let mut tmpfs = vec![("/run", "exec"), ("/tmp", "exec")];
+        let mut volumes = vec!["/var/lib/containerd", "/var/lib/kubelet", "/var/log"];
+        match self.outfit.etcd_storage {
+            // On a disk that also unpacks images, its syncs may stall the cluster.
+            EtcdStorage::Memory => tmpfs.push((ETCD_DATA, "mode=0700")),
+            EtcdStorage::Disk => volumes.push(ETCD_DATA),
+        }
+        let on_reboot =
+            RestartPolicy { name: Some(RestartPolicyNameEnum::ON_FAILURE), maximum_retry_count: Some(MOST_REBOOTS) };
         let host = HostConfig {
+            binds: Some(machine.template.binds.clone()),
+            restart_policy: Some(on_reboot),
             privileged: Some(true),
             cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),
-            tmpfs: Some(tmpfs.map(|(path, options)| (path.into(), options.into())).into()),
+            tmpfs: Some(tmpfs.into_iter().map(|(path, options)| (path.into(), options.into())).collect()),
             extra_hosts: Some(vec![format!("{REGISTRY_HOST}:{}", self.network.subnet.registry())]),
             ..Default::default()
         };
-        let volumes = ["/var/lib/containerd", "/var/lib/kubelet", "/var/log"].map(String::from).into();
-        ContainerSpec { name: name.into(), image, address, command: vec!["boot-machine".into()], volumes, host }
+        let (name, volumes) = (machine.name.clone(), volumes.into_iter().map(String::from).collect());
+        ContainerSpec { name, image, address: machine.address, command: self.boot_command(machine), volumes, host }
     }
 
     /// Cuts the power. Returns the engine's state of the machine before it is switched on again.
     pub async fn restart(&self, machine: &Machine) -> Result<String> {
         let _changing = self.changing.read().await;
         self.update(&machine.name, |machine| machine.reboots += 1);
-        machine.container.sh("pkill -STOP -x etcd || :; cp -a /var/lib/etcd /var/lib/etcd.saved", &[]).await?;
+        machine.container.sh("pkill -STOP -x etcd || :; save-etcd", &[]).await?;
         machine.container.kill().await?;
         let state = machine.container.state().await?;
         machine.container.start().await?;

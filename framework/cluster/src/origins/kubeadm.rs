@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::{Scenario, Size};
+use rollcage_core::scenario::{Program, Scenario, Size};
 use rollcage_engine::wait::within;
 
-use super::{Origin, Snapshots};
+use super::{ExternalEtcd, Origin, Snapshots};
 use crate::access::Access;
 use crate::add_ons;
 use crate::cluster::Cluster;
@@ -29,14 +29,12 @@ pub struct Kubeadm(pub Option<Snapshots>);
 #[async_trait]
 impl Origin for Kubeadm {
     async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        let (spec, mut machines) = (scenario.initial(), Vec::new());
-        for (machine, count) in [spec.pool(false), spec.pool(true)] {
-            for _ in 0..count {
-                machines.push(service.create(&machine).await?);
-            }
+        for spec in scenario.initial().machines() {
+            service.create(&spec).await?;
         }
+        let machines = service.with(Program::Kubelet);
         let first = machines.first().context("a cluster needs a control plane")?;
-        let init = kubeadm::init(first, service.network.subnet, "", scenario.rollout.cloud_init);
+        let init = service.site.init(first, &[], "", scenario.rollout.cloud_init);
         let inputs = snapshots::inputs(&service, scenario, fixtures, &init);
         let access = snapshots::restore_or(
             &service,
@@ -46,7 +44,7 @@ impl Origin for Kubeadm {
         )
         .await?;
         if let Some(size) = scenario.cluster.etcd_data {
-            plant_data(&access, first, size).await?;
+            plant_data(&access, &service, size).await?;
         }
         Ok(Cluster::new(service, access))
     }
@@ -67,8 +65,11 @@ async fn build(
     let (token, on_failure) = (kubeadm::new_token(), scenario.rollout.cloud_init);
 
     let initialize = async {
-        service.pull_images(first).await?;
-        run(service, first, "kubeadm init", kubeadm::init(first, service.network.subnet, &token, on_failure)).await?;
+        let (etcd, ()) = tokio::try_join!(ExternalEtcd::start(service), service.pull_images(first))?;
+        add_ons::publish_images(service, first, scenario).await?;
+        let mut init = service.site.init(first, &etcd.addresses, &token, on_failure);
+        init.files.extend(etcd.client_files);
+        run(service, first, "kubeadm init", init).await?;
         add_ons::install(service, first, scenario, fixtures).await?;
         Access::read(&service.network.engine, first).await
     };
@@ -81,7 +82,7 @@ async fn build(
     };
     let (access, ()) = tokio::try_join!(initialize, pull_ahead)?;
 
-    let join = Join { access: &access, subnet: service.network.subnet, token: &token, timeouts: &[], on_failure };
+    let join = Join { access: &access, site: &service.site, token: &token, timeouts: &[], on_failure };
     tokio::try_join!(join_in_turn(service, &join, others), join_in_turn(service, &join, workers))?;
     // From here on, every token is the rollout's.
     first.container.sh("kubeadm token delete \"${1%.*}\"", &[&token]).await.context("cannot delete the first token")?;
@@ -102,8 +103,8 @@ async fn run(service: &Arc<MachineService>, machine: &Machine, what: &str, boots
 }
 
 /// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
-pub async fn plant_data(access: &Access, machine: &Machine, Size(bytes): Size) -> Result<()> {
-    let mut etcd = access.etcd(machine.address).await?;
+pub async fn plant_data(access: &Access, service: &MachineService, Size(bytes): Size) -> Result<()> {
+    let mut etcd = access.etcd(service.with(Program::Etcd).first().context("no machine runs etcd")?.address).await?;
     for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
         let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
         etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await.context("cannot plant `etcdData`")?;

@@ -1,5 +1,6 @@
 //! The ways in which the cluster of a run comes to be.
 
+mod external_etcd;
 pub mod kind;
 mod kubeadm;
 mod snapshots;
@@ -15,6 +16,7 @@ use rollcage_core::scenario::Scenario;
 use crate::cluster::Cluster;
 use crate::machines::MachineService;
 
+pub use external_etcd::ExternalEtcd;
 pub use kind::Kind;
 pub use kubeadm::{Kubeadm, plant_data};
 pub use snapshots::Snapshots;

@@ -1,30 +1,29 @@
-//! The part of cloud-init's Jinja templating that bootstrap data uses: a machine's name and address.
+//! cloud-init's Jinja templates, with the instance data that a machine has: its name and its address.
 
 use std::net::Ipv4Addr;
 
-const PREFIXES: [&str; 2] = ["ds.meta_data.", "v1."];
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::json;
 
-/// Fills in each `{{ variable }}`. Anything else that Jinja would act on is refused.
+/// Far more instructions than any real template takes, and still a moment's work.
+const FUEL: u64 = 100_000;
+
 pub fn render(text: &str, name: &str, address: Ipv4Addr) -> Result<String, String> {
-    if text.contains("{%") {
-        return Err("Jinja statements, as in `{% … %}`, are not supported".into());
-    }
-    let (mut rendered, mut rest) = (String::new(), text);
-    while let Some((before, inside)) = rest.split_once("{{") {
-        let (expression, after) = inside.split_once("}}").ok_or("a `{{` is never closed")?;
-        let expression = expression.trim();
-        let value = match PREFIXES.iter().find_map(|prefix| expression.strip_prefix(prefix)).unwrap_or(expression) {
-            "hostname" | "local_hostname" | "instance_id" => name.to_owned(),
-            "local_ipv4" => address.to_string(),
-            _ => {
-                let known = "hostname, local_hostname, instance_id and local_ipv4";
-                return Err(format!("`{{{{ {expression} }}}}` is unknown: a machine has only {known}"));
-            }
-        };
-        rendered.extend([before, &value]);
-        rest = after;
-    }
-    Ok(rendered + rest)
+    let own = json!({"hostname": name, "local_hostname": name, "instance_id": name, "local_ipv4": address});
+    let mut data = own.clone();
+    (data["ds"], data["v1"]) = (json!({"meta_data": own}), own);
+    let mut jinja = Environment::new();
+    jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+    jinja.set_keep_trailing_newline(true);
+    jinja.set_fuel(Some(FUEL));
+    jinja.render_str(text, data).map_err(|error| {
+        // Only the expression is quoted, since the text around it may hold keys.
+        let from = error.range().map_or(0, |range| text[..range.start].rfind("{{").unwrap_or(range.start));
+        let expression =
+            text[from..].lines().next().unwrap_or_default().split_inclusive("}}").next().unwrap_or_default();
+        let known = "hostname, local_hostname, instance_id and local_ipv4";
+        format!("`{expression:.80}` cannot be filled in: {}; a machine has only {known}", error.kind())
+    })
 }
 
 pub fn check(text: &str) -> Result<(), String> {

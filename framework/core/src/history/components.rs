@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Program;
+use crate::machine::Program;
 
 pub type Components = BTreeMap<Program, Component>;
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::components::{Components, started};
 use super::{Fact, Member, Occurrence, Stage, World};
 use crate::scenario::Event;
 
@@ -11,6 +12,8 @@ pub struct EventLog {
     seen: BTreeSet<(Event, String)>,
     counts: BTreeMap<Event, u32>,
     members: Vec<Member>,
+    /// By machine, each program as it last ran.
+    components: BTreeMap<String, Components>,
 }
 
 impl EventLog {
@@ -39,6 +42,22 @@ impl EventLog {
             Fact::ImagesPresent { machine } => vec![on(Event::ImagesPulled, machine)],
             Fact::UpgradeSeen { machine, version } => {
                 vec![(Event::UpgradeStarted, format!("{machine} {version}"), Some(machine.clone()))]
+            }
+            Fact::Components { machine, components } => {
+                let known = self.components.entry(machine.clone()).or_default();
+                let restarts = started(known, components).filter(|(program, _)| known.contains_key(program));
+                let restarts = restarts.map(|(_, now)| {
+                    (Event::ComponentRestarted, format!("{machine} {:?}", now.process), Some(machine.clone()))
+                });
+                let restarts = restarts.collect();
+                known.extend(components.clone().into_iter().filter(|(_, now)| now.process.is_some()));
+                restarts
+            }
+            // It goes through all of a joining again.
+            Fact::Reset { machine, is_out: false } => {
+                self.seen.retain(|(_, subject)| subject.split(' ').next() != Some(machine));
+                self.components.remove(machine);
+                Vec::new()
             }
             Fact::Members(members) => {
                 let before = std::mem::replace(&mut self.members, members.clone());

@@ -5,10 +5,11 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Budget, Components, Effect, Stock, TaskResult};
-use super::{Condition, MachineObject, Probe};
+use super::victim::Victim;
+use super::{Answer, Budget, Components, Condition, Effect, MachineObject, Probe, Stock, TaskResult};
+use crate::machine::{Program, Programs};
 use crate::release::Version;
-use crate::scenario::Event;
+use crate::scenario::{Event, Moment};
 use crate::time::{Millis, Period};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,14 +40,25 @@ pub enum Fact {
     },
     WorkloadStarted,
     WorkloadEnded(WorkloadResult),
+    /// One try of the user's check at this position in the scenario. One that is made throughout is recorded only
+    /// when it starts or stops failing.
+    Check {
+        index: usize,
+        moment: Moment,
+        start: Millis,
+        /// With the end of its output.
+        error: Option<String>,
+    },
+    /// Someone has had the run wait, and may have changed the cluster meanwhile.
+    Paused,
     End(Ending),
 
     // The machine service.
     MachineCreated {
         machine: String,
         address: Ipv4Addr,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        worker: bool,
+        #[serde(default)]
+        programs: Programs,
     },
     MachineDestroyed {
         machine: String,
@@ -169,6 +181,18 @@ pub enum Fact {
         machine: String,
         answers: Option<bool>,
     },
+    /// The same for a lookup in the cluster's DNS.
+    DnsAnswers {
+        machine: String,
+        answers: Option<bool>,
+    },
+    /// Whether `kubeadm reset` has taken the machine out of the cluster, or it has begun to join again.
+    Reset {
+        machine: String,
+        is_out: bool,
+    },
+    /// How long the Lease of the endpoint lasts, as it says itself.
+    LeaseDuration(Period),
     /// The states of the register that a watch has delivered, in order.
     Watched {
         /// Whether the first comes from a new list, as the server no longer had the revisions before it.
@@ -323,9 +347,10 @@ pub enum FaultChange {
         machines: Vec<String>,
         held: bool,
     },
-    /// The fault begins to act on a machine: a pulse, or a change that lasts.
+    /// The fault begins to act: a pulse, or a change that lasts.
     Struck {
-        machine: String,
+        #[serde(rename = "machine")]
+        victim: Victim,
         effect: Effect,
         /// From 0. Each pulse needs a proof of its own.
         #[serde(default)]
@@ -333,7 +358,8 @@ pub enum FaultChange {
     },
     /// That act is undone.
     Released {
-        machine: String,
+        #[serde(rename = "machine")]
+        victim: Victim,
     },
     Confirmed {
         proof: String,
@@ -397,8 +423,8 @@ pub struct Software {
 }
 
 impl Software {
-    pub const PROGRAMS: [&str; 5] =
-        ["kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"];
+    pub const PROGRAMS: [Program; 5] =
+        [Program::Kubelet, Program::ApiServer, Program::ControllerManager, Program::Scheduler, Program::KubeProxy];
 
     /// The value that counts for an API server flag, which is the last one given.
     pub fn api_server_flag(&self, name: &str) -> Option<&str> {

@@ -1,17 +1,14 @@
 //! `history.jsonl`: a header line, then one record a line.
 
 use std::collections::BTreeSet;
-use std::io::BufRead;
-use std::io::Read;
+use std::io::{BufRead, Read};
 
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
 use super::migrate::FromFormat1;
-use crate::scenario::ClusterSpec;
-use crate::scenario::{Cell, Scenario};
-use crate::time::Millis;
-use crate::time::Period;
+use crate::scenario::{Cell, ClusterSpec, Scenario};
+use crate::time::{Millis, Period};
 
 pub const FORMAT_VERSION: u32 = 2;
 /// Decades, and far enough from the largest number that readers can add to it.
@@ -56,6 +53,7 @@ named_enum! {
         Watch = "watch",
         Work = "work",
         Stock = "stock",
+        Dns = "dns",
     }
 }
 
@@ -68,6 +66,8 @@ pub struct Goal {
     pub corrected: ClusterSpec,
     pub max_downtime: Period,
     pub max_service_outage: Period,
+    /// Absent where no lookup was made.
+    pub max_dns_outage: Option<Period>,
 }
 
 impl Goal {
@@ -78,6 +78,7 @@ impl Goal {
             corrected: scenario.corrected(),
             max_downtime: scenario.max_downtime(),
             max_service_outage: scenario.expect.max_service_outage(),
+            max_dns_outage: Some(scenario.expect.max_dns_outage()),
         }
     }
 }

@@ -4,6 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Fact, FaultChange, Goal, Header, Record};
+use crate::machine::Programs;
+use crate::release::Version;
 use crate::scenario::Scenario;
 use crate::time::Millis;
 
@@ -12,6 +14,9 @@ use crate::time::Millis;
 const EXHAUSTED: u8 = 2;
 const SATURATED: u8 = 10;
 const CROWDED: u8 = 45;
+
+/// What a cluster ran unless its scenario named another.
+const ETCD: Version = Version::new(3, 5, 16);
 
 pub struct FromFormat1 {
     scenario: Scenario,
@@ -30,6 +35,7 @@ struct Old {
 enum OldFact {
     Load { millis: Millis, idle: u8, foreign: u8 },
     Fault { index: usize, change: OldChange },
+    MachineCreated { machine: String, address: std::net::Ipv4Addr, worker: bool },
 }
 
 #[derive(Deserialize)]
@@ -41,17 +47,14 @@ enum OldChange {
 impl FromFormat1 {
     pub fn open(first_line: &[u8]) -> serde_json::Result<(Self, Header)> {
         let mut header: Value = serde_json::from_slice(first_line)?;
-        let scenario = Scenario::deserialize(&header["scenario"])?;
+        let mut scenario = Scenario::deserialize(&header["scenario"])?;
+        scenario.cluster.etcd.get_or_insert(ETCD);
         (header["probes"], header["goal"]) = (json!([]), json!(Goal::of(&scenario)));
         Ok((Self { scenario, was_crowded: false }, serde_json::from_value(header)?))
     }
 
     pub fn record(&mut self, line: &[u8]) -> serde_json::Result<Record> {
-        let error = match serde_json::from_slice(line) {
-            Ok(unchanged) => return Ok(unchanged),
-            Err(error) => error,
-        };
-        let Ok(Old { at, fact }) = serde_json::from_slice(line) else { return Err(error) };
+        let Ok(Old { at, fact }) = serde_json::from_slice(line) else { return serde_json::from_slice(line) };
         let fact = match fact {
             OldFact::Load { millis, idle, foreign } => {
                 let is_crowded = idle < SATURATED && foreign >= CROWDED;
@@ -63,8 +66,13 @@ impl FromFormat1 {
                 }
             }
             OldFact::Fault { index, change: OldChange::Struck { machine } } => {
-                let effect = self.scenario.faults.get(index).ok_or(error)?.effect();
-                Fact::Fault { index, change: FaultChange::Struck { machine, effect, pulse: 0 } }
+                let effect =
+                    self.scenario.faults.get(index).ok_or_else(|| serde::de::Error::custom("no such fault"))?.effect();
+                Fact::Fault { index, change: FaultChange::Struck { victim: machine.into(), effect, pulse: 0 } }
+            }
+            OldFact::MachineCreated { machine, address, worker } => {
+                let programs = if worker { Programs::default().of_worker() } else { Programs::default() };
+                Fact::MachineCreated { machine, address, programs }
             }
         };
         Ok(Record { at, fact })

@@ -9,6 +9,7 @@ mod migrate;
 mod probe;
 mod progress;
 mod stock;
+mod victim;
 mod work;
 mod world;
 
@@ -20,6 +21,7 @@ pub use format::{FORMAT_VERSION, Goal, Header, ProbeKind, Record, read};
 pub use probe::{Answer, ErrorKind, HELD_IDLE, HELD_PING_TIMEOUT, PROBE_TIMEOUT, Probe, ProbeResult, Route};
 pub use progress::Progress;
 pub use stock::{Budget, GuardedPod, Readiness, Settings, Stock, StoredObject};
+pub use victim::Victim;
 pub use work::{Task, TaskResult};
 pub use world::{MachineView, World};
 

@@ -1,12 +1,9 @@
 //! Tells a slow rollout from a stalled one.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Components, started};
-use super::{Fact, Record};
-use crate::scenario::Event;
-use crate::scenario::Program;
+use super::{Components, Fact, Record, started};
+use crate::scenario::{Event, Program};
 use crate::time::Millis;
 
 /// Net progress in one attempt. Making a machine again, and getting no further with it, is none.
@@ -33,7 +30,7 @@ impl Progress {
         match &record.fact {
             // Time spent waiting for faults is not the driver's.
             Fact::Hold { millis } => self.advanced_at = record.at.min(self.advanced_at + millis),
-            Fact::Event(occurrence) => {
+            Fact::Event(occurrence) if occurrence.event != Event::ComponentRestarted => {
                 let Some(machine) = &occurrence.machine else { return };
                 match (occurrence.event, self.arrivals.get_mut(machine)) {
                     (Event::MachineCreated, _) => drop(self.arrivals.insert(machine.clone(), 1)),

@@ -20,6 +20,8 @@ named_enum! {
         Service = "service",
         /// A new pod reaches the API with the token and the CA that it was given.
         ApiFromPod = "api-from-pod",
+        /// A new pod looks up a new Service's name.
+        Dns = "dns",
     }
 }
 

@@ -5,14 +5,14 @@ use std::net::Ipv4Addr;
 
 use super::*;
 use super::{Components, started};
-use crate::scenario::Program;
-use crate::time::Millis;
+use crate::machine::{Pool, Program, Programs};
+use crate::time::{Millis, Period};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct MachineView {
     pub name: String,
     pub address: Ipv4Addr,
-    pub worker: bool,
+    pub programs: Programs,
     /// Whether the rollout made it.
     pub is_new: bool,
     /// The version of the latest upgrade in place that it has begun.
@@ -24,6 +24,7 @@ pub struct MachineView {
     /// The manifests as they were before the rollout, and as each process found its own when it started.
     first_manifests: BTreeMap<Program, String>,
     running_manifests: BTreeMap<Program, Option<String>>,
+    /// Whether it has left the cluster: it is destroyed, or it has been reset and has not joined again.
     pub destroyed: bool,
     pub running: bool,
     pub etcd: Option<EtcdStatus>,
@@ -39,6 +40,13 @@ pub struct MachineView {
 }
 
 impl MachineView {
+    pub fn has(&self, program: Program) -> bool {
+        self.programs.has(program)
+    }
+
+    pub fn pool(&self) -> Pool {
+        self.programs.pool()
+    }
     /// Whether the rollout has made it, or begun to upgrade or edit it.
     pub fn is_changed(&self) -> bool {
         self.is_new || self.upgrading_to.is_some() || self.is_edited
@@ -50,9 +58,10 @@ impl MachineView {
         running.any(|(program, component)| self.running_manifests.get(program) != Some(&component.manifest))
     }
 
-    /// Whether the program has been looked for, and is not healthy.
+    /// Whether it should run the program, which has been looked for, and is not healthy.
     pub fn lacks(&self, program: Program) -> bool {
-        self.components.as_ref().is_some_and(|all| !all.get(&program).is_some_and(|component| component.healthy))
+        self.has(program)
+            && self.components.as_ref().is_some_and(|all| !all.get(&program).is_some_and(|component| component.healthy))
     }
 
     fn apply_components(&mut self, components: &Components, rollout_started: bool) {
@@ -84,6 +93,7 @@ pub struct World {
     pub feature_gates: Option<BTreeMap<String, bool>>,
     /// Absent unless Cluster API manages the cluster.
     pub machine_objects: Option<BTreeMap<String, MachineObject>>,
+    pub lease_duration: Option<Period>,
     pub rollout_started: bool,
     /// When the latest request through the endpoint that succeeded began, for each route.
     served_at: BTreeMap<Route, Millis>,
@@ -95,8 +105,8 @@ impl World {
     pub fn apply(&mut self, fact: &Fact) {
         match fact {
             Fact::Stage(Stage::Rollout) => self.rollout_started = true,
-            Fact::MachineCreated { machine, address, worker } => self.machines.push(MachineView {
-                worker: *worker,
+            Fact::MachineCreated { machine, address, programs } => self.machines.push(MachineView {
+                programs: *programs,
                 webhook: None,
                 pod_network: None,
                 name: machine.clone(),
@@ -115,9 +125,18 @@ impl World {
                 commands: Vec::new(),
                 probed_at: 0,
             }),
-            Fact::MachineDestroyed { machine } => self.update(machine, |view| {
-                (view.destroyed, view.running, view.serving, view.etcd) = (true, false, false, None);
-            }),
+            Fact::MachineDestroyed { machine } | Fact::Reset { machine, is_out: true } => {
+                self.update(machine, |view| {
+                    (view.destroyed, view.running, view.serving, view.etcd) = (true, false, false, None);
+                })
+            }
+            Fact::Reset { machine, is_out: false } => {
+                for view in self.machines.iter_mut().filter(|view| view.name == *machine) {
+                    (view.destroyed, view.running, view.is_new) = (false, true, true);
+                    (view.software, view.webhook) = (None, None);
+                }
+            }
+            Fact::LeaseDuration(period) => self.lease_duration = Some(*period),
             Fact::Container { machine, running } => self.update(machine, |view| view.running = *running),
             Fact::UpgradeSeen { machine, version } => self.update(machine, |view| view.upgrading_to = Some(*version)),
             Fact::Etcd { machine, status } => self.update(machine, |view| view.etcd.clone_from(status)),
@@ -173,11 +192,10 @@ impl World {
 
     fn apply_members(&mut self, members: &[Member]) {
         for member in members {
-            let owner = match member.name.as_str() {
-                "" if self.owners.contains_key(&member.id) => None,
-                "" => self.machines.iter().rev().find(|view| Some(view.address) == member.address),
-                name => self.machine(name),
-            };
+            // A member has no name until it starts, and then its Node's, which need not be its machine's.
+            let at_address = || self.machines.iter().rev().find(|view| Some(view.address) == member.address);
+            let owner =
+                self.machine(&member.name).or_else(|| at_address().filter(|_| !self.owners.contains_key(&member.id)));
             if let Some(owner) = owner.map(|view| view.name.clone()) {
                 self.owners.insert(member.id.clone(), owner);
             }
@@ -194,8 +212,9 @@ impl World {
         self.machines.iter().filter(|view| !view.destroyed)
     }
 
-    pub fn control_planes(&self) -> impl DoubleEndedIterator<Item = &MachineView> {
-        self.live().filter(|view| !view.worker)
+    /// Those of them that should run the program.
+    pub fn with(&self, program: Program) -> impl DoubleEndedIterator<Item = &MachineView> {
+        self.live().filter(move |view| view.has(program))
     }
 
     /// The machine, destroyed or not, that a present or past member was added for.
@@ -245,22 +264,23 @@ impl World {
 
     /// The first reason that a machine does not work.
     pub fn defect(&self, view: &MachineView) -> Option<&'static str> {
-        let (member, node, controls) = (self.member_of(&view.name), self.nodes.get(&view.name), !view.worker);
+        let (member, node) = (self.member_of(&view.name), self.nodes.get(&view.name));
+        let controls = view.has(Program::ApiServer);
         let lacks = |daemon| node.is_some_and(|node| node.daemons.get(daemon) != Some(&true));
         let misses_webhook = self.canaries.ready_webhook_pods > 0 && view.webhook != Some(Ok(()));
         let defects = [
             (!view.running, "it is not running"),
-            (controls && member.is_none(), "it has no etcd member"),
+            (view.has(Program::Etcd) && member.is_none(), "it has no etcd member"),
             (member.is_some_and(|member| member.learner), "its etcd member is only a learner"),
             (member.is_some_and(|member| !self.is_up(&member.id)), "its etcd member is down"),
             (controls && !view.serving, "its API server does not serve"),
-            (node.is_none(), "it has no Node"),
+            (view.has(Program::Kubelet) && node.is_none(), "it has no Node"),
             (node.is_some_and(|node| !node.ready), "its Node is not Ready"),
             (view.lacks(Program::Kubelet), "its kubelet is not running"),
             (view.lacks(Program::Containerd), "its container runtime is not running"),
-            (controls && view.lacks(Program::ControllerManager), "its controller manager is not healthy"),
-            (controls && view.lacks(Program::Scheduler), "its scheduler is not healthy"),
-            (lacks("kube-proxy"), "its kube-proxy is not running"),
+            (view.lacks(Program::ControllerManager), "its controller manager is not healthy"),
+            (view.lacks(Program::Scheduler), "its scheduler is not healthy"),
+            (view.has(Program::KubeProxy) && lacks("kube-proxy"), "its kube-proxy is not running"),
             (lacks("canary"), "its networked pod is not running"),
             (controls && misses_webhook, "its API server cannot reach the webhook"),
         ];

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::fault::{Injection, ObjectFault};
 use super::{Scenario, Text};
+use crate::kubeadm_config::KubeadmConfig;
 
 /// For each path as it is written, its files by their paths in it. A lone file has the empty name.
 pub type Attachments = BTreeMap<Text, BTreeMap<String, String>>;
@@ -27,21 +29,38 @@ pub(super) fn attach(scenario: &mut Scenario, read: ReadPath<'_>) -> Vec<(String
         ("rollout.to.kubeadmPatches", rollout.to.kubeadm_patches.clone().flatten(), check_patches),
         ("rollout.correction.kubeadmPatches", corrected.flatten(), check_patches),
     ];
-    let manifests = cluster.manifests.iter().enumerate();
-    let manifests: Vec<_> = manifests
-        .map(|(index, path)| (format!("cluster.manifests.{index}"), Some(path.clone()), check_manifests as Check))
-        .collect();
+    let mut all = Vec::from(named.map(|(field, path, check)| (field.to_owned(), path, check)));
+    all.push(("cluster.kubeadmConfig".into(), cluster.kubeadm_config.clone(), |files| kubeadm_config(files).map(drop)));
+    for (index, path) in cluster.manifests.iter().enumerate() {
+        all.push((format!("cluster.manifests.{index}"), Some(path.clone()), check_manifests));
+    }
+    let changes = scenario.rollout.changes().map(|(block, change)| (block, &change.files));
+    for (block, files) in changes.chain([("cluster", &cluster.files)]) {
+        for (index, file) in files.iter().enumerate() {
+            all.push((format!("{block}.files.{index}.from"), file.from.clone(), |files| one_file(files).map(drop)));
+        }
+    }
+    for (index, fault) in scenario.faults.iter().enumerate() {
+        if let Injection::Object(ObjectFault::Apply(path)) = &fault.inject {
+            all.push((format!("faults.{index}.inject.object.apply"), Some(path.clone()), check_manifests));
+        }
+    }
     let mut mistakes = Vec::new();
-    for (field, path, check) in
-        named.map(|(field, path, check)| (field.into(), path, check)).into_iter().chain(manifests)
-    {
+    for (field, path, check) in all {
         let Some(path) = path else { continue };
         match read(&path).and_then(|files| check(&files).map(|()| files)) {
             Ok(files) => drop(scenario.attachments.insert(path, files)),
             Err(cause) => mistakes.push((field, format!("{path}: {cause}"))),
         }
     }
+    let base =
+        scenario.cluster.kubeadm_config.as_ref().and_then(|path| kubeadm_config(scenario.attachments.get(path)?).ok());
+    scenario.cluster.kubeadm = base.unwrap_or_default();
     mistakes
+}
+
+fn kubeadm_config(files: &BTreeMap<String, String>) -> Result<KubeadmConfig, String> {
+    KubeadmConfig::read(one_file(files)?)
 }
 
 pub(super) fn one_file(files: &BTreeMap<String, String>) -> Result<&String, String> {

@@ -85,6 +85,7 @@ impl DriverKind {
             },
             Self::KubeadmUpgrade => DriverProfile {
                 held_events: &[BeforeStart, Start, UpgradeStarted, NodeDrained],
+                racing_events: &[ComponentRestarted],
                 fields: &["kubeadmUpgrade", "via", "nodeStartupTimeout"],
                 ..plain
             },
@@ -100,6 +101,7 @@ impl DriverKind {
                     UpgradeStarted,
                     NodeDrained,
                     MemberRemoved,
+                    ComponentRestarted,
                 ],
                 is_users_tool: true,
                 fields: &["command", "force", "reuseAddresses"],

@@ -29,6 +29,7 @@ named_enum! {
         Recovery = "recovery",
         Preserved = "preserved",
         ClusterWorks = "cluster-works",
+        Checks = "checks",
     }
 }
 
@@ -44,6 +45,9 @@ pub struct Expect {
     /// For a Service, as a pod sees it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_service_outage: Option<Period>,
+    /// For a lookup from a pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_dns_outage: Option<Period>,
     /// What may differ afterwards, beyond `to`.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
     #[schemars(schema_with = "schema::one_or_many::<Text>")]
@@ -69,6 +73,7 @@ impl Default for Expect {
             max_outage: Period::from_secs(5),
             max_downtime: None,
             max_service_outage: None,
+            max_dns_outage: None,
             changes: Vec::new(),
             max_failed_requests: None,
             violation: Vec::new(),
@@ -106,6 +111,11 @@ impl Expect {
         self.max_service_outage.unwrap_or(Period::from_secs(10))
     }
 
+    /// kubeadm gives CoreDNS no disruption budget, so a careful drain may take both of its pods.
+    pub fn max_dns_outage(&self) -> Period {
+        self.max_dns_outage.unwrap_or(Period::from_secs(30).max(self.max_service_outage()))
+    }
+
     /// An entry covers all that lies under it, and `*` stands for anything.
     pub fn allows_change(&self, name: &str) -> bool {
         let matches = |pattern: &str| wildmatch::WildMatch::new(pattern).matches(name);
@@ -113,7 +123,7 @@ impl Expect {
     }
 }
 
-fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+pub(super) fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
 where
     D: serde::Deserializer<'de>,
     T: serde::de::DeserializeOwned,

@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::attachments::one_file;
+use super::cluster::ProxyMode;
 use super::{Endpoint, Provider, ReadPath, Scenario, Text};
 use crate::kind_config::{KindConfig, Node, Role};
+use crate::release::Version;
 
 /// `written` is the `cluster` block before its defaults. Returns each mistake with the dotted path of its field.
 pub(super) fn attach(scenario: &mut Scenario, written: &Value, read: ReadPath<'_>) -> Vec<(String, String)> {
@@ -52,9 +54,21 @@ fn adopt(
         *count = config.count(role);
     }
     cluster.disable_default_cni |= config.networking.disable_default_cni;
+    if let Some(mode) = config.networking.kube_proxy_mode.as_deref().and_then(ProxyMode::from_name)
+        && *cluster.kube_proxy.get_or_insert(mode) != mode
+    {
+        mistakes.push(("cluster.kubeProxy".into(), format!("the kind config has `{mode}`; leave this out")));
+    }
     // As with kind's own --image, what the scenario names wins. `nodeImage: null` asks for packages.
     if written.get("nodeImage").is_none() && cluster.binaries.is_none() {
         cluster.node_image = config.image().cloned().map(Text);
+        let tagged = config.image().and_then(|image| Version::find_in(image.split('@').next()?.rsplit_once(":v")?.1));
+        if let Some(tagged) =
+            tagged.filter(|tagged| tagged.major == 1 && tagged.finished() != cluster.version.finished())
+        {
+            let cause = format!("the kind config's image is of Kubernetes {tagged}; give that, or `nodeImage: null`");
+            mistakes.push(("cluster.version".into(), cause));
+        }
         let (to, has_image) = (&mut rollout.to, cluster.node_image.is_some());
         if has_image && to.version.is_some_and(|version| version != cluster.version) && to.binaries.is_none() {
             to.node_image.get_or_insert(None);
@@ -68,9 +82,9 @@ impl Scenario {
     /// How the cluster differs from the one that kind would make by itself.
     pub fn kind_remarks(&self) -> Vec<String> {
         let Some(config) = &self.cluster.kind else { return Vec::new() };
-        let cni = if self.cluster.disable_default_cni { "" } else { "Rollcage's pod network stands in for kindnet, " };
-        let mut remarks =
-            vec![format!("kind makes the cluster; {cni}there is no CoreDNS, and Nodes are called cp1, w1 and so on")];
+        let cni =
+            if self.cluster.disable_default_cni { "" } else { "Rollcage's pod network stands in for kindnet, and " };
+        let mut remarks = vec![format!("kind makes the cluster; {cni}Nodes are called cp1, w1 and so on")];
         if let Some(name) = &config.name {
             remarks.push(format!("the kind cluster is named after the run, and not `{name}`"));
         }

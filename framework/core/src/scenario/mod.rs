@@ -1,11 +1,13 @@
 //! The scenario file. A loaded [`Scenario`] is valid, and writes back as a file with its defaults filled in.
 
 mod attachments;
+mod checks;
 mod cluster;
 mod cluster_api;
 mod driver;
 mod expect;
 mod fault;
+mod files;
 mod kind;
 mod load;
 mod rollout;
@@ -15,6 +17,8 @@ mod spec;
 mod trigger;
 mod validate;
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,18 +26,23 @@ use crate::secrets;
 use crate::time::Period;
 
 pub use attachments::{Attachments, ReadPath, is_document};
-pub use cluster::{Change, ClusterConfig, Endpoint, Provider};
+pub use checks::{HttpCheck, Moment, UserCheck};
+pub use cluster::{Change, ClusterConfig, Endpoint, EtcdStorage, Provider, ProxyMode};
 pub use cluster_api::ClusterApi;
 pub use driver::{DriverKind, DriverProfile};
 pub use expect::{Expect, ExpectedOutcome, Invariant};
 pub use fault::*;
-pub use load::{Cell, FILE_FIELDS, FOLDER_FIELDS, Override, Problem, load, load_all, load_with};
+pub use files::MachineFile;
+pub use load::{
+    COMMAND_FIELDS, Cell, FILE_FIELDS, FOLDER_FIELDS, Override, Problem, load, load_all, load_with, texts_at,
+};
 pub use rollout::{CloudInit, KubeadmUpgrade, Rollout, Safeguard};
 pub use schema::schema;
 pub use size::Size;
-pub use spec::{ClusterSpec, MachineSpec, Patches};
+pub use spec::{ClusterSpec, Flags, MachineSpec, Patches};
 pub use trigger::{Event, Role, Target, Until, When};
 
+pub use crate::machine::{Pool, Program, Programs};
 pub use crate::text::Text;
 
 named_enum! { ApiVersion { V1 = "rollcage/v1", } }
@@ -55,6 +64,8 @@ pub struct Scenario {
     pub faults: Vec<Fault>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workload: Option<Workload>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<UserCheck>,
     #[serde(default)]
     pub expect: Expect,
     #[serde(skip)]
@@ -109,11 +120,29 @@ impl Scenario {
         }
     }
 
-    /// Every release that the run may need, each once.
+    /// The control plane at each point that a run may reach, in order.
+    pub fn machine_specs(&self) -> Vec<MachineSpec> {
+        let specs = [self.initial()].into_iter().chain(self.waypoints()).chain([self.desired(), self.corrected()]);
+        specs.map(|spec| spec.machine).collect()
+    }
+
+    /// Every release that the run may need, each once, and the first cluster's first.
     pub fn releases(&self) -> Vec<crate::release::Release> {
-        let specs = [self.initial(), self.desired(), self.corrected()].into_iter().chain(self.waypoints());
-        let releases = specs.flat_map(|spec| [spec.worker().release, spec.machine.release]);
-        std::collections::BTreeSet::from_iter(releases).into_iter().collect()
+        let mut seen = BTreeSet::new();
+        self.machine_specs()
+            .into_iter()
+            .map(|spec| spec.release)
+            .filter(|release| seen.insert(release.clone()))
+            .collect()
+    }
+
+    /// The folders that `disk` faults act on.
+    pub fn disk_paths(&self) -> BTreeSet<&str> {
+        let disks = self
+            .faults
+            .iter()
+            .filter_map(|fault| if let Injection::Disk(disk) = &fault.inject { Some(disk) } else { None });
+        disks.map(Disk::path).collect()
     }
 
     /// Whether it always has a worker, so that ordinary pods need not run on a control plane.
@@ -131,24 +160,31 @@ impl Scenario {
         self.rollout.via.iter().map(|version| self.initial().with(&at(version), &self.attachments)).collect()
     }
 
-    /// The path and text of each file of `cluster.manifests`, in order.
-    pub fn manifests(&self) -> Vec<(String, &String)> {
-        let attached = self.cluster.manifests.iter().filter_map(|path| Some((path, self.attachments.get(path)?)));
-        let files = attached.flat_map(|(path, files)| {
-            attachments::manifests(files)
-                .map(move |(name, text)| (format!("{path}/{name}").trim_end_matches('/').into(), text))
-        });
-        files.collect()
+    /// The path and text of each manifest in a file or a folder that the scenario names, in order.
+    pub fn manifests_at(&self, path: &Text) -> Vec<(String, &String)> {
+        let files = self.attachments.get(path).into_iter().flat_map(attachments::manifests);
+        files.map(|(name, text)| (format!("{path}/{name}").trim_end_matches('/').into(), text)).collect()
     }
 
-    /// The tool's and the workload's.
-    pub fn commands(&self) -> impl Iterator<Item = &Vec<Text>> {
-        [&self.rollout.command].into_iter().chain(self.workload.iter().map(|workload| &workload.command))
+    /// The same for all of `cluster.manifests`.
+    pub fn manifests(&self) -> Vec<(String, &String)> {
+        self.cluster.manifests.iter().flat_map(|path| self.manifests_at(path)).collect()
+    }
+
+    /// All that run on this host, each with the dotted path of its field.
+    pub fn commands(&self) -> impl Iterator<Item = (String, &Vec<Text>)> {
+        let setup =
+            self.cluster.setup.iter().enumerate().map(|(index, words)| (format!("cluster.setup.{index}"), words));
+        let checks =
+            self.checks.iter().enumerate().map(|(index, check)| (format!("checks.{index}.command"), &check.command));
+        let workload = self.workload.iter().map(|workload| ("workload.command".into(), &workload.command));
+        let all = setup.chain([("rollout.command".into(), &self.rollout.command)]).chain(workload).chain(checks);
+        all.filter(|(_, words)| !words.is_empty())
     }
 
     /// Each word of those that could be a path, inline scripts included.
     pub fn command_words(&self) -> impl Iterator<Item = &str> {
-        self.commands().flatten().flat_map(|word| path_words(word).chain([&**word]))
+        self.commands().flat_map(|(_, words)| words).flat_map(|word| path_words(word).chain([&**word]))
     }
 
     /// The text of `kubeadmUpgrade.config`.
@@ -166,6 +202,11 @@ impl Scenario {
     /// The user's static pod for `endpoint: lease`.
     pub fn endpoint_pod(&self) -> Option<serde_json::Value> {
         attachments::static_pod(self.attachments.get(self.cluster.endpoint_manifest.as_ref()?)?).ok()
+    }
+
+    /// What of the user's kubeadm file a run does not keep.
+    pub fn kubeadm_remarks(&self) -> Vec<String> {
+        self.cluster.kubeadm.overrides.iter().map(|change| format!("kubeadmConfig: {change}")).collect()
     }
 
     pub fn expected_outcome(&self) -> ExpectedOutcome {
@@ -188,7 +229,10 @@ impl Scenario {
     /// Makes known what it and its files hold, before any of that can be printed.
     fn learn_secrets(&self) {
         secrets::learn_from_fields(&serde_json::json!(self));
-        for command in self.commands() {
+        for file in self.machine_specs().iter().flat_map(|spec| spec.files.values()) {
+            secrets::learn_from_text(&file.content);
+        }
+        for (_, command) in self.commands() {
             secrets::learn_from_text(&Vec::from_iter(command.iter().map(|word| &**word)).join(" "));
         }
         for documents in [

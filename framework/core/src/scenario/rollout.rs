@@ -99,6 +99,13 @@ impl Default for Rollout {
 }
 
 impl Rollout {
+    /// `to` and any `correction`, each with its dotted path.
+    pub fn changes(&self) -> impl Iterator<Item = (&'static str, &Change)> {
+        [("rollout.to", &self.to)]
+            .into_iter()
+            .chain(self.correction.iter().map(|change| ("rollout.correction", change)))
+    }
+
     pub fn stall_after(&self) -> Period {
         self.stall_after.unwrap_or(Period::from_millis((self.driver.profile().default_stall)(self)))
     }

@@ -44,10 +44,10 @@ macro_rules! describe {
 
 describe! {
     Text: |_| {"type": ["string", "number", "boolean"]},
-    Version: |_| {"type": "string", "pattern": r"^v?\d+\.\d+\.\d+$"},
+    Version: |_| {"type": "string", "pattern": r"^v?\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?$"},
     Period: |_| {"type": "string", "pattern": r"^([0-9.]+ *[a-zA-Zµ]+ *)+$", "examples": ["90s", "1m30s"]},
     Size: |_| {"type": "string", "pattern": r"^\d+([GMK]i|[GMk])$"},
     Percent: |_| {"type": ["integer", "string"], "minimum": 1, "maximum": 100, "pattern": r"^\d+%?$"},
-    Target: |types| {"anyOf": [types.subschema_for::<Role>(), {"type": "string", "pattern": r"^(cp|w)[1-9]\d*$"}]},
+    Target: |types| {"anyOf": [types.subschema_for::<Role>(), {"type": "string", "pattern": r"^(cp|w|etcd)[1-9]\d*$"}]},
     Until: |types| {"anyOf": [{"const": "halted"}, types.subschema_for::<Period>(), types.subschema_for::<UntilEvent>()]},
 }

@@ -4,9 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Attachments, Change, ClusterConfig, Text};
+use super::attachments::Attachments;
+use super::cluster::{Change, ClusterConfig, ProxyMode};
+use super::files::MachineFile;
+use crate::machine::{Pool, Program, Programs};
 use crate::release::{ImageSource, Release};
+use crate::text::Text;
+
+pub type Flags = BTreeMap<String, Text>;
 
 /// A folder of kubeadm patches.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,19 +29,59 @@ pub struct Patches {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineSpec {
-    pub worker: bool,
+    #[serde(default)]
+    pub programs: Programs,
     pub patches: Option<Patches>,
     pub release: Release,
-    pub api_server_args: BTreeMap<String, Text>,
+    pub api_server_args: Flags,
+    #[serde(default)]
+    pub controller_manager_args: Flags,
+    #[serde(default)]
+    pub scheduler_args: Flags,
+    #[serde(default)]
+    pub etcd_args: Flags,
+    #[serde(default)]
+    pub kubelet_config: BTreeMap<String, Value>,
+    /// By path.
+    #[serde(default)]
+    pub files: BTreeMap<String, MachineFile>,
     pub kubeadm_feature_gates: BTreeMap<String, bool>,
     pub pre_kubeadm_commands: Vec<Text>,
 }
 
 impl MachineSpec {
-    /// A control plane whose settings come with its bootstrap data.
-    pub fn bare(release: Release) -> Self {
-        let (api_server_args, kubeadm_feature_gates, pre_kubeadm_commands) = Default::default();
-        Self { worker: false, patches: None, release, api_server_args, kubeadm_feature_gates, pre_kubeadm_commands }
+    /// A machine with no settings.
+    pub fn bare(programs: Programs, release: Release) -> Self {
+        let [api_server_args, controller_manager_args, scheduler_args, etcd_args] = Default::default();
+        let (kubelet_config, files, kubeadm_feature_gates, pre_kubeadm_commands) = Default::default();
+        Self {
+            programs,
+            patches: None,
+            release,
+            api_server_args,
+            controller_manager_args,
+            scheduler_args,
+            etcd_args,
+            kubelet_config,
+            files,
+            kubeadm_feature_gates,
+            pre_kubeadm_commands,
+        }
+    }
+
+    /// Each map of flags, with its field's name and its program.
+    pub fn args(&self) -> [(&'static str, Program, &Flags); 4] {
+        [
+            ("apiServerArgs", Program::ApiServer, &self.api_server_args),
+            ("controllerManagerArgs", Program::ControllerManager, &self.controller_manager_args),
+            ("schedulerArgs", Program::Scheduler, &self.scheduler_args),
+            ("etcdArgs", Program::Etcd, &self.etcd_args),
+        ]
+    }
+
+    /// The paths of the files that are mounted into a static pod.
+    pub fn mounts(&self, program: Program) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(move |(_, file)| file.mount_in.contains(&program)).map(|(path, _)| path)
     }
 }
 
@@ -43,25 +90,40 @@ impl MachineSpec {
 pub struct ClusterSpec {
     pub control_planes: usize,
     pub workers: usize,
+    #[serde(default)]
+    pub external_etcd: usize,
     /// Of a control plane.
     pub machine: MachineSpec,
 }
 
 impl ClusterConfig {
     pub(super) fn spec(&self, attachments: &Attachments) -> ClusterSpec {
+        let lacking =
+            [(self.external_etcd > 0, Program::Etcd), (self.kube_proxy == Some(ProxyMode::None), Program::KubeProxy)];
+        let lacking = lacking.into_iter().filter_map(|(lacks, program)| lacks.then_some(program));
         let machine = MachineSpec {
-            worker: false,
+            programs: lacking.fold(Programs::default(), Programs::without),
             patches: patches(&self.kubeadm_patches, attachments),
             release: Release {
                 kubernetes: self.version,
-                etcd: self.etcd.unwrap_or(Release::PACKAGED_ETCD),
+                etcd: self.etcd,
                 source: source(&self.node_image, &self.binaries),
             },
             api_server_args: self.api_server_args.clone(),
+            controller_manager_args: self.controller_manager_args.clone(),
+            scheduler_args: self.scheduler_args.clone(),
+            etcd_args: self.etcd_args.clone(),
+            kubelet_config: self.kubelet_config.clone().into_iter().collect(),
+            files: self.files.iter().map(|file| file.placed(attachments)).collect(),
             kubeadm_feature_gates: self.kubeadm_feature_gates.clone(),
             pre_kubeadm_commands: self.pre_kubeadm_commands.clone(),
         };
-        ClusterSpec { control_planes: self.control_planes, workers: self.workers, machine }
+        ClusterSpec {
+            control_planes: self.control_planes,
+            workers: self.workers,
+            external_etcd: self.external_etcd,
+            machine,
+        }
     }
 }
 
@@ -78,18 +140,28 @@ fn source(node_image: &Option<Text>, binaries: &Option<Text>) -> ImageSource {
 }
 
 impl ClusterSpec {
-    /// A worker leaves out what only a control plane uses, so that a change of that alone does not roll it.
-    pub fn worker(&self) -> MachineSpec {
-        let mut worker = MachineSpec { worker: true, ..self.machine.clone() };
-        worker.release.etcd = Release::PACKAGED_ETCD;
-        worker.api_server_args.clear();
-        worker.kubeadm_feature_gates.clear();
-        worker
+    /// The spec of a pool's machines, and their number.
+    pub fn pool(&self, pool: Pool) -> (MachineSpec, usize) {
+        let machine = self.machine.clone();
+        match pool {
+            Pool::ControlPlane => (machine, self.control_planes),
+            // A worker leaves out what only a control plane uses, so that a change of that alone does not roll it.
+            Pool::Worker => {
+                let bare = MachineSpec::bare(machine.programs.of_worker(), Release { etcd: None, ..machine.release });
+                let MachineSpec { patches, kubelet_config, mut files, pre_kubeadm_commands, .. } = machine;
+                files.retain(|_, file| file.mount_in.is_empty());
+                (MachineSpec { patches, kubelet_config, files, pre_kubeadm_commands, ..bare }, self.workers)
+            }
+            Pool::Etcd => {
+                let bare = MachineSpec::bare(vec![Program::Etcd].into(), machine.release);
+                (MachineSpec { etcd_args: machine.etcd_args, ..bare }, self.external_etcd)
+            }
+        }
     }
 
-    /// The spec and the number of workers, or of control planes.
-    pub fn pool(&self, worker: bool) -> (MachineSpec, usize) {
-        if worker { (self.worker(), self.workers) } else { (self.machine.clone(), self.control_planes) }
+    /// The spec of each of its machines: the control planes, the workers, and then etcd's own.
+    pub fn machines(&self) -> Vec<MachineSpec> {
+        Pool::ALL.iter().map(|pool| self.pool(*pool)).flat_map(|(spec, count)| vec![spec; count]).collect()
     }
 
     pub(super) fn with(mut self, change: &Change, attachments: &Attachments) -> Self {
@@ -98,14 +170,20 @@ impl ClusterSpec {
         if change.node_image.is_some() || change.binaries.is_some() {
             machine.release.source = source(&change.node_image.clone().flatten(), &change.binaries.clone().flatten());
         }
-        machine.release.etcd = change.etcd.unwrap_or(machine.release.etcd);
+        machine.release.etcd = change.etcd.or(machine.release.etcd);
         if let Some(path) = &change.kubeadm_patches {
             machine.patches = patches(path, attachments);
         }
         self.control_planes = change.control_planes.unwrap_or(self.control_planes);
         machine.release.kubernetes = change.version.unwrap_or(machine.release.kubernetes);
         merge(&mut machine.api_server_args, &change.api_server_args);
+        merge(&mut machine.controller_manager_args, &change.controller_manager_args);
+        merge(&mut machine.scheduler_args, &change.scheduler_args);
+        merge(&mut machine.etcd_args, &change.etcd_args);
         merge(&mut machine.kubeadm_feature_gates, &change.kubeadm_feature_gates);
+        machine.kubelet_config.extend(change.kubelet_config.clone());
+        machine.kubelet_config.retain(|_, value| !value.is_null());
+        machine.files.extend(change.files.iter().map(|file| file.placed(attachments)));
         if let Some(commands) = &change.pre_kubeadm_commands {
             machine.pre_kubeadm_commands.clone_from(commands);
         }
@@ -131,8 +209,11 @@ impl fmt::Display for ClusterSpec {
             write!(f, " and {} worker{}", self.workers, plural(self.workers))?;
         }
         write!(f, " on {}", machine.release.kubernetes)?;
-        if machine.release.etcd != Release::PACKAGED_ETCD {
-            write!(f, " with etcd {}", machine.release.etcd)?;
+        if let Some(etcd) = machine.release.etcd {
+            write!(f, " with etcd {etcd}")?;
+        }
+        if self.external_etcd > 0 {
+            write!(f, ", {} machine{} for etcd", self.external_etcd, plural(self.external_etcd))?;
         }
         if let ImageSource::NodeImage(name) | ImageSource::Binaries(name) = &machine.release.source {
             write!(f, ", from {name}")?;
@@ -140,9 +221,12 @@ impl fmt::Display for ClusterSpec {
         if let Some(patches) = &machine.patches {
             write!(f, ", patched by {}", patches.path)?;
         }
-        for (flag, value) in &machine.api_server_args {
-            write!(f, ", --{flag}={value}")?;
+        for (_, program, flags) in machine.args() {
+            let owner = if program == Program::ApiServer { String::new() } else { format!("{program} ") };
+            flags.iter().try_for_each(|(flag, value)| write!(f, ", {owner}--{flag}={value}"))?;
         }
+        machine.kubelet_config.iter().try_for_each(|(field, value)| write!(f, ", the kubelet's {field} {value}"))?;
+        machine.files.keys().try_for_each(|path| write!(f, ", the file {path}"))?;
         for (gate, enabled) in &machine.kubeadm_feature_gates {
             write!(f, ", {gate}={enabled}")?;
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Text;
+use crate::machine::Pool;
 use crate::time::Period;
 
 named_enum! {
@@ -25,6 +26,7 @@ named_enum! {
         NodeDrained = "node-drained",
         MemberRemoved = "member-removed",
         MachineDestroyed = "machine-destroyed",
+        ComponentRestarted = "component-restarted",
     }
 }
 
@@ -37,7 +39,7 @@ impl Event {
 
     /// Whether the event's machine is the one that is being brought to the new spec.
     pub fn is_of_new_node(self) -> bool {
-        self.is_arrival() || self == Self::UpgradeStarted
+        self.is_arrival() || matches!(self, Self::UpgradeStarted | Self::ComponentRestarted)
     }
 
     /// Whether the event is a stage in a machine's leaving.
@@ -59,6 +61,7 @@ impl Event {
             }
             NodeDrained => matches!(later, MemberRemoved | MachineDestroyed),
             MemberRemoved => later == MachineDestroyed,
+            ComponentRestarted => false,
         }
     }
 }
@@ -156,6 +159,8 @@ named_enum! {
         VipHolder = "vip-holder",
         AllNodes = "all-nodes",
         Driver = "driver",
+        /// The API's objects.
+        Cluster = "cluster",
     }
 }
 
@@ -171,6 +176,14 @@ impl Target {
         *self == Self::Role(role)
     }
 
+    /// Whether it is a machine of an external etcd, where there is one.
+    pub fn is_of_etcd(&self) -> bool {
+        match self {
+            Self::Machine(name) => matches!(Pool::of_name(name), Some((Pool::Etcd, _))),
+            Self::Role(role) => matches!(role, Role::EtcdLeader | Role::EtcdFollower),
+        }
+    }
+
     pub fn is_plural(&self) -> bool {
         self.is(Role::NewNodes) || self.is(Role::AllNodes)
     }
@@ -180,13 +193,9 @@ impl TryFrom<Text> for Target {
     type Error = String;
 
     fn try_from(Text(text): Text) -> Result<Self, String> {
-        let is_machine = |prefix: &str| {
-            let number = text.strip_prefix(prefix).and_then(|digits| digits.parse::<u16>().ok());
-            number.is_some_and(|number| number > 0 && text == format!("{prefix}{number}"))
-        };
         if let Some(role) = Role::from_name(&text) {
             Ok(Self::Role(role))
-        } else if is_machine("cp") || is_machine("w") {
+        } else if Pool::of_name(&text).is_some() {
             Ok(Self::Machine(text))
         } else {
             let roles: Vec<_> = Role::ALL.iter().map(|role| format!("`{role}`")).collect();

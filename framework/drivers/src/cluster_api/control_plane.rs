@@ -1,13 +1,11 @@
 //! Writes the KubeadmControlPlane: the user's own, or an empty one, with what the scenario and the machines need.
 
-use rollcage_cluster::kubeadm::PATCHES;
+use rollcage_cluster::kubeadm::{self, PATCHES};
 use rollcage_cluster::management::CLUSTER;
 use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX};
 use rollcage_cluster::plants::PLANTED_NAME;
 use rollcage_core::cluster_api::{ApiVersion, Manifest};
-use rollcage_core::release::Image;
-use rollcage_core::scenario::{ClusterSpec, Scenario};
-use rollcage_images as images;
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Program, Scenario};
 use rollcage_images::REGISTRY_HOST;
 use serde_json::{Value, json};
 
@@ -61,7 +59,9 @@ impl ControlPlane {
     pub fn object(&self, spec: &ClusterSpec, forced_after: Option<jiff::Timestamp>) -> Value {
         let mut object =
             surroundings::object(self.api, Kind::KubeadmControlPlane, CLUSTER, self.editor(spec, forced_after).spec);
-        object["metadata"]["annotations"] = json!({"controlplane.cluster.x-k8s.io/skip-coredns": ""});
+        if !spec.machine.programs.has(Program::KubeProxy) {
+            object["metadata"]["annotations"] = json!({"controlplane.cluster.x-k8s.io/skip-kube-proxy": ""});
+        }
         object
     }
 
@@ -98,8 +98,8 @@ fn fit_to_machines(editor: &mut SpecEditor) {
     {
         editor.remove(&format!("{CONFIGURATION}.{field}"), "the run has its own");
     }
-    editor.remove(&format!("{CONFIGURATION}.dns"), "the cluster has no CoreDNS");
-    editor.remove(&format!("{CONFIGURATION}.etcd.local.dataDir"), "etcd's data is kept in memory");
+    editor.remove(&format!("{CONFIGURATION}.dns"), "CoreDNS is the one that the first kubeadm picks");
+    editor.remove(&format!("{CONFIGURATION}.etcd.local.dataDir"), "`cluster.etcdStorage` decides");
     editor.remove(&format!("{}.discovery", STAGES[1]), "the run has its own");
     editor.set(
         &format!("{CONFIGURATION}.imageRepository"),
@@ -107,11 +107,7 @@ fn fit_to_machines(editor: &mut SpecEditor) {
         "images come from the run's registry",
     );
     editor.extend(&format!("{CONFIGURATION}.apiServer.certSANs"), [json!(PLANTED_NAME)]);
-    editor.set(
-        &format!("{}.skipPhases", STAGES[0]),
-        json!(["addon/coredns"]),
-        "the judge needs kube-proxy and not CoreDNS",
-    );
+    editor.remove(&format!("{}.skipPhases", STAGES[0]), "a run needs every phase");
 
     let external = "no cloud provider runs here";
     for component in ["apiServer", "controllerManager"] {
@@ -122,11 +118,11 @@ fn fit_to_machines(editor: &mut SpecEditor) {
         let flags = format!("{node}.kubeletExtraArgs");
         editor.remove(&format!("{node}.name"), named);
         editor.remove(&format!("{node}.criSocket"), "machines run containerd");
-        editor.set(&format!("{node}.ignorePreflightErrors"), json!(["all"]), "preflight judges the host");
+
         editor.set_flag(&flags, "provider-id", Some(&format!("{PROVIDER_PREFIX}{{{{ local_hostname }}}}")), named);
         editor.set_flag(&flags, "node-ip", Some("{{ ds.meta_data.local_ipv4 }}"), "a machine may also hold the VIP");
         editor.set_flag(&flags, "cloud-provider", None, external);
-        editor.set_flag(&flags, "cgroup-driver", None, "machines use cgroupfs");
+        editor.set_flag(&flags, "cgroup-driver", None, "it follows the host's cgroups");
     }
 }
 
@@ -134,10 +130,20 @@ fn follow_scenario(editor: &mut SpecEditor, spec: &ClusterSpec) {
     let machine = &spec.machine;
     editor.set("replicas", json!(spec.control_planes), SCENARIO);
     editor.set("version", json!(format!("v{}", machine.release.kubernetes)), SCENARIO);
-    let etcd = images::tag(Image::Etcd, &machine.release);
-    editor.set(&format!("{CONFIGURATION}.etcd.local.imageTag"), json!(etcd), "that is the etcd in the registry");
-    for (flag, value) in &machine.api_server_args {
-        editor.set_flag(&format!("{CONFIGURATION}.apiServer.extraArgs"), flag, Some(value), SCENARIO);
+    let tag = format!("{CONFIGURATION}.etcd.local.imageTag");
+    match machine.release.etcd {
+        Some(etcd) => editor.set(&tag, json!(rollcage_images::etcd_tag(etcd)), SCENARIO),
+        None => editor.remove(&tag, "`cluster.etcd` decides"),
+    }
+    if !machine.programs.has(Program::KubeProxy) {
+        editor.set(&format!("{}.skipPhases", STAGES[0]), json!(["addon/kube-proxy"]), SCENARIO);
+    }
+    for (_, program, flags) in machine.args() {
+        let section = format!("{CONFIGURATION}.{}", kubeadm::section(program));
+        flags
+            .iter()
+            .for_each(|(flag, value)| editor.set_flag(&format!("{section}.extraArgs"), flag, Some(value), SCENARIO));
+        editor.extend(&format!("{section}.extraVolumes"), machine.mounts(program).map(|path| kubeadm::volume(path)));
     }
     for (gate, enabled) in &machine.kubeadm_feature_gates {
         editor.set(&format!("{CONFIGURATION}.featureGates.{gate}"), json!(enabled), SCENARIO);
@@ -146,13 +152,24 @@ fn follow_scenario(editor: &mut SpecEditor, spec: &ClusterSpec) {
         "kubeadmConfigSpec.preKubeadmCommands",
         machine.pre_kubeadm_commands.iter().map(|command| json!(command)),
     );
-    if let Some(patches) = &machine.patches {
-        // In base64, so that cloud-init takes nothing in them for a template.
-        let encoded = |content| base64::Engine::encode(&base64::prelude::BASE64_STANDARD, content);
-        let file = |(name, content)| json!({"path": format!("{PATCHES}/{name}"), "encoding": "base64", "content": encoded(content)});
-        editor.extend("kubeadmConfigSpec.files", patches.files.iter().map(file));
-        for stage in STAGES {
-            editor.set(&format!("{stage}.patches.directory"), json!(PATCHES), SCENARIO);
-        }
+    add_files(editor, machine);
+}
+
+fn add_files(editor: &mut SpecEditor, machine: &MachineSpec) {
+    let mut patches = machine.patches.clone().map(|patches| patches.files).unwrap_or_default();
+    // Cluster API's types have no other place for the kubelet's configuration.
+    if !machine.kubelet_config.is_empty() {
+        patches.insert("kubeletconfiguration9rollcage+merge.json".into(), json!(machine.kubelet_config).to_string());
     }
+    for stage in STAGES.into_iter().filter(|_| !patches.is_empty()) {
+        editor.set(&format!("{stage}.patches.directory"), json!(PATCHES), SCENARIO);
+    }
+    let files = machine.files.iter().map(|(path, file)| (path.clone(), &file.content));
+    let files = files.chain(patches.iter().map(|(name, text)| (format!("{PATCHES}/{name}"), text)));
+    // In base64, so that cloud-init takes nothing in them for a template.
+    let file = |(path, text): (String, &String)| {
+        let content = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, text);
+        json!({"path": path, "encoding": "base64", "content": content, "permissions": if text.starts_with("#!") { "0755" } else { "0644" }})
+    };
+    editor.extend("kubeadmConfigSpec.files", files.map(file));
 }

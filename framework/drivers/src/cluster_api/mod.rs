@@ -16,11 +16,12 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use kube::api::{DeleteParams, Patch, PatchParams};
 use rollcage_cluster::Cluster;
+use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::{Kind, REQUEST_LIMIT};
 use rollcage_cluster::objects::text;
 use rollcage_core::history::Claim;
-use rollcage_core::scenario::{ClusterSpec, Rollout, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Pool, Rollout, Scenario};
 use rollcage_engine::wait::within;
 use rollcage_recorder::DriverSwitch;
 use serde_json::Value;
@@ -56,10 +57,18 @@ impl ClusterApi {
     }
 
     /// Asks for a control plane. Returns the generation of that request.
-    async fn request(&self, management: &Management, spec: &ClusterSpec) -> Result<i64> {
+    async fn request(&self, management: &Management, machines: &MachineService, spec: &ClusterSpec) -> Result<i64> {
         let template = surroundings::machine_template(management.version(), &spec.machine.release);
         apply(management, Kind::RollcageMachineTemplate, &template).await?;
-        let object = self.control_plane.object(spec, self.forced_after.get().copied());
+        let mut object = self.control_plane.object(spec, self.forced_after.get().copied());
+        let etcd = Vec::from_iter(
+            machines.list().into_iter().filter(|machine| machine.pool() == Pool::Etcd).map(|machine| machine.address),
+        );
+        if !etcd.is_empty() {
+            let external = rollcage_cluster::kubeadm::external_etcd(&etcd);
+            object["spec"]["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"] =
+                serde_json::json!({"external": external});
+        }
         apply(management, Kind::KubeadmControlPlane, &object).await
     }
 }

@@ -11,11 +11,11 @@ use rollcage_cluster::access::Access;
 use rollcage_cluster::machine::BootstrapState;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::Kind;
-use rollcage_cluster::management::{CLUSTER, Management};
-use rollcage_cluster::origins::{Origin, plant_data};
-use rollcage_cluster::{Cluster, add_ons};
+use rollcage_cluster::management::{CLUSTER, Management, NAMESPACE};
+use rollcage_cluster::origins::{ExternalEtcd, Origin, plant_data};
+use rollcage_cluster::{Cluster, add_ons, objects};
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::{ClusterSpec, MachineSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Scenario};
 use rollcage_engine::wait::until;
 use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
@@ -48,12 +48,15 @@ impl Origin for Managed {
         say(format!("starting the managers, whose layer is {:.12}", management.digest));
         let installation = management.install(provider::definitions(version), driver.control_plane.api);
         let (_, _pulls) = tokio::try_join!(installation, boot_spares(&service, &spec))?;
-        let provider = tokio::spawn(provider::run(service.clone(), management.clone(), rollout.cloud_init));
+        add_ons::publish_images(&service, &service.list()[0], scenario).await?;
+        start_external_etcd(&service, management, &spec).await?;
+        let provider =
+            tokio::spawn(provider::run(service.clone(), management.clone(), rollout.cloud_init, spec.machine.programs));
         let _ = self.provider.set(AbortOnDropHandle::new(provider));
 
         let infrastructure = surroundings::object(version, Kind::RollcageCluster, CLUSTER, json!({}));
         apply(management, Kind::RollcageCluster, &infrastructure).await?;
-        driver.request(management, &spec).await?;
+        driver.request(management, &service, &spec).await?;
         apply(management, Kind::Cluster, &surroundings::cluster(version)).await?;
 
         for count in 1..=spec.control_planes {
@@ -69,7 +72,7 @@ impl Origin for Managed {
         let access = Access::read(&service.network.engine, &first).await?;
 
         if let Some(size) = scenario.cluster.etcd_data {
-            plant_data(&access, &first, size).await?;
+            plant_data(&access, &service, size).await?;
         }
         if let Some(timeout) = rollout.node_startup_timeout {
             apply(management, Kind::MachineHealthCheck, &surroundings::health_check(version, timeout)).await?;
@@ -82,7 +85,7 @@ impl Origin for Managed {
 ///
 /// The controllers try to reach a new cluster only every 30 s, so a slow first machine costs a whole round.
 async fn boot_spares(service: &Arc<MachineService>, spec: &ClusterSpec) -> Result<AbortOnDropHandle<()>> {
-    let bare = MachineSpec::bare(spec.machine.release.clone());
+    let bare = MachineSpec::bare(spec.machine.programs, spec.machine.release.clone());
     service.pull_images(&service.create(&bare).await?).await?;
     let mut others = Vec::new();
     for _ in 1..spec.control_planes {
@@ -95,6 +98,27 @@ async fn boot_spares(service: &Arc<MachineService>, spec: &ClusterSpec) -> Resul
             let _ = machines.pull_images(&machine).await;
         }
     })))
+}
+
+/// The controllers take its certificates from Secrets with these names, and hand them to each machine.
+async fn start_external_etcd(service: &Arc<MachineService>, management: &Management, spec: &ClusterSpec) -> Result<()> {
+    let (member, count) = spec.pool(Pool::Etcd);
+    for _ in 0..count {
+        service.create(&member).await?;
+    }
+    let [(_, authority), (_, certificate), (_, key)] = &ExternalEtcd::start(service).await?.client_files[..] else {
+        return Ok(());
+    };
+    for (name, data) in [
+        ("etcd", json!({"tls.crt": authority})),
+        ("apiserver-etcd-client", json!({"tls.crt": certificate, "tls.key": key})),
+    ] {
+        let metadata =
+            json!({"name": format!("{CLUSTER}-{name}"), "labels": {"cluster.x-k8s.io/cluster-name": CLUSTER}});
+        let secret = json!({"metadata": metadata, "type": "cluster.x-k8s.io/secret", "stringData": data});
+        objects::create(&management.client, &format!("/api/v1/namespaces/{NAMESPACE}/secrets"), &secret).await?;
+    }
+    Ok(())
 }
 
 /// A machine that fails ends the wait at once.

@@ -39,7 +39,7 @@ impl ClusterApi {
             Narrator { recorder: &cluster.recorder, said: None, known: management.list().await?.machine_objects() };
         narrator.recorder.record(Fact::Step { text: "change the KubeadmControlPlane".into() });
         let generation = loop {
-            match self.request(management, goal).await {
+            match self.request(management, &cluster.machines, goal).await {
                 Ok(generation) => break generation,
                 Err(error) if is_refusal(&error) => return Ok(Claim::Halt(explain(&error))),
                 // The managers serve the admission webhooks, and a fault may have stopped them.

@@ -43,7 +43,7 @@ pub fn machine_template(version: ApiVersion, release: &Release) -> Value {
         ImageSource::NodeImage(name) => json!({"nodeImage": name}),
         ImageSource::Binaries(folder) => json!({"binaries": folder}),
     };
-    spec["etcd"] = json!(release.etcd);
+    release.etcd.into_iter().for_each(|etcd| spec["etcd"] = json!(etcd));
     object(version, Kind::RollcageMachineTemplate, &template_name(release), json!({"template": {"spec": spec}}))
 }
 

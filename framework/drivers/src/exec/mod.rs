@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use rollcage_cluster::{Cluster, Toolbox};
 use rollcage_core::history::{Claim, Fact};
-use rollcage_core::scenario::{ClusterSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Program, Scenario};
 use rollcage_engine::output_log::read_output;
 use rollcage_engine::process_group::ProcessGroup;
 use rollcage_recorder::DriverSwitch;
@@ -39,21 +39,26 @@ impl Driver for Exec {
 }
 
 async fn run(scenario: Scenario, cluster: Arc<Cluster>, goal: ClusterSpec, switch: DriverSwitch) -> Result<Claim> {
-    let tools = Toolbox::unpack(&cluster).await?;
     cluster.machines.quiesce().await;
-    let (socket, inventory) = (tools.path().join("socket"), tools.path().join("inventory.json"));
-    let mut variables = vec![
-        ("ROLLCAGE", std::env::current_exe()?.into()),
-        ("ROLLCAGE_TO_VERSION", goal.machine.release.kubernetes.to_string().into()),
-        ("ROLLCAGE_INVENTORY", inventory.clone().into()),
-        (service::SOCKET, socket.clone().into()),
-    ];
+    let tools = Arc::new(Toolbox::unpack(&cluster, &goal).await?);
+    // The tool has no other way to them. Mounting them is its own job.
+    for machine in cluster.machines.with(Program::Kubelet).iter().filter(|machine| machine.has_booted) {
+        let mut spec = goal.pool(machine.pool()).0;
+        spec.files.retain(|path, file| machine.spec.files.get(path) != Some(file) || goal != scenario.desired());
+        cluster.machines.place_files(machine, &spec).await?;
+    }
+    let socket = tools.path().join("socket");
+    let mut variables = vec![(service::SOCKET, socket.clone().into())];
     if scenario.cluster.kind.is_some() {
         variables.push(("KIND_CLUSTER_NAME", cluster.machines.network.run.network().into()));
     }
-    let service =
-        Service { cluster: cluster.clone(), scenario: scenario.clone(), goal, inventory, said: Default::default() };
-    service.write_inventory()?;
+    let service = Service {
+        cluster: cluster.clone(),
+        scenario: scenario.clone(),
+        goal,
+        tools: tools.clone(),
+        said: Default::default(),
+    };
     let _serving = AbortOnDropHandle::new(tokio::spawn(service.serve(UnixListener::bind(socket)?)));
 
     fs::create_dir_all(cluster.machines.logs.join("tool"))?;
@@ -77,7 +82,8 @@ async fn run(scenario: Scenario, cluster: Arc<Cluster>, goal: ClusterSpec, switc
     if rollcage_engine::process_group::is_terminating() {
         group.terminate().await;
     }
-    drop((group, tools));
+    drop(group);
+    tools.kill_strays();
     ended.cancel();
     if let Ok(read) = tokio::time::timeout(OUTPUT_LAG, reading).await {
         read?.context("cannot save the tool's output")?;

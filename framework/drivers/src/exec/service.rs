@@ -1,18 +1,16 @@
 //! Answers `rollcage machine …` for a tool, on a private socket: one line of JSON each way.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use rollcage_cluster::machine::{Bootstrap, Machine};
-use rollcage_cluster::{Cluster, explain};
+use rollcage_cluster::{Cluster, Toolbox, explain};
 use rollcage_core::history::Fact;
 use rollcage_core::release::{Release, Version};
-use rollcage_core::scenario::{ClusterSpec, Endpoint, MachineSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Endpoint, MachineSpec, Pool, Scenario};
 use rollcage_core::secrets::redact;
 use rollcage_images::NODE_PROGRAMS;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
@@ -26,8 +24,10 @@ const LONGEST_COMMAND: usize = 16 << 10;
 pub enum Request {
     Create {
         version: Option<Version>,
-        worker: bool,
+        pool: Pool,
     },
+    /// The tool is about to reach a machine by its own means.
+    Hold,
     Destroy(String),
     Install {
         machine: String,
@@ -35,7 +35,7 @@ pub enum Request {
         programs: Vec<String>,
     },
     List {
-        workers: bool,
+        pool: Pool,
     },
     /// The tool is about to run a command, and gets the name of the machine's container.
     Exec {
@@ -62,7 +62,7 @@ pub(super) struct Service {
     pub cluster: Arc<Cluster>,
     pub scenario: Scenario,
     pub goal: ClusterSpec,
-    pub inventory: PathBuf,
+    pub tools: Arc<Toolbox>,
     /// The latest step and the latest result, since a tool that polls repeats both.
     pub said: Mutex<[Option<Fact>; 2]>,
 }
@@ -83,16 +83,17 @@ impl Service {
             self.cluster.holds.wait().await;
         }
         let answer: Answer = self.answer(request).await.map_err(|error| explain(&error));
-        self.write_inventory()?;
+        self.tools.list_machines(&self.cluster, &self.goal)?;
         Ok(stream.write_all((serde_json::to_string(&answer)? + "\n").as_bytes()).await?)
     }
 
     async fn answer(&self, request: Request) -> Result<Vec<String>> {
         let (machines, step) = (&self.cluster.machines, |text: String| self.record_news(0, Fact::Step { text }));
         match request {
-            Request::Create { version, worker } => {
+            Request::Hold => Ok(Vec::new()),
+            Request::Create { version, pool } => {
                 self.cluster.recorder.record(Fact::Step { text: "machine create".into() });
-                let spec = MachineSpec { release: self.release(version)?, ..self.goal.pool(worker).0 };
+                let spec = MachineSpec { release: self.release(version)?, ..self.goal.pool(pool).0 };
                 Ok(vec![self.create(&spec).await?.name])
             }
             Request::Destroy(name) => {
@@ -116,8 +117,8 @@ impl Service {
                     .await
                     .map(|()| Vec::new())
             }
-            Request::List { workers } => {
-                let listed = machines.list().into_iter().filter(|machine| machine.spec.worker == workers);
+            Request::List { pool } => {
+                let listed = machines.list().into_iter().filter(|machine| machine.pool() == pool);
                 Ok(listed.map(|machine| machine.name).collect())
             }
             Request::Exec { machine, command } => {
@@ -154,23 +155,5 @@ impl Service {
         let bootstrap = Bootstrap { files: Vec::new(), commands, on_failure: self.scenario.rollout.cloud_init };
         let booted = self.cluster.machines.bootstrap(&machine, bootstrap).await?;
         booted.with_context(|| format!("{} did not come up", machine.name)).map(|()| machine)
-    }
-
-    pub fn write_inventory(&self) -> Result<()> {
-        let describe = |machine: Machine| {
-            let role = if machine.spec.worker { "worker" } else { "control-plane" };
-            json!({"name": machine.name, "address": machine.address, "role": role,
-                "container": machine.container.name(), "version": machine.spec.release.kubernetes})
-        };
-        let inventory = json!({
-            "endpoint": self.cluster.subnet.endpoint(),
-            "machines": Vec::from_iter(self.cluster.machines.list().into_iter().map(describe)),
-            "to": {"version": self.goal.machine.release.kubernetes, "etcd": self.goal.machine.release.etcd,
-                "controlPlanes": self.goal.control_planes, "workers": self.goal.workers},
-        });
-        // Whole or not at all, since the tool may be reading it.
-        let draft = self.inventory.with_extension("new");
-        std::fs::write(&draft, format!("{inventory:#}\n"))?;
-        Ok(std::fs::rename(draft, &self.inventory)?)
     }
 }

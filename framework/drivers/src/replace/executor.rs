@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use k8s_openapi::api::apps::v1::DaemonSet;
+use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
 use k8s_openapi::api::core::v1::{Node, Pod, Secret};
 use kube::Api;
 use kube::api::{DeleteParams, Patch, PatchParams};
+use rollcage_cluster::NAMESPACE;
 use rollcage_cluster::kubeadm::{self, Join};
-use rollcage_cluster::{NAMESPACE, objects};
 use rollcage_core::release::Image;
-use rollcage_images as images;
+use rollcage_core::scenario::Pool;
 use serde_json::json;
 
 use super::step::Step;
@@ -36,13 +36,10 @@ impl Reconciler {
         let machines = &self.cluster.machines;
         match step {
             Step::UpdateConfig => {
-                objects::change_cluster_configuration(&self.api, |stored| {
-                    kubeadm::apply_spec(stored, &self.cluster.inherited.under(&self.goal.machine))
-                })
-                .await?
+                kubeadm::Update::to(&self.api, &self.goal.machine, &self.specs).await?.write(&self.api).await?
             }
             Step::CreateMachine => drop(machines.create(&self.goal.machine).await?),
-            Step::CreateWorker => drop(machines.create(&self.goal.worker()).await?),
+            Step::CreateWorker => drop(machines.create(&self.goal.pool(Pool::Worker).0).await?),
             Step::IssueToken(name) => {
                 let token = kubeadm::new_token();
                 self.store_token(&token).await?;
@@ -64,6 +61,12 @@ impl Reconciler {
             Step::RemoveMember { id, through, .. } => drop(self.etcd(through).await?.member_remove(*id).await?),
             Step::Destroy(name) => machines.destroy(name).await?,
             Step::DeleteNode(name) => self.delete_node(name).await?,
+            Step::UpdateDns => {
+                let patch = Patch::Strategic(self.image_patch(Image::CoreDns));
+                Api::<Deployment>::namespaced(self.api.clone(), "kube-system")
+                    .patch("coredns", &PatchParams::default(), &patch)
+                    .await?;
+            }
             Step::UpdateKubeProxy => self.update_kube_proxy().await?,
         }
         Ok(())
@@ -92,7 +95,7 @@ impl Reconciler {
         let on_failure = self.rollout.cloud_init;
         let join = Join {
             access: &self.cluster.access,
-            subnet: cluster.subnet,
+            site: &cluster.machines.site,
             token: &token,
             timeouts: &timeouts,
             on_failure,
@@ -105,7 +108,7 @@ impl Reconciler {
     async fn run_gate_pod(&self, name: &str) -> Result<()> {
         let service = self.cluster.subnet.canary_service();
         let script = format!("until timeout 1 wget -qO- http://{service}/hostname; do sleep 0.3; done");
-        let image = images::reference(Image::Canary, &self.goal.machine.release);
+        let image = self.image(Image::Canary);
         let manifest = json!({
             "apiVersion": "v1",
             "kind": "Pod",
@@ -139,9 +142,18 @@ impl Reconciler {
         Ok(())
     }
 
+    /// As the goal has it.
+    pub(super) fn image(&self, image: Image) -> String {
+        self.cluster.machines.images.reference(image, &self.goal.machine.release)
+    }
+
+    /// kubeadm names an add-on's container after its image.
+    fn image_patch(&self, image: Image) -> serde_json::Value {
+        json!({"spec": {"template": {"spec": {"containers": [{"name": image, "image": self.image(image)}]}}}})
+    }
+
     async fn update_kube_proxy(&self) -> Result<()> {
-        let image = images::reference(Image::KubeProxy, &self.goal.machine.release);
-        let patch = json!({"spec": {"template": {"spec": {"containers": [{"name": "kube-proxy", "image": image}]}}}});
+        let patch = self.image_patch(Image::KubeProxy);
         let sets = Api::<DaemonSet>::namespaced(self.api.clone(), "kube-system");
         sets.patch("kube-proxy", &PatchParams::default(), &Patch::Strategic(patch)).await?;
         Ok(())

@@ -17,7 +17,7 @@ use async_trait::async_trait;
 use rollcage_cluster::access::Connections;
 use rollcage_cluster::{Cluster, explain, kubeadm};
 use rollcage_core::history::{Claim, Fact, ShortenedTimeout};
-use rollcage_core::scenario::{ClusterSpec, Rollout};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Rollout, Scenario};
 use rollcage_recorder::DriverSwitch;
 use tokio::time::sleep;
 
@@ -37,7 +37,7 @@ mod tag {
     pub const RETIRING: &str = "retiring";
 }
 
-pub struct Replace(pub Rollout);
+pub struct Replace(pub Scenario);
 
 /// What surveying and executing both work with.
 struct Reconciler {
@@ -48,19 +48,31 @@ struct Reconciler {
     members: Clients<etcd_client::Client>,
     rollout: Rollout,
     goal: ClusterSpec,
+    /// The scenario's every spec.
+    specs: Vec<MachineSpec>,
 }
 
 #[async_trait]
 impl Driver for Replace {
     fn shortened_timeouts(&self) -> Vec<ShortenedTimeout> {
-        kubeadm::shortened_timeouts(self.0.node_startup_timeout())
+        kubeadm::shortened_timeouts(self.0.rollout.node_startup_timeout())
     }
 
     async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec, _: &DriverSwitch) -> Claim {
         match cluster.access.api(cluster.subnet.endpoint(), Connections::Reused) {
             Ok(api) => {
                 let (servers, members) = (Clients::new(), Clients::new());
-                Reconciler { cluster, api, servers, members, rollout: self.0.clone(), goal }.reconcile().await
+                Reconciler {
+                    cluster,
+                    api,
+                    servers,
+                    members,
+                    rollout: self.0.rollout.clone(),
+                    goal,
+                    specs: self.0.machine_specs(),
+                }
+                .reconcile()
+                .await
             }
             Err(error) => crate::driver::own_failure(&cluster, &error),
         }

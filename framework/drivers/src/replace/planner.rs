@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use Decision::{Done, Halt, Take, Wait};
 use rollcage_cluster::machine::BootstrapState;
-use rollcage_core::scenario::{Endpoint, Rollout, Safeguard};
+use rollcage_core::scenario::{Endpoint, Pool, Program, Rollout, Safeguard};
 
 use super::state::{Api, DaemonSet, GatePod, Machine, Member, Survey};
 use super::step::Step;
@@ -112,21 +112,23 @@ impl Planner<'_> {
             return self.bring_up(machine);
         }
         // Nothing may be newer than an API server, so workers follow the control plane up, and lead it back down.
-        let workers_first = self.machines.iter().any(|machine| machine.is_ahead);
-        let next = self.roll_pool(workers_first).or_else(|| self.roll_pool(!workers_first));
-        next.unwrap_or_else(|| self.finish())
+        let mut pools = [Pool::ControlPlane, Pool::Worker];
+        if self.machines.iter().any(|machine| machine.is_ahead) {
+            pools.reverse();
+        }
+        pools.into_iter().find_map(|pool| self.roll_pool(pool)).unwrap_or_else(|| self.finish())
     }
 
     /// `None` when the workers, or the control planes, are as wanted.
-    fn roll_pool(&self, worker: bool) -> Option<Decision> {
-        let pool = || self.machines.iter().filter(|machine| machine.worker == worker);
-        let wanted = if worker { self.policy.workers } else { self.policy.control_planes };
+    fn roll_pool(&self, rolled: Pool) -> Option<Decision> {
+        let pool = || self.machines.iter().filter(|machine| machine.programs.pool() == rolled);
+        let wanted = if rolled == Pool::Worker { self.policy.workers } else { self.policy.control_planes };
         if pool().count() > wanted {
             // An outdated machine goes first, and of those a broken one, and of those the oldest.
             let outgoing = pool().min_by_key(|machine| (machine.up_to_date, self.trouble(machine).is_none()))?;
             return self.gate(outgoing).or_else(|| Some(Take(Step::Retire(outgoing.name.clone()))));
         }
-        (pool().count() < wanted || pool().any(|machine| !machine.up_to_date)).then(|| self.add(worker))
+        (pool().count() < wanted || pool().any(|machine| !machine.up_to_date)).then(|| self.add(rolled))
     }
 
     fn clear_orphans(&self) -> Option<Decision> {
@@ -139,11 +141,11 @@ impl Planner<'_> {
         }
     }
 
-    fn add(&self, worker: bool) -> Decision {
+    fn add(&self, pool: Pool) -> Decision {
         match self.members.iter().find(|member| !member.healthy).filter(|_| self.has(Safeguard::QuorumCheck)) {
             Some(Member { machine: Some(machine), .. }) => Wait(format!("the etcd member of {machine} is down")),
             Some(Member { id, .. }) => Wait(format!("etcd member {id:x} is down")),
-            None => Take(if worker { Step::CreateWorker } else { Step::CreateMachine }),
+            None => Take(if pool == Pool::Worker { Step::CreateWorker } else { Step::CreateMachine }),
         }
     }
 
@@ -154,7 +156,9 @@ impl Planner<'_> {
         }
         let usual = match &machine.bootstrap {
             BootstrapState::Failed(error) => return self.give_up(machine, format!("its bootstrap failed: {error}")),
-            BootstrapState::NotStarted if !machine.pulled && !machine.worker => Take(Step::PullImages(name)),
+            BootstrapState::NotStarted if !machine.pulled && machine.programs.has(Program::ApiServer) => {
+                Take(Step::PullImages(name))
+            }
             BootstrapState::NotStarted if !machine.has_token => Take(Step::IssueToken(name)),
             _ if self.token_is_running_out(machine) => Take(Step::RenewToken(name)),
             BootstrapState::NotStarted => Take(Step::Join(name)),
@@ -208,8 +212,10 @@ impl Planner<'_> {
     fn trouble(&self, machine: &Machine) -> Option<String> {
         let name = &machine.name;
         let Some(node) = self.api.nodes.get(name) else { return Some(format!("{name} has no Node")) };
-        let controls = !machine.worker;
-        if controls && !self.member_of(machine).is_some_and(|member| member.healthy && !member.learner) {
+        let controls = machine.programs.has(Program::ApiServer);
+        if machine.programs.has(Program::Etcd)
+            && !self.member_of(machine).is_some_and(|member| member.healthy && !member.learner)
+        {
             Some(format!("{name} is not a healthy etcd voter"))
         } else if controls && !machine.api_server_ready {
             Some(format!("the API server on {name} is not ready"))
@@ -219,7 +225,9 @@ impl Planner<'_> {
             None
         } else if !node.ready {
             Some(format!("{name} is not Ready"))
-        } else if let Some(trouble) = &node.kube_proxy_trouble {
+        } else if let Some(trouble) =
+            node.kube_proxy_trouble.as_ref().filter(|_| machine.programs.has(Program::KubeProxy))
+        {
             Some(format!("kube-proxy on {name} is {trouble}"))
         } else {
             // A webhook that is down for everyone may be what this rollout mends, so it holds nothing up until the end.
@@ -238,7 +246,7 @@ impl Planner<'_> {
     fn retire(&self, machine: &Machine) -> Decision {
         let (name, member) = (machine.name.clone(), self.member_of(machine));
         // Once its member is gone, a control plane serves nobody, and there is no point in holding it back.
-        let gate = self.gate(machine).filter(|_| machine.worker || member.is_some());
+        let gate = self.gate(machine).filter(|_| !machine.programs.has(Program::Etcd) || member.is_some());
         if let Some(wait) = gate.or_else(|| self.check_quorum(member?)) {
             return wait;
         }
@@ -294,6 +302,7 @@ impl Planner<'_> {
         let trouble = self.machines.iter().find_map(|machine| self.trouble(machine));
         match (self.api.kube_proxy, trouble) {
             (DaemonSet::Outdated | DaemonSet::Ahead, _) => Take(Step::UpdateKubeProxy),
+            _ if !self.api.dns_is_current => Take(Step::UpdateDns),
             (_, Some(trouble)) => Wait(trouble),
             (DaemonSet::Rolling, _) => Wait("kube-proxy is not updated everywhere".into()),
             _ if self.has(Safeguard::HealthGate) && !self.api.webhook_is_up => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rollcage_cluster::machine::BootstrapState;
+use rollcage_core::scenario::Programs;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Survey {
@@ -19,7 +20,7 @@ pub struct Survey {
 pub struct Machine {
     pub name: String,
     pub age: Duration,
-    pub worker: bool,
+    pub programs: Programs,
     pub is_new: bool,
     pub up_to_date: bool,
     /// It runs a later minor version than the goal, as after a correction that goes back.
@@ -51,6 +52,7 @@ pub struct Api {
     /// Time left on each joining machine's bootstrap token. One that is gone has no entry.
     pub tokens: BTreeMap<String, Duration>,
     pub config_is_current: bool,
+    pub dns_is_current: bool,
     pub kube_proxy: DaemonSet,
     /// Whether the webhook has a pod in service.
     pub webhook_is_up: bool,

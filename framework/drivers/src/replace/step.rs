@@ -34,6 +34,7 @@ pub enum Step {
     },
     Destroy(String),
     DeleteNode(String),
+    UpdateDns,
     UpdateKubeProxy,
 }
 
@@ -58,6 +59,7 @@ impl fmt::Display for Step {
             Self::RemoveMember { id, .. } => write!(f, "remove etcd member {id:x}, which has no machine"),
             Self::Destroy(machine) => write!(f, "destroy {machine}"),
             Self::DeleteNode(machine) => write!(f, "delete the Node {machine} and its pods"),
+            Self::UpdateDns => write!(f, "update CoreDNS"),
             Self::UpdateKubeProxy => write!(f, "update kube-proxy"),
         }
     }

@@ -14,8 +14,8 @@ use rollcage_cluster::machine::Machine;
 use rollcage_cluster::objects::{self, Object};
 use rollcage_cluster::plants::call_webhook;
 use rollcage_core::release::{Image, Version};
+use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
-use rollcage_images as images;
 
 use super::executor::{gate_pod_name, token_secret_name};
 use super::state::{self, DaemonSet, GatePod, Member, Node, Survey};
@@ -26,10 +26,11 @@ const API_LIMIT: Duration = Duration::from_secs(3);
 
 impl Reconciler {
     pub(super) async fn survey(&self) -> Survey {
-        let machines = self.cluster.machines.list();
+        let (machines, etcd) =
+            (self.cluster.machines.with(Program::Kubelet), self.cluster.machines.with(Program::Etcd));
         let (described, members, api) = tokio::join!(
             join_all(machines.iter().map(|machine| self.describe(machine))),
-            self.members(&machines),
+            self.members(&etcd),
             within(API_LIMIT, self.read_api(&machines)),
         );
         Survey { machines: described, members, api: api.ok() }
@@ -39,7 +40,7 @@ impl Reconciler {
         let connect = || self.cluster.access.api(machine.address, Connections::Reused).ok();
         let tagged = |key| machine.tags.contains_key(key);
         // No step depends on a retiring machine's API server, and one that has lost its etcd takes seconds to fail.
-        let is_of_interest = !machine.spec.worker && !tagged(tag::RETIRING);
+        let is_of_interest = machine.has(Program::ApiServer) && !tagged(tag::RETIRING);
         let client = is_of_interest.then(|| self.servers.take(&machine.name).or_else(connect)).flatten();
         let (mut api_server_ready, mut reaches_webhook) = (false, false);
         if let Some(client) = client {
@@ -49,12 +50,12 @@ impl Reconciler {
                 self.servers.put_back(&machine.name, client);
             }
         }
-        let (wanted, _) = self.goal.pool(machine.spec.worker);
+        let (wanted, _) = self.goal.pool(machine.pool());
         state::Machine {
             name: machine.name.clone(),
             age: machine.created.elapsed(),
             is_new: machine.is_new,
-            worker: machine.spec.worker,
+            programs: machine.spec.programs,
             is_ahead: machine.spec.release.kubernetes.minor > wanted.release.kubernetes.minor,
             up_to_date: machine.spec == wanted && (machine.is_new || !self.rollout.force),
             has_token: tagged(tag::TOKEN),
@@ -69,7 +70,7 @@ impl Reconciler {
     }
 
     async fn members(&self, machines: &[Machine]) -> Option<Vec<Member>> {
-        let answers = join_all(machines.iter().filter(|machine| !machine.spec.worker).map(async |machine| {
+        let answers = join_all(machines.iter().map(async |machine| {
             let mut client = match self.members.take(&machine.name) {
                 Some(client) => client,
                 None => self.cluster.access.etcd(machine.address).await.ok()?,
@@ -86,7 +87,7 @@ impl Reconciler {
         let describe = |member: &etcd_client::Member| {
             // A member has no name until it starts.
             let owner = machines.iter().find(|machine| match member.name() {
-                "" => !machine.spec.worker && Some(machine.address) == peer_address(member),
+                "" => Some(machine.address) == peer_address(member),
                 name => machine.name == name,
             });
             Member {
@@ -110,14 +111,20 @@ impl Reconciler {
                 tokens.extend(self.time_left(token).await?.map(|left| (machine.name.clone(), left)));
             }
         }
-        let stored = objects::cluster_configuration(&self.api).await?;
-        let config_is_current = kubeadm::has_spec(&stored, &self.cluster.inherited.under(&self.goal.machine));
+        let config_is_current = !kubeadm::Update::to(&self.api, &self.goal.machine, &self.specs).await?.is_needed();
+        let dns = Api::<apps::Deployment>::namespaced(self.api.clone(), "kube-system").get_opt("coredns").await?;
+        let dns = dns.and_then(|dns| dns.spec?.template.spec?.containers.into_iter().next()?.image);
+        // One of the user's own is left alone.
+        let dns_is_current = dns.is_none_or(|image| {
+            !image.starts_with(rollcage_images::REGISTRY_HOST) || image == self.image(Image::CoreDns)
+        });
         let has_machine = |pod: &&Object| machines.iter().any(|machine| machine.name == pod.spec.node_name);
         let webhook_is_up = pods.iter().filter(has_machine).any(|pod| pod.is_planted("webhook") && pod.is_in_service());
         Ok(state::Api {
             nodes,
             tokens,
             config_is_current,
+            dns_is_current,
             webhook_is_up,
             kube_proxy: self.kube_proxy(machines, &pods).await?,
         })
@@ -132,9 +139,12 @@ impl Reconciler {
     }
 
     async fn kube_proxy(&self, machines: &[Machine], pods: &[Object]) -> Result<DaemonSet> {
+        if !self.goal.machine.programs.has(Program::KubeProxy) {
+            return Ok(DaemonSet::Current);
+        }
         let set = Api::<apps::DaemonSet>::namespaced(self.api.clone(), "kube-system").get("kube-proxy").await?;
         let image = set.spec.and_then(|spec| spec.template.spec?.containers.into_iter().next()?.image);
-        if image != Some(images::reference(Image::KubeProxy, &self.goal.machine.release)) {
+        if image != Some(self.image(Image::KubeProxy)) {
             let version = image.as_deref().and_then(Version::find_in);
             let is_ahead = version.is_some_and(|version| version.minor > self.goal.machine.release.kubernetes.minor);
             return Ok(if is_ahead { DaemonSet::Ahead } else { DaemonSet::Outdated });

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rollcage_cluster::machine::BootstrapState;
-use rollcage_core::scenario::{Endpoint, Rollout, Safeguard};
+use rollcage_core::scenario::{Endpoint, Programs, Rollout, Safeguard};
 use rollcage_drivers::replace::planner::{Decision, Patience, Policy, plan};
 use rollcage_drivers::replace::state::*;
 use rollcage_drivers::replace::step::Step;
@@ -30,6 +30,7 @@ impl Model {
                 nodes: Default::default(),
                 tokens: Default::default(),
                 config_is_current: false,
+                dns_is_current: false,
                 kube_proxy: DaemonSet::Outdated,
                 webhook_is_up: true,
             },
@@ -102,6 +103,7 @@ impl Model {
         self.attempt.succeeded(&step);
         match step {
             Step::UpdateConfig => self.api.config_is_current = true,
+            Step::UpdateDns => self.api.dns_is_current = true,
             Step::CreateMachine => drop(self.create(false)),
             Step::CreateWorker => drop(self.create(true)),
             Step::IssueToken(name) | Step::RenewToken(name) => {
@@ -147,8 +149,8 @@ impl Model {
             proved: false,
             retiring: false,
             withdrawn: worker,
+            programs: if worker { Programs::default().of_worker() } else { Programs::default() },
             api_server_ready: false,
-            worker,
             is_ahead: false,
             reaches_webhook: !worker,
         });

@@ -23,9 +23,8 @@ impl ImageSet {
         if !matches!(release.source, ImageSource::NodeImage(_)) || !entrypoint.contains(&KINDS_ENTRYPOINT.into()) {
             return Ok(Ok(name));
         }
-        let [overlay, programs] = &self.fittings;
-        let key =
-            Sha256::digest([image.id.unwrap_or_default(), overlay.digest.clone(), programs.digest.clone()].concat());
+        let digests = self.fittings.iter().map(|layer| layer.digest.clone());
+        let key = Sha256::digest(String::from_iter(digests.chain(image.id)));
         let fitted = format!("rollcage/node:{}-kind-{}", release.kubernetes, hex::encode(&key[..6]));
         if !engine.has_image(&fitted).await? {
             let container = engine.create_stopped(run, &name).await?;
@@ -33,11 +32,12 @@ impl ImageSet {
                 container.read("/kind/version").await.with_context(|| format!("{name} is not a node image"))?;
             let (held, wanted) = (version.trim(), release.kubernetes);
             ensure!(
-                Version::find_in(held) == Some(wanted),
+                Version::find_in(held).is_some_and(|held| release.includes(held)),
                 "{name} holds Kubernetes {held}, and the scenario says {wanted}"
             );
-            container.upload("/", Archive::excerpt(&overlay.path, |_| true)?).await?;
-            container.upload("/", Archive::excerpt(&programs.path, |path| path.ends_with("etcdctl"))?).await?;
+            for layer in &self.fittings {
+                container.upload("/", Archive::excerpt(&layer.path, |_| true)?).await?;
+            }
             engine.commit(container, &fitted).await?;
         }
         Ok(Ok(fitted))

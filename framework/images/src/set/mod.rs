@@ -1,63 +1,52 @@
 //! All the images that a run needs.
 
+mod build;
 mod kind_node;
+
+pub use build::Needs;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use include_dir::Dir;
 use rollcage_core::release::{Image, ImageSource, Release, Version};
 use rollcage_engine::{Archive, Engine};
 
-use crate::cache::Cache;
-use crate::layer::{Layer, POD_PROGRAMS};
-use crate::managers::{ManagerObjects, ManagerSource};
+use crate::kubernetes::Defaults;
+use crate::layer::{Layer, NODE_PROGRAMS};
+use crate::managers::ManagerObjects;
 use crate::oci::{self, ImageSpec};
-use crate::packages;
 
 /// The name under which machines know the run's registry. `fixtures` spells it out too.
 pub const REGISTRY_HOST: &str = "registry.rollcage.test";
-/// containerd's own sandbox image, and those that the supported kubeadm releases ask for.
-const PAUSE_TAGS: [&str; 3] = ["3.10", "3.10.1", "3.9"];
-/// kubeadm checks a cluster before an upgrade with a Job that runs `pause -v`, which must exit.
-const PAUSE: [&str; 5] = ["/bin/busybox", "sh", "-c", "[ $# != 0 ] || exec catatonit -P", "pause"];
-
-pub fn tag(image: Image, release: &Release) -> String {
-    match image {
-        // kubeadm picks etcd's flags by the tag, so it must tell the truth.
-        Image::Etcd => format!("{}-0", release.etcd),
-        Image::Pause => PAUSE_TAGS[0].into(),
-        Image::Cni | Image::Canary | Image::Helper => "1".into(),
-        _ => format!("v{}", release.kubernetes),
-    }
+/// kubeadm picks etcd's flags by the tag, so it must tell the truth.
+pub fn etcd_tag(version: Version) -> String {
+    format!("{version}-0")
 }
 
-pub fn reference(image: Image, release: &Release) -> String {
-    format!("{REGISTRY_HOST}/{image}:{}", tag(image, release))
+/// As Kubernetes numbers its Debian packages.
+pub fn package_version(version: Version) -> String {
+    format!("{}-1.1", version.to_string().replace('-', "~"))
+}
+
+/// What decides a machine's own programs.
+type Build = (Version, ImageSource);
+
+fn build_of(release: &Release) -> Build {
+    (release.kubernetes, release.source.clone())
 }
 
 /// All the images that a set of releases needs, whole and in the cache.
 pub struct ImageSet {
     tools: ImageSpec,
-    /// Rollcage's scripts and settings, and the programs from Debian 13.
-    fittings: [Layer; 2],
-    nodes: BTreeMap<Release, ImageSpec>,
+    /// Rollcage's own scripts, settings and programs, which go on top of one of kind's images.
+    fittings: Vec<Layer>,
+    defaults: BTreeMap<Version, Defaults>,
+    nodes: BTreeMap<Build, ImageSpec>,
     /// What an upgrade in place installs.
-    programs: BTreeMap<Release, Layer>,
+    programs: BTreeMap<Build, Layer>,
+    etcds: BTreeMap<Version, Layer>,
     pods: BTreeMap<(Image, String), ImageSpec>,
     managers: Option<ManagersImage>,
-}
-
-/// What a set is built for.
-#[derive(Default)]
-pub struct Needs {
-    pub releases: Vec<Release>,
-    /// Where the paths of folders of binaries start.
-    pub folder: std::path::PathBuf,
-    /// If conda-forge lacks this version, the set has no images for it.
-    pub mistaken: Option<Version>,
-    /// Cluster API's managers, and the Kubernetes whose API server holds their objects.
-    pub managers: Option<(ManagerSource, Version)>,
 }
 
 /// Cluster API's managers, with an etcd and an API server.
@@ -74,71 +63,35 @@ impl ManagersImage {
     }
 }
 
-impl ImageSet {
-    /// Builds whatever the cache lacks, and tells `announce` before each build.
-    pub async fn build(
-        cache: &Cache,
-        fixtures: &Dir<'_>,
-        Needs { releases, folder, mistaken, managers }: &Needs,
-        announce: &(dyn Fn(&str) + Sync),
-    ) -> Result<Self> {
-        let builder = packages::Builder { cache, fixtures, announce };
-        let (programs, pod_root) = (builder.programs().await?, builder.pod_root().await?);
-        let (helper, overlay) = (builder.helper().await?, builder.overlay().await?);
-        let machine = vec![builder.machine_root().await?, programs.layer("machine")?, overlay.clone()];
-        let pod = |layers: Vec<Layer>, entrypoint: &[&str]| {
-            ImageSpec::new([vec![pod_root.clone()], layers].concat(), entrypoint)
-        };
+fn node_name(version: Version, image: &ImageSpec) -> String {
+    format!("rollcage/node:{version}-{}", image.short_id())
+}
 
-        let mut set = Self {
-            tools: ImageSpec::new(machine.clone(), &[]),
-            fittings: [overlay, programs.layer("machine")?],
-            nodes: BTreeMap::new(),
-            programs: BTreeMap::new(),
-            pods: BTreeMap::new(),
-            managers: None,
-        };
-        for tag in PAUSE_TAGS {
-            set.pods.insert((Image::Pause, tag.into()), pod(vec![programs.layer("pause")?], &PAUSE));
+impl ImageSet {
+    /// What the release's kubeadm picks. One that does not exist goes by the newest that does.
+    pub fn defaults(&self, release: &Release) -> &Defaults {
+        self.defaults
+            .get(&release.kubernetes)
+            .or(self.defaults.values().next_back())
+            .expect("a set with a release has some")
+    }
+
+    pub fn etcd_of(&self, release: &Release) -> Version {
+        release.etcd.unwrap_or_else(|| self.defaults(release).etcd)
+    }
+
+    pub fn tag(&self, image: Image, release: &Release) -> String {
+        match image {
+            Image::Etcd => release.etcd.map_or_else(|| self.defaults(release).etcd_tag.clone(), etcd_tag),
+            Image::Pause => self.defaults(release).pause_tag.clone(),
+            Image::CoreDns => format!("v{}", self.defaults(release).coredns),
+            Image::Cni | Image::Canary | Image::Helper => "1".into(),
+            _ => format!("v{}", release.kubernetes),
         }
-        for release in releases {
-            for (image, layers) in [
-                (Image::Cni, vec![]),
-                (Image::Canary, vec![]),
-                (Image::Helper, vec![helper.clone()]),
-                (Image::Etcd, vec![builder.etcd(release.etcd).await?]),
-            ] {
-                set.pods.insert((image, tag(image, release)), pod(layers, &[]));
-            }
-            // One of kind's images brings its own control plane, of any version.
-            let is_own_image = matches!(release.source, ImageSource::NodeImage(_));
-            let may_be_absent = is_own_image || *mistaken == Some(release.kubernetes);
-            let kubernetes = match &release.source {
-                ImageSource::Binaries(path) => builder.binaries(&folder.join(path)).await?,
-                _ if may_be_absent && !builder.is_packaged(release.kubernetes).await? => continue,
-                _ => builder.kubernetes(release.kubernetes).await?,
-            };
-            set.programs.insert(release.clone(), kubernetes.layer("node")?);
-            if !is_own_image {
-                let layers = [machine.clone(), vec![kubernetes.layer("node")?]].concat();
-                set.nodes.insert(release.clone(), ImageSpec::new(layers, &[]));
-            }
-            for &image in Image::ALL.iter().filter(|image| POD_PROGRAMS.contains(&image.name())) {
-                let mut layers = vec![kubernetes.layer(image.name())?];
-                if image == Image::KubeProxy {
-                    layers.push(builder.iptables_links().await?);
-                }
-                set.pods.insert((image, tag(image, release)), pod(layers, &[]));
-            }
-        }
-        if let Some((source, kubernetes)) = managers {
-            let (layer, objects) = builder.managers(source).await?;
-            let (digest, server) =
-                (layer.digest.clone(), builder.kubernetes(*kubernetes).await?.layer("kube-apiserver")?);
-            let spec = ImageSpec::new([machine, vec![programs.layer("etcd")?, server, layer]].concat(), &[]);
-            set.managers = Some(ManagersImage { spec, digest, objects });
-        }
-        Ok(set)
+    }
+
+    pub fn reference(&self, image: Image, release: &Release) -> String {
+        format!("{REGISTRY_HOST}/{image}:{}", self.tag(image, release))
     }
 
     pub fn managers(&self) -> Option<&ManagersImage> {
@@ -155,7 +108,7 @@ impl ImageSet {
         match &release.source {
             ImageSource::NodeImage(name) => Some(name.clone()),
             ImageSource::Packages | ImageSource::Binaries(_) => {
-                Some(format!("rollcage/node:{}-{}", release.kubernetes, self.nodes.get(release)?.short_id()))
+                self.nodes.get(&build_of(release)).map(|image| node_name(release.kubernetes, image))
             }
         }
     }
@@ -168,20 +121,35 @@ impl ImageSet {
 
     /// Differs whenever any image of the release does.
     pub fn identify(&self, release: &Release) -> Vec<String> {
-        let pods = Image::ALL.iter().filter_map(|image| self.pods.get(&(*image, tag(*image, release))));
-        self.nodes.get(release).into_iter().chain(pods).map(ImageSpec::short_id).collect()
+        let pods = Image::ALL.iter().filter_map(|image| self.pods.get(&(*image, self.tag(*image, release))));
+        self.nodes.get(&build_of(release)).into_iter().chain(pods).map(ImageSpec::short_id).collect()
     }
 
     /// The named ones of kubeadm, the kubelet and kubectl, at their places in a machine.
     pub fn programs(&self, release: &Release, names: &[&str]) -> Result<Archive> {
-        let layer =
-            self.programs.get(release).with_context(|| format!("there is no Kubernetes {}", release.kubernetes))?;
+        let layer = self
+            .programs
+            .get(&build_of(release))
+            .with_context(|| format!("there is no Kubernetes {}", release.kubernetes))?;
         Archive::excerpt(&layer.path, |path| names.iter().any(|name| path.ends_with(name)))
+    }
+
+    /// The release's etcd, at its place in a machine.
+    pub fn etcd(&self, release: &Release) -> Result<Archive> {
+        Archive::excerpt(&self.etcds.get(&self.etcd_of(release)).context("that etcd was not built")?.path, |_| true)
+    }
+
+    /// For each version, its kubeadm, kubelet and kubectl.
+    pub fn packages(&self) -> impl Iterator<Item = Result<(Version, Archive)>> {
+        let is_packaged = |path: &std::path::Path| NODE_PROGRAMS.iter().any(|name| path.ends_with(name));
+        self.programs
+            .iter()
+            .map(move |((version, _), layer)| Ok((*version, Archive::excerpt(&layer.path, is_packaged)?)))
     }
 
     /// Gives the engine the images that it lacks. A name appears there only once its image is whole.
     pub async fn load(&self, engine: &Engine) -> Result<()> {
-        let nodes = self.nodes.iter().filter_map(|(release, image)| Some((self.node(release)?, image)));
+        let nodes = self.nodes.iter().map(|((version, _), image)| (node_name(*version, image), image));
         let managers = self.managers.as_ref().map(|image| (image.name(), &image.spec));
         for (name, image) in nodes.chain([(self.tools(), &self.tools)]).chain(managers).collect::<Vec<_>>() {
             if !engine.has_image(&name).await? {

@@ -1,7 +1,7 @@
 //! `endpoints`: no retired address stays in the load balancer, the `kubernetes` Service or kubeadm's etcd discovery.
 
 use rollcage_core::history::{AddressList, Checkpoint, Fact, MachineView, Record, World};
-use rollcage_core::scenario::Endpoint;
+use rollcage_core::scenario::{Endpoint, Program};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
 use super::{Check, Conclusion, Finding};
@@ -24,7 +24,9 @@ pub fn stale_entries(world: &World) -> Vec<(AddressList, &MachineView)> {
     let stale = entries.filter_map(|(list, entry)| {
         let owner = match &entry.node {
             Some(node) => world.machine(node),
-            None => world.machines.iter().rev().find(|view| view.address == entry.address && !view.worker),
+            None => {
+                world.machines.iter().rev().find(|view| view.address == entry.address && view.has(Program::ApiServer))
+            }
         };
         Some((list, owner.filter(|view| view.destroyed)?))
     });
@@ -80,7 +82,7 @@ impl Check for Endpoints {
 
     fn conclude(&self, run: &RunState) -> Conclusion {
         match &self.latest {
-            _ if run.world.machines.iter().all(|view| view.worker || !view.destroyed) => {
+            _ if run.world.machines.iter().all(|view| !view.has(Program::ApiServer) || !view.destroyed) => {
                 Conclusion::skipped("no control plane was destroyed")
             }
             Some(conclusion) => conclusion.clone(),

@@ -2,6 +2,7 @@
 
 mod availability;
 mod blast_radius;
+mod checks;
 mod cluster_works;
 mod durability;
 mod endpoints;
@@ -20,7 +21,7 @@ use rollcage_core::scenario::Invariant;
 use rollcage_core::time::Millis;
 
 use crate::state::RunState;
-use crate::verdict::{CheckResult, CheckState, Requests};
+use crate::verdict::{CheckResult, CheckState, Requests, UserCheckResult};
 
 pub use availability::tally;
 pub use blast_radius::STARTUP_GRACE;
@@ -46,6 +47,7 @@ pub fn check(invariant: Invariant) -> Box<dyn Check> {
         Invariant::OneVip => Box::<one_vip::OneVip>::default(),
         Invariant::Skew => Box::<skew::Skew>::default(),
         Invariant::Preserved => preserved::check(),
+        Invariant::Checks => Box::<checks::Checks>::default(),
         Invariant::Honest => Box::<honest::Honest>::default(),
         Invariant::Recovery => Box::new(recovery::Recovery),
     }
@@ -78,6 +80,7 @@ pub struct Conclusion {
     pub skipped: Option<&'static str>,
     pub undecided: Option<String>,
     pub requests: Option<Requests>,
+    pub user_checks: Vec<UserCheckResult>,
 }
 
 impl Conclusion {
@@ -116,12 +119,17 @@ impl Conclusion {
     }
 
     pub fn result(&self, invariant: Invariant) -> CheckResult {
-        let (state, reason) = match (&self.undecided, self.skipped) {
+        let (state, reason) = self.state();
+        CheckResult { invariant, state, reason }
+    }
+
+    /// With the reason that it is skipped or undecided.
+    fn state(&self) -> (CheckState, Option<String>) {
+        match (&self.undecided, self.skipped) {
             _ if !self.findings.is_empty() => (CheckState::Broken, None),
             (Some(reason), _) => (CheckState::Undecided, Some(reason.clone())),
             (_, Some(reason)) => (CheckState::Skipped, Some(reason.into())),
             _ => (CheckState::Held, None),
-        };
-        CheckResult { invariant, state, reason }
+        }
     }
 }

@@ -20,6 +20,7 @@ pub fn check() -> Box<dyn Check> {
         (Task::Exec, "no command could be run in a pod on {}"),
         (Task::Service, "a new pod on {} could not reach a new Service"),
         (Task::ApiFromPod, "a new pod on {} could not use the API"),
+        (Task::Dns, "a new pod on {} could not look up a new Service"),
     ]);
     Box::new(Parts(vec![Box::<NodeWorks>::default(), Box::new(tasks)]))
 }
@@ -63,7 +64,7 @@ impl Check for NodeWorks {
 impl NodeWorks {
     fn look(&mut self, run: &RunState, claimed: Millis) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for view in run.world.live() {
+        for view in run.world.with(Program::Kubelet) {
             let served = run.health.of(&view.name).and_then(|health| health.last_served);
             let is_healthy = |program| {
                 Some(if view.lacks(program) {
@@ -79,14 +80,18 @@ impl NodeWorks {
             };
             let network = view.pod_network.clone().filter(|_| self.tried.contains(&view.name));
             let checks = [
-                ("has no working pod network", network),
-                ("has no working kubelet", is_healthy(Program::Kubelet)),
-                ("does not serve its own API", Some(serves)),
-                ("has no working controller manager", is_healthy(Program::ControllerManager)),
-                ("has no working scheduler", is_healthy(Program::Scheduler)),
-                ("cannot reach the webhook from its API server", view.webhook.clone()),
+                (Program::Kubelet, "has no working pod network", network),
+                (Program::Kubelet, "has no working kubelet", is_healthy(Program::Kubelet)),
+                (Program::ApiServer, "does not serve its own API", Some(serves)),
+                (
+                    Program::ControllerManager,
+                    "has no working controller manager",
+                    is_healthy(Program::ControllerManager),
+                ),
+                (Program::Scheduler, "has no working scheduler", is_healthy(Program::Scheduler)),
+                (Program::ApiServer, "cannot reach the webhook from its API server", view.webhook.clone()),
             ];
-            for (failure, outcome) in checks.into_iter().take(if view.worker { 2 } else { usize::MAX }) {
+            for (_, failure, outcome) in checks.into_iter().filter(|(program, ..)| view.has(*program)) {
                 match outcome {
                     Some(Ok(())) => {}
                     Some(Err(error)) => findings.push(Finding {

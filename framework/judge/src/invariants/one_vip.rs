@@ -6,7 +6,7 @@ use rollcage_core::time::{Millis, SECOND, clock};
 use super::{Check, Conclusion, Finding};
 use crate::state::RunState;
 
-/// Handovers overlap or leave a gap, and a lease takes this long to run out and be taken.
+/// Handovers overlap or leave a gap, and a short lease takes this long to run out and be taken.
 const HANDOVER: Millis = 10 * SECOND;
 
 #[derive(Default)]
@@ -26,6 +26,7 @@ impl Check for OneVip {
             return;
         }
         let conclusion = self.last_look.insert(Conclusion::default());
+        let handover = run.world.lease_duration.map_or(HANDOVER, |lease| HANDOVER.max(2 * lease.millis()));
         let healed = run.faults.iter().filter_map(|fault| fault.healed).max().unwrap_or(0);
         match self.wrong_since {
             _ if holders.len() == 1 => {}
@@ -34,7 +35,7 @@ impl Check for OneVip {
             {
                 conclusion.undecided = Some("no machine was seen to hold the VIP, and yet it served".into());
             }
-            Some(since) if since.max(healed) + HANDOVER <= at => {
+            Some(since) if since.max(healed) + handover <= at => {
                 let message = match holders.as_slice() {
                     [] => "no machine held the VIP in the end".into(),
                     many => format!("{} held the VIP at once in the end", many.join(" and ")),

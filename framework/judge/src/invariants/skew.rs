@@ -5,14 +5,19 @@
 
 use rollcage_core::history::{Checkpoint, Fact, MachineView, Record, Software};
 use rollcage_core::release::Version;
+use rollcage_core::scenario::Program;
 
 use super::{Check, Conclusion, Finding};
 use crate::state::RunState;
 
-const API_SERVER: &str = "kube-apiserver";
 /// How many minor versions each program may be behind an API server.
-const MOST_BEHIND: [(&str, u16); 5] =
-    [(API_SERVER, 1), ("kube-controller-manager", 1), ("kube-scheduler", 1), ("kubelet", 3), ("kube-proxy", 3)];
+const MOST_BEHIND: [(Program, u16); 5] = [
+    (Program::ApiServer, 1),
+    (Program::ControllerManager, 1),
+    (Program::Scheduler, 1),
+    (Program::Kubelet, 3),
+    (Program::KubeProxy, 3),
+];
 
 #[derive(Default)]
 pub struct Skew {
@@ -22,8 +27,14 @@ pub struct Skew {
     unknown: Option<String>,
 }
 
-fn running(view: &MachineView, program: &str) -> Option<Version> {
-    view.software.as_ref()?.versions.get(program).copied()
+fn running(view: &MachineView, program: Program) -> Option<Version> {
+    view.software.as_ref()?.versions.get(program.name()).copied()
+}
+
+/// The earlier minor that an API server acts as, under `--emulated-version=1.36` or `kube=1.36`.
+fn emulated(server: &MachineView) -> Option<u16> {
+    let mut entries = server.software.as_ref()?.api_server_flag("emulated-version")?.split(',');
+    entries.find_map(|entry| entry.trim_start_matches("kube=").strip_prefix("1.")?.parse().ok())
 }
 
 impl Check for Skew {
@@ -37,15 +48,20 @@ impl Check for Skew {
         }
         self.looked = true;
         let world = &run.world;
-        let pairs = world.live().flat_map(|client| world.control_planes().map(move |server| (client, server)));
+        let pairs = world.live().flat_map(|client| world.with(Program::ApiServer).map(move |server| (client, server)));
         self.first = pairs.into_iter().find_map(|(client, server)| {
             MOST_BEHIND.into_iter().find_map(|(program, most_behind)| {
-                let is_local = !client.worker && ![API_SERVER, "kube-proxy"].contains(&program);
-                let (version, served) = (running(client, program)?, running(server, API_SERVER)?);
+                let is_local =
+                    client.has(Program::ApiServer) && ![Program::ApiServer, Program::KubeProxy].contains(&program);
+                let (version, served) = (running(client, program)?, running(server, Program::ApiServer)?);
                 let rule = if is_local && client.name != server.name {
                     return None;
-                } else if program != API_SERVER && version.minor > served.minor {
+                } else if program != Program::ApiServer && version.minor > served.minor {
                     "it may never be newer".into()
+                } else if let Some(minor) =
+                    emulated(server).filter(|minor| !program.is_static_pod() && version.minor > *minor)
+                {
+                    format!("it may never be newer than the version that the API server emulates, 1.{minor}")
                 } else if version.minor.saturating_add(most_behind) < served.minor {
                     format!("it may be at most {most_behind} minor versions older")
                 } else {
@@ -72,9 +88,8 @@ impl Check for Skew {
 /// A machine that works runs all of its programs, so each must have been seen with its version.
 fn unknown_version(run: &RunState) -> Option<String> {
     run.world.live().filter(|view| run.world.defect(view).is_none()).find_map(|view| {
-        let mut own =
-            Software::PROGRAMS.iter().filter(|program| !view.worker || ["kubelet", "kube-proxy"].contains(program));
-        let program = own.find(|program| running(view, program).is_none())?;
+        let program =
+            Software::PROGRAMS.into_iter().find(|program| view.has(*program) && running(view, *program).is_none())?;
         Some(format!("the version of {program} on {} could not be read", view.name))
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::{Claim, Fact, ProbeKind, Record, Task, TaskResult};
+use rollcage_core::scenario::Program;
 use rollcage_core::time::clock;
 
 use super::{Check, Conclusion, Finding};
@@ -27,11 +28,12 @@ impl Tasks {
         let Some((claimed, claim)) = run.attempts.last().and_then(|attempt| attempt.claim.as_ref()) else { return };
         let (mut findings, ending) = (Vec::new(), if *claim == Claim::Success { "the rollout" } else { "the halt" });
         let required = self.own.iter().filter(|(task, _)| !run.scenario.expect.allows_change(&format!("work/{task}")));
-        for (task, failure) in required {
+        for (task, failure) in required.filter(|(task, _)| *task != Task::Dns || run.has(ProbeKind::Dns)) {
             let tried = || results.iter().filter(|result| result.task == *task);
             let machines: BTreeSet<_> = tried().filter_map(|result| result.machine.as_ref()).collect();
             let is_whole = tried().next().is_some()
-                && (!failure.contains("{}") || run.world.live().all(|view| machines.contains(&view.name)));
+                && (!failure.contains("{}")
+                    || run.world.with(Program::Kubelet).all(|view| machines.contains(&view.name)));
             // A task that builds on another is not given once that has failed.
             if *claim == Claim::Success && !is_whole && results.iter().all(|result| result.error.is_none()) {
                 self.conclusion.undecided = Some(format!("the task `{task}` was not given"));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use rollcage_core::history::{Act, Effect, FaultChange, Occurrence, Part};
+use rollcage_core::history::{Act, Effect, FaultChange, MachineView, Occurrence, Victim};
+use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, SECOND};
 
 use super::RunState;
@@ -30,7 +31,7 @@ pub struct FaultState {
 pub struct Strike {
     /// The fault's position in the scenario.
     pub fault: usize,
-    pub machine: String,
+    pub victim: Victim,
     pub span: Span,
     pub effect: Effect,
     pub pulse: u32,
@@ -46,25 +47,30 @@ impl RunState {
 
         match change {
             FaultChange::Armed { held, .. } => (fault.armed, fault.held) = (Some(at), *held),
-            FaultChange::Struck { machine, effect, pulse } => {
-                let controls = self.world.machine(machine).is_some_and(|view| !view.worker);
-                let stops = |part| controls && effect.act != Act::Handover && effect.hits(&[part]);
+            FaultChange::Struck { victim, effect, pulse } => {
+                let view = victim.machine().and_then(|name| self.world.machine(name));
+                let stops = |program: Program| {
+                    view.is_some_and(|view| view.has(program))
+                        && effect.act != Act::Handover
+                        && effect.hits(&[program.into()])
+                };
                 // A setting cannot take the vote of a member that has yet to be added.
-                let stops_etcd = stops(Part::Etcd) && (!effect.is_setting() || self.world.member_of(machine).is_some());
+                let is_member = view.is_some_and(|view| self.world.member_of(&view.name).is_some());
+                let stops_etcd = stops(Program::Etcd) && (!effect.is_setting() || is_member);
                 fault.strikes.push(Strike {
                     fault: index,
-                    machine: machine.clone(),
+                    victim: victim.clone(),
                     span: Span { from: at, to: OPEN },
                     effect: effect.clone(),
                     pulse: *pulse,
                     stops_etcd,
-                    stops_api: stops_etcd || stops(Part::ApiServer),
+                    stops_api: stops_etcd || stops(Program::ApiServer),
                 });
             }
-            FaultChange::Released { machine } => {
+            FaultChange::Released { victim } => {
                 // A destroyed machine does not come back.
                 let stands = |strike: &&mut Strike| strike.span.to == OPEN && strike.effect.act != Act::Destroy;
-                let standing = fault.strikes.iter_mut().filter(|strike| strike.machine == *machine).filter(stands);
+                let standing = fault.strikes.iter_mut().filter(|strike| strike.victim == *victim).filter(stands);
                 standing.for_each(|strike| strike.span.to = at);
             }
             FaultChange::Confirmed { proof, pulse } => {
@@ -80,6 +86,11 @@ impl RunState {
         self.faults.iter().flat_map(|fault| &fault.strikes)
     }
 
+    /// Absent unless it hit a machine.
+    pub fn machine_of(&self, strike: &Strike) -> Option<&MachineView> {
+        self.world.machine(strike.victim.machine()?)
+    }
+
     /// Whether any fault was armed and not yet healed at some time in `window`.
     pub fn had_fault_during(&self, window: Span) -> bool {
         self.faults.iter().any(|fault| {
@@ -88,7 +99,7 @@ impl RunState {
     }
 
     pub fn destroyed_by_fault(&self, machine: &str) -> bool {
-        self.strikes().any(|strike| strike.effect.act == Act::Destroy && strike.machine == machine)
+        self.strikes().any(|strike| strike.effect.act == Act::Destroy && strike.victim.is(machine))
     }
 
     /// Whatever lay on that machine alone is then no loss of the rollout's.
@@ -100,7 +111,7 @@ impl RunState {
     /// left alone, or came too late for the driver to notice. The look after healing then decides.
     pub fn fault_clouds_claim(&self, claimed: Millis) -> bool {
         self.strikes().any(|strike| {
-            let Some(view) = self.world.live().find(|view| view.name == strike.machine) else { return false };
+            let Some(view) = self.world.live().find(|view| strike.victim.is(&view.name)) else { return false };
             strike.effect.is_blunt() && strike.span.to == OPEN && (!view.is_new || strike.span.from + NOTICED > claimed)
         })
     }
@@ -109,7 +120,7 @@ impl RunState {
     pub fn majority_taken_by_faults(&self) -> Option<(Millis, &Strike)> {
         let lost = self.majority_lost?;
         let is_guilty = |strike: &&Strike| {
-            let Some(view) = self.world.machine(&strike.machine) else { return false };
+            let Some(view) = self.machine_of(strike) else { return false };
             let still_down = match view.destroyed {
                 // Had the rollout cleared the dead member in time, it would not count against the majority.
                 true => self.destroyed_by_fault(&view.name) && lost <= strike.span.from + 5 * SECOND,

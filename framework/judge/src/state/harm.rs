@@ -3,6 +3,7 @@
 use rollcage_core::history::{Act, PROBE_TIMEOUT, Part};
 use rollcage_core::time::{Millis, SECOND};
 
+use super::health::MachineHealth;
 use super::{RunState, Strike};
 use crate::spans::{OPEN, Span, Spans};
 
@@ -24,9 +25,13 @@ impl Strike {
 }
 
 impl RunState {
+    fn health_of(&self, strike: &Strike) -> Option<&MachineHealth> {
+        self.health.of(strike.victim.machine()?)
+    }
+
     /// When the strike kept its victim's API server or etcd member from answering.
     pub fn silences(&self, strike: &Strike) -> Vec<Span> {
-        let Some(health) = self.health.of(&strike.machine).filter(|_| strike.stops_api) else { return Vec::new() };
+        let Some(health) = self.health_of(strike).filter(|_| strike.stops_api) else { return Vec::new() };
         let mut spells: Vec<_> = health.silent.iter().filter(|spell| self.is_owed_to(strike, *spell)).collect();
         if strike.effect.act == Act::Destroy {
             spells.push(strike.span);
@@ -74,18 +79,23 @@ impl RunState {
         let mut harm = self.silences(strike);
         match strike.effect.act {
             _ if strike.effect.is_setting() => {
-                let failures = self.health.of(&strike.machine).into_iter().flat_map(|health| &health.failed_commands);
+                let failures = self.health_of(strike).into_iter().flat_map(|health| &health.failed_commands);
                 let is_under_it = |at: &Millis| *at + LAG >= proved && (strike.span.from..=strike.span.to).contains(at);
                 harm.extend(failures.copied().filter(is_under_it).map(moment));
             }
+            // Which requests a policy has refused cannot be seen, so it may be why the tool stopped while it stood.
+            Act::Refuse if strike.effect.hits(&[Part::Requests]) => harm.push(strike.span),
+            // Too slight for anyone to have noticed.
+            _ if strike.effect.parts.is_empty() => return Spans::default(),
             Act::Refuse | Act::Delay => {
-                let pulls = fault.pulls.iter().filter(|(_, machine)| *machine == strike.machine).map(|(at, _)| *at);
+                let pulls = fault.pulls.iter().filter(|(_, machine)| strike.victim.is(machine)).map(|(at, _)| *at);
                 let hits: Vec<_> =
                     if fault.pulls.is_empty() { vec![proved.max(strike.span.from)] } else { pulls.collect() };
                 let Some(&first) = hits.first() else { return Spans::default() };
                 // A machine that was refused an image goes without it for as long as the refusal stands.
                 if strike.effect.act == Act::Refuse && strike.effect.hits(&[Part::Images]) {
-                    let gone = self.destroyed.get(&strike.machine).copied().unwrap_or(OPEN);
+                    let gone =
+                        strike.victim.machine().and_then(|name| self.destroyed.get(name)).copied().unwrap_or(OPEN);
                     harm.push(Span { from: first, to: strike.span.to.min(gone) });
                 }
                 harm.extend(hits.into_iter().map(moment));
@@ -96,7 +106,9 @@ impl RunState {
         let is_shared = strike.effect.hits(&[Part::Etcd, Part::ApiServer, Part::Endpoint, Part::Driver]);
         let felt: Spans = harm.iter().copied().collect();
         for view in &self.world.machines {
-            let (Some(health), is_victim) = (self.health.of(&view.name), view.name == strike.machine) else { continue };
+            let (Some(health), is_victim) = (self.health.of(&view.name), strike.victim.is(&view.name)) else {
+                continue;
+            };
             let gone = self.destroyed.get(&view.name).copied().unwrap_or(OPEN);
             let suffers = |spell: &Span| match is_victim {
                 true => self.is_owed_to(strike, *spell) && (!strike.effect.is_setting() || self.was_tried(&view.name)),
@@ -119,7 +131,7 @@ impl RunState {
 
     /// Whether a fault harmed any of these parts of the machine in the window.
     pub fn was_harmed(&self, machine: &str, parts: &[Part], window: Span) -> bool {
-        let mut strikes = self.strikes().filter(|strike| strike.machine == machine && strike.effect.hits(parts));
+        let mut strikes = self.strikes().filter(|strike| strike.victim.is(machine) && strike.effect.hits(parts));
         strikes.any(|strike| self.harm(strike).cover(window) > 0)
     }
 }

@@ -73,7 +73,9 @@ impl Health {
             Fact::Command { machine, error: Some(_), .. } | Fact::Exec { machine, status: 1.., .. } => {
                 self.entry(machine).failed_commands.push(at);
             }
-            Fact::Components { machine, components } => self.entry(machine).note_components(at, components),
+            Fact::Components { machine, components } => {
+                self.entry(machine).note_components(at, components, world.machine(machine))
+            }
             _ => {}
         }
         for view in world.live() {
@@ -94,15 +96,18 @@ impl MachineHealth {
         let member = world.member_of(&view.name);
         self.defect = world.defect(view);
         self.broken.track(at, self.defect.is_some());
-        self.silent.track(at, !view.worker && (!view.serving || member.is_some_and(|member| !world.is_up(&member.id))));
+        let is_down = member.is_some_and(|member| !world.is_up(&member.id));
+        self.silent.track(at, is_down || (view.has(Program::ApiServer) && !view.serving));
         self.was_tried |= member.is_some() || world.nodes.contains_key(&view.name) || !self.failed_commands.is_empty();
     }
 
-    fn note_components(&mut self, at: Millis, components: &Components) {
+    fn note_components(&mut self, at: Millis, components: &Components, view: Option<&MachineView>) {
         if let Some(before) = self.components.replace(components.clone()) {
             self.restarts.extend(started(&before, components).map(|(program, _)| (at, program)));
         }
-        let is_gone = |program| components.get(&program).is_none_or(|component| component.manifest.is_none());
+        let is_pod = |program| view.is_some_and(|view| view.has(Program::Kubelet) && view.has(program));
+        let is_gone =
+            |program| is_pod(program) && components.get(&program).is_none_or(|component| component.manifest.is_none());
         self.unplugged.track(at, is_gone(Program::Etcd) || is_gone(Program::ApiServer));
     }
 }

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::*;
 use rollcage_core::history::{Goal, Header, ProbeKind, Progress};
-use rollcage_core::scenario::{ClusterSpec, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Moment, Program, Scenario};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
 use crate::goal;
@@ -47,6 +47,9 @@ pub struct RunState {
     pub healing: Option<Millis>,
     pub faults: Vec<FaultState>,
     pub gaps: Vec<String>,
+    pub was_paused: bool,
+    /// How the user's checks failed before the rollout.
+    failed_checks: Vec<String>,
     pub workload_started: Option<Millis>,
     pub workload: Option<(Millis, WorkloadResult)>,
     /// When each machine that is gone was destroyed.
@@ -121,6 +124,8 @@ impl RunState {
             attempts: Vec::new(),
             healing: None,
             gaps: Vec::new(),
+            was_paused: false,
+            failed_checks: Vec::new(),
             workload_started: None,
             workload: None,
             destroyed: BTreeMap::new(),
@@ -173,6 +178,13 @@ impl RunState {
             }
             Fact::Remark { text } => self.remarks.push(text.clone()),
             Fact::Intervention { step, freed } => self.intervention = Some((step.clone(), *freed)),
+            Fact::Paused => self.was_paused = true,
+            Fact::Check { index, moment: Moment::Before, error: Some(error), .. } => {
+                let name = self.scenario.checks.get(*index).map_or("", |check| &check.name);
+                self.failed_checks.push(format!("the check `{name}` failed: {}", error.replace('\n', " ")));
+            }
+            Fact::Reset { machine, is_out: true } => drop(self.destroyed.insert(machine.clone(), at)),
+            Fact::Reset { machine, is_out: false } => drop(self.destroyed.remove(machine)),
             Fact::WorkloadStarted => self.workload_started = Some(at),
             Fact::WorkloadEnded(result) => self.workload = Some((at, result.clone())),
             Fact::RelayDelay { millis } => self.starvation.note_lateness(at, *millis),
@@ -212,16 +224,23 @@ impl RunState {
     fn check_start(&mut self) {
         let world = &self.world;
         let shortfalls = goal::shortfalls(&self.world, &self.scenario, &self.goal, &self.goal.initial);
-        let mut problems =
-            [shortfalls.wrong, shortfalls.unfinished, shortfalls.unseen, crate::rest::mismatches(world, false)]
-                .concat();
+        let mut problems = [
+            shortfalls.wrong,
+            shortfalls.unfinished,
+            shortfalls.unseen,
+            crate::rest::mismatches(world, false),
+            self.failed_checks.clone(),
+        ]
+        .concat();
         for view in world.live() {
             problems.extend(world.defect(view).map(|defect| format!("{}: {defect}", view.name)));
             if self.has(ProbeKind::Components) && view.components.is_none() {
                 problems.push(format!("{}: its components were not looked at", view.name));
             }
             let network = view.pod_network.clone().unwrap_or(Err("its pod network was not checked".into()));
-            problems.extend(network.err().map(|error| format!("{}: {error}", view.name)));
+            problems.extend(
+                network.err().filter(|_| view.has(Program::Kubelet)).map(|error| format!("{}: {error}", view.name)),
+            );
         }
         if !crate::rest::canaries_are_up(world) {
             problems.push("the planted workloads are not ready".into());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rollcage_core::history::{Member, World};
+use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
 
 use crate::spans::{Span, Spans};
@@ -37,7 +38,11 @@ impl Starvation {
     pub fn note_delay(&mut self, machine: &Option<String>, delay: Span, world: &World) {
         let delays = self.delays.entry(machine.clone()).or_default();
         delays.all.add(delay);
-        if could_serve(world) && machine.as_ref().is_none_or(|machine| world.voter_of(machine).is_some()) {
+        let only_serves = |name: &str| {
+            world.machine(name).is_some_and(|view| view.has(Program::ApiServer) && !view.has(Program::Etcd))
+        };
+        if could_serve(world) && machine.as_ref().is_none_or(|name| world.voter_of(name).is_some() || only_serves(name))
+        {
             delays.of_requests.add(delay);
         }
     }

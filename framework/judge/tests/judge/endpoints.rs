@@ -45,7 +45,7 @@ fn a_reused_address_is_the_new_machines_unless_the_entry_names_the_old() {
     let reused = |node| {
         let mut script = keeping_cp3(AddressList::EtcdDiscovery, node);
         let address = script.world.machines[2].address;
-        script.record(Fact::MachineCreated { machine: "cp7".into(), address, worker: false });
+        script.record(Fact::MachineCreated { machine: "cp7".into(), address, programs: Default::default() });
         script.wait(120).halt().end()
     };
     assert_eq!(state(&reused(None), Endpoints), CheckState::Held);

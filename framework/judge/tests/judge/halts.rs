@@ -114,7 +114,7 @@ fn each_pulse_needs_a_proof_of_its_own_unless_the_rollout_cuts_it_short() {
         script
             .strike(0, "cp1")
             .replace_rest()
-            .fault(0, FaultChange::Struck { machine: "cp4".into(), effect, pulse: 1 });
+            .fault(0, FaultChange::Struck { victim: "cp4".to_owned().into(), effect, pulse: 1 });
         if is_proved {
             script.fault(0, FaultChange::Confirmed { proof: "seen".into(), pulse: 1 });
         }

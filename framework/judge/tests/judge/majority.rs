@@ -51,7 +51,7 @@ fn a_destroyed_victim_counts_for_5_s_and_only_if_the_fault_destroyed_it() {
 #[test]
 fn releasing_one_victim_leaves_the_others_struck() {
     let released = |script: &mut Script, machine: &str| {
-        _ = script.fault(0, FaultChange::Released { machine: machine.into() }).wait(1)
+        _ = script.fault(0, FaultChange::Released { victim: machine.to_owned().into() }).wait(1)
     };
     assert!(is_blamed(KILL, |script| {
         released(script.strike(0, "cp1").strike(0, "cp3"), "cp3");

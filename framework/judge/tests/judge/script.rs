@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 
 use rollcage_core::history::*;
-use rollcage_core::release::{Release, Version};
-use rollcage_core::scenario::Program;
-use rollcage_core::scenario::{self, ClusterSpec, Scenario};
+use rollcage_core::release::Version;
+use rollcage_core::scenario::{self, ClusterSpec, Program, Scenario};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_judge::{Judge, Verdict};
 
@@ -117,7 +116,7 @@ impl Script {
                 None,
                 result,
             );
-            for view in self.world.control_planes().cloned().collect::<Vec<_>>() {
+            for view in self.world.with(Program::ApiServer).cloned().collect::<Vec<_>>() {
                 let result = if view.etcd.is_some() { read } else { ProbeResult::Failed(ErrorKind::Timeout) };
                 self.probe(Route::Server(view.name), None, result);
             }
@@ -168,14 +167,20 @@ impl Script {
 
     pub fn create(&mut self, machine: &str) -> &mut Self {
         let address = Ipv4Addr::new(10, 213, 0, 10 + self.world.machines.len() as u8);
-        self.record(Fact::MachineCreated { machine: machine.into(), address, worker: machine.starts_with('w') });
+        let pool = scenario::Pool::of_name(machine).unwrap().0;
+        let programs = self.scenario.initial().pool(pool).0.programs;
+        self.record(Fact::MachineCreated { machine: machine.into(), address, programs });
         let running = Component { process: Some("first".into()), healthy: true, manifest: Some("first".into()) };
         let components = Program::ALL.iter().map(|program| (*program, running.clone())).collect();
-        self.record(Fact::Components { machine: machine.into(), components }).service(machine, true)
+        self.record(Fact::Components { machine: machine.into(), components }).service(machine, true).dns(machine, true)
     }
 
     pub fn service(&mut self, machine: &str, answers: bool) -> &mut Self {
         self.record(Fact::ServiceAnswers { machine: machine.into(), answers: Some(answers) })
+    }
+
+    pub fn dns(&mut self, machine: &str, answers: bool) -> &mut Self {
+        self.record(Fact::DnsAnswers { machine: machine.into(), answers: Some(answers) })
     }
 
     pub fn component(&mut self, machine: &str, program: Program, change: impl FnOnce(&mut Component)) -> &mut Self {
@@ -275,7 +280,7 @@ impl Script {
     }
 
     pub fn etcd(&mut self, machine: &str, up: bool) -> &mut Self {
-        let version = Some(Release::PACKAGED_ETCD);
+        let version = Some(Version::new(3, 5, 16));
         let status = up.then(|| EtcdStatus { id: id(machine), leader: Some(id("cp1")), term: 2, version });
         self.record(Fact::Etcd { machine: machine.into(), status })
     }
@@ -299,7 +304,7 @@ impl Script {
     pub fn software(&mut self, machine: &str, spec: &ClusterSpec) -> &mut Self {
         let flags = spec.machine.api_server_args.iter().map(|(flag, value)| format!("--{flag}={value}"));
         let software = Software {
-            versions: Software::PROGRAMS.map(|program| (program.into(), spec.machine.release.kubernetes)).into(),
+            versions: Software::PROGRAMS.map(|program| (program.name().into(), spec.machine.release.kubernetes)).into(),
             api_server_args: flags.chain(["--secure-port=6443".into()]).collect(),
         };
         self.record(Fact::Software { machine: machine.into(), software })
@@ -329,7 +334,7 @@ impl Script {
     }
 
     pub fn retire(&mut self, machine: &str) -> &mut Self {
-        let heir = self.world.control_planes().rev().find(|view| view.name != machine).unwrap().name.clone();
+        let heir = self.world.with(Program::ApiServer).rev().find(|view| view.name != machine).unwrap().name.clone();
         self.drain(machine, &heir)
             .hold(&[&heir])
             .remove_member(machine)
@@ -342,9 +347,9 @@ impl Script {
     /// Soundly replaces every machine from before the rollout that is left.
     pub fn replace_rest(&mut self) -> &mut Self {
         let old: Vec<_> =
-            self.world.control_planes().filter(|view| !view.is_new).map(|view| view.name.clone()).collect();
+            self.world.with(Program::ApiServer).filter(|view| !view.is_new).map(|view| view.name.clone()).collect();
         for old in old {
-            if self.world.control_planes().count() <= self.scenario.corrected().control_planes {
+            if self.world.with(Program::ApiServer).count() <= self.scenario.corrected().control_planes {
                 self.join(&format!("cp{}", self.world.machines.len() + 1));
             }
             self.retire(&old);
@@ -364,13 +369,13 @@ impl Script {
     /// Strikes, arms and proves a fault.
     pub fn strike(&mut self, index: usize, machine: &str) -> &mut Self {
         let effect = self.scenario.faults[index].effect();
-        self.fault(index, FaultChange::Struck { machine: machine.into(), effect, pulse: 0 })
+        self.fault(index, FaultChange::Struck { victim: machine.to_owned().into(), effect, pulse: 0 })
             .fault(index, FaultChange::Armed { machines: vec![machine.into()], held: true })
             .fault(index, FaultChange::Confirmed { proof: "seen".into(), pulse: 0 })
     }
 
     pub fn heal(&mut self, index: usize, machine: &str) -> &mut Self {
-        self.fault(index, FaultChange::Released { machine: machine.into() }).fault(index, FaultChange::Healed)
+        self.fault(index, FaultChange::Released { victim: machine.to_owned().into() }).fault(index, FaultChange::Healed)
     }
 
     /// Ends an attempt, and takes the looks that follow.

@@ -58,7 +58,7 @@ pub async fn at_server(cluster: &Cluster, machine: &Machine, admin: &kube::Clien
         cluster.access.api_as(Stranger { identity: Some((&certificate, &key)), trusts: None }, machine.address).await?;
     let nobody = cluster.access.api_as(Stranger::default(), machine.address).await?;
     let (secrets, mut found) = ("/api/v1/namespaces/default/secrets", Settings::new());
-    let as_node = Request::patch(format!("/api/v1/nodes/{}?dryRun=All", machine.name))
+    let as_node = Request::patch(format!("/api/v1/nodes/{}?dryRun=All", machine.node))
         .header(CONTENT_TYPE, "application/merge-patch+json")
         .header("Impersonate-User", "system:node:stranger")
         .header("Impersonate-Group", "system:nodes");
@@ -143,7 +143,8 @@ pub async fn of_grantees(admin: &kube::Client, grantees: &BTreeSet<Grantee>) -> 
 pub async fn at_machine(machine: &Machine, token: &str) -> Result<Settings> {
     let address = machine.address.to_string();
     let output = machine.container.sh(&format!("set +e\n{TRY_DOORS}"), &[&address, token]).await?;
-    let is_own = |name: &str| [&machine.name, &address].iter().any(|own| name.rsplit('/').next() == Some(own));
+    let is_own =
+        |name: &str| [&machine.name, &machine.node, &address].iter().any(|own| name.rsplit('/').next() == Some(own));
     let lines = output.lines().filter_map(|line| line.split_once(' ')).filter(|(name, _)| !is_own(name));
     Ok(lines.map(|(name, value)| (name.into(), value.into())).collect())
 }

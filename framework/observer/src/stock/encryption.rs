@@ -5,6 +5,7 @@ use etcd_client::GetOptions;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::{Cluster, NAMESPACE, objects};
 use rollcage_core::history::Settings;
+use rollcage_core::scenario::Program;
 use serde_json::json;
 
 use crate::work;
@@ -13,7 +14,14 @@ const ENCRYPTED: &[u8] = b"k8s:enc:";
 
 /// Has an entry only for what is encrypted, so that a gain is no loss.
 pub async fn at_server(cluster: &Cluster, machine: &Machine, admin: &kube::Client) -> Result<Settings> {
-    let (mut etcd, name) = (cluster.access.etcd(machine.address).await?, format!("{}-{}", work::PREFIX, machine.name));
+    let is_up = |member: &&Machine| {
+        cluster.recorder.world(|world| world.machine(&member.name).is_some_and(|view| view.etcd.is_some()))
+    };
+    let members = if machine.has(Program::Etcd) { vec![machine.clone()] } else { cluster.machines.with(Program::Etcd) };
+    let (mut etcd, name) = (
+        cluster.access.etcd(members.iter().find(is_up).context("no etcd answers")?.address).await?,
+        format!("{}-{}", work::PREFIX, machine.name),
+    );
     let flag = cluster.recorder.world(|world| {
         Some(world.machine(&machine.name)?.software.as_ref()?.api_server_flag("etcd-prefix")?.to_owned())
     });

@@ -21,11 +21,13 @@ use rollcage_cluster::access::Connections;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::{Cluster, explain};
 use rollcage_core::history::{Fact, Readiness, Settings, Stock};
-use rollcage_core::scenario::MachineSpec;
+use rollcage_core::scenario::{MachineSpec, Program};
 use rollcage_engine::wait::until_every;
 
 use digest::Digests;
 use reference::Expected;
+
+pub use workloads::await_workloads;
 
 /// One failed request must not be taken for a loss.
 const LIMIT: Duration = Duration::from_secs(10);
@@ -56,7 +58,7 @@ impl Stocktaker {
             self.expect(&goal, &mut stock).await.context("cannot ask kubeadm what it would write")?;
         }
         // After a halt, what is broken or half made has nothing to tell.
-        let mut machines = cluster.machines.list();
+        let mut machines = cluster.members_with(Program::Kubelet);
         let works = |name: &str| {
             cluster.recorder.world(|world| world.machine(name).is_some_and(|view| world.defect(view).is_none()))
         };
@@ -70,7 +72,7 @@ impl Stocktaker {
     }
 
     async fn expect(&mut self, goal: &MachineSpec, stock: &mut Stock) -> Result<()> {
-        if *goal == self.initial && goal.patches.is_none() {
+        if *goal == self.initial && reference::undeclared(goal) == *goal {
             return Ok(());
         }
         let first = match self.first_expected.take() {
@@ -129,11 +131,11 @@ impl Stocktaker {
         token: &str,
         declared: &[String],
     ) -> Result<Settings> {
-        let mut all = settings::of_files(&machine.container, &machine.name, machine.address, &self.digests).await?;
+        let mut all = settings::of_files(&machine.container, &machine.node, machine.address, &self.digests).await?;
         all.retain(|name, _| !settings::is_detail(name) || declared.contains(name));
-        all.extend(settings::of_node(listing, &machine.name, machine.address));
+        all.extend(settings::of_node(listing, &machine.node, machine.address));
         all.extend(access::at_machine(machine, token).await?);
-        if !machine.spec.worker {
+        if machine.has(Program::ApiServer) {
             let admin = self.cluster.access.api(machine.address, Connections::Reused)?;
             all.extend(access::at_server(&self.cluster, machine, &admin).await?);
             all.extend(encryption::at_server(&self.cluster, machine, &admin).await?);

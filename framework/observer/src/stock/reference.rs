@@ -14,7 +14,7 @@ use super::settings;
 #[derive(Clone)]
 pub struct Expected {
     pub all: Settings,
-    /// Those that its patches make.
+    /// Those that its patches and its own settings make.
     pub declared: Settings,
 }
 
@@ -25,13 +25,19 @@ impl Expected {
             reference.write(spec).await?;
             settings::of_files(&reference.container, Reference::NAME, reference.address, digests).await
         };
-        let unpatched = written(&MachineSpec { patches: None, ..spec.clone() }).await?;
-        let mut all = if spec.patches.is_some() { written(spec).await? } else { unpatched.clone() };
+        let unpatched = written(&undeclared(spec)).await?;
+        let mut all = if undeclared(spec) != *spec { written(spec).await? } else { unpatched.clone() };
         let declared = all.clone().into_iter().filter(|(name, value)| unpatched.get(name) != Some(value)).collect();
         all.extend(settings::of_documents(reference.documents(spec).await?, digests));
         reference.container.remove().await?;
         Ok(Self { all, declared })
     }
+}
+
+/// Without what only the stock can show to be in place. The API server's flags are read off its process.
+pub fn undeclared(spec: &MachineSpec) -> MachineSpec {
+    let ([controller_manager_args, scheduler_args, etcd_args], kubelet_config) = Default::default();
+    MachineSpec { patches: None, controller_manager_args, scheduler_args, etcd_args, kubelet_config, ..spec.clone() }
 }
 
 pub fn differing(first: &Settings, last: &Settings) -> BTreeSet<String> {

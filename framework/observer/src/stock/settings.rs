@@ -15,7 +15,8 @@ use super::objects::Listing;
 
 const PRINT_FILES: &str = include_str!("../../scripts/settings.sh");
 /// These are read only when a machine joins, and differ with the way in which it does. The Node shows what came of them.
-const OF_JOINING: [&str; 7] = [
+const OF_JOINING: [&str; 8] = [
+    "kubelet/hostname-override",
     "etcd/initial-cluster",
     "etcd/initial-cluster-state",
     "kubelet/provider-id",
@@ -25,7 +26,7 @@ const OF_JOINING: [&str; 7] = [
     "kubelet/register-with-taints",
 ];
 /// kubeadm stores its defaults, and Cluster API leaves them out when it writes the configuration again.
-const AS_IF_UNSET: [(&str, &str); 9] = [
+const AS_IF_UNSET: [(&str, &str); 8] = [
     ("kubeadm/caCertificateValidityPeriod", "87600h0m0s"),
     ("kubeadm/certificateValidityPeriod", "8760h0m0s"),
     ("kubeadm/certificatesDir", "/etc/kubernetes/pki"),
@@ -34,8 +35,6 @@ const AS_IF_UNSET: [(&str, &str); 9] = [
     ("kubeadm/networking/dnsDomain", "cluster.local"),
     ("kubeadm/networking/serviceSubnet", "10.96.0.0/12"),
     ("kubeadm/apiServer/timeoutForControlPlane", "4m0s"),
-    // Rollcage's own, for clusters that have no CoreDNS.
-    ("kubeadm/dns/disabled", "true"),
 ];
 /// These follow a Node's conditions and its cordon.
 const PASSING_TAINTS: [&str; 3] =

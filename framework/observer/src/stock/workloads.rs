@@ -23,6 +23,16 @@ const RESOURCES: [(&str, &str); 5] = [
 
 type Workloads = BTreeMap<String, Readiness>;
 
+/// Fails unless every workload has all the pods that it wants within the limit.
+pub async fn await_workloads(api: &kube::Client, limit: Duration) -> Result<()> {
+    let are_whole = || async {
+        let (_, unready) = read(api).await?;
+        anyhow::ensure!(unready.is_empty(), "these are not ready: {}", unready.join(", "));
+        Ok(())
+    };
+    rollcage_engine::wait::until_every(2 * POLL, limit, are_whole).await
+}
+
 /// One that is still starting would set too low a mark.
 pub async fn once_started(api: &kube::Client) -> Result<Workloads> {
     settled(api, START_LIMIT, |_, are_whole| are_whole).await
@@ -37,19 +47,19 @@ pub async fn once_back(api: &kube::Client, before: &Workloads) -> Result<Workloa
 async fn settled(api: &kube::Client, limit: Duration, is_good: impl Fn(&Workloads, bool) -> bool) -> Result<Workloads> {
     let deadline = Instant::now() + limit;
     loop {
-        let (workloads, are_whole) = persist(|| read(api)).await?;
-        if is_good(&workloads, are_whole) || Instant::now() >= deadline {
+        let (workloads, unready) = persist(|| read(api)).await?;
+        if is_good(&workloads, unready.is_empty()) || Instant::now() >= deadline {
             return Ok(workloads);
         }
         tokio::time::sleep(POLL).await;
     }
 }
 
-/// Also returns whether each has all the pods that it wants.
-async fn read(api: &kube::Client) -> Result<(Workloads, bool)> {
+/// Also returns those that lack some of the pods that they want.
+async fn read(api: &kube::Client) -> Result<(Workloads, Vec<String>)> {
     let slices = list_all(api, "/apis/discovery.k8s.io/v1/endpointslices").await?;
     let pods = objects::pods(api).await?;
-    let (mut workloads, mut are_whole) = (Workloads::new(), true);
+    let (mut workloads, mut unready) = (Workloads::new(), Vec::new());
     for (resource, path) in RESOURCES {
         for object in list_all(api, path).await?.iter().filter(|object| is_lasting(resource, object)) {
             let (metadata, status) = (&object["metadata"], &object["status"]);
@@ -74,12 +84,13 @@ async fn read(api: &kube::Client) -> Result<(Workloads, bool)> {
                 "services" => (slices.iter().any(|slice| serves(slice, metadata)).into(), 0),
                 _ => (count(&status["readyReplicas"]), count(&object["spec"]["replicas"])),
             };
-            are_whole &= ready >= wanted;
+
             let name = format!("workloads/{resource}/{}/{}", text(&metadata["namespace"]), text(&metadata["name"]));
+            unready.extend((ready < wanted).then(|| name.trim_start_matches("workloads/").to_owned()));
             workloads.insert(name, Readiness { ready, nodes });
         }
     }
-    Ok((workloads, are_whole))
+    Ok((workloads, unready))
 }
 
 fn serves(slice: &Value, service: &Value) -> bool {

@@ -3,13 +3,17 @@
 use anyhow::{Context, Result, ensure};
 use etcd_client::{AlarmAction, AlarmType};
 use futures::future::try_join_all;
+use rollcage_core::scenario::Program;
 
 use super::{Round, persist};
 
 impl Round<'_> {
     /// A member may lag, or compact between two requests, so a difference counts only if it lasts.
     pub(super) async fn compare_members(&self) -> Result<()> {
-        let members: Vec<_> = self.machines.iter().filter(|machine| !machine.spec.worker).collect();
+        let mut members = self.cluster.members_with(Program::Etcd);
+        members.retain(|member| {
+            !member.has(Program::Kubelet) || self.machines.iter().any(|tried| tried.name == member.name)
+        });
         let clients = try_join_all(members.iter().map(|machine| self.cluster.access.etcd(machine.address))).await?;
         persist(|| async {
             let mut first = clients.first().context("there is no member")?.clone();

@@ -39,7 +39,7 @@ impl Round<'_> {
                 .with_context(|| format!("reading {name}"))?;
         }
         // kubeadm looks whether the name is taken.
-        let node = format!("/api/v1/nodes/{}", self.machines[0].name);
+        let node = format!("/api/v1/nodes/{}", self.machines[0].node);
         persist(|| async { Ok(get_as(&joiner, token, &node).await?) }).await.context("reading a Node")?;
 
         let key = KeyPair::generate()?;

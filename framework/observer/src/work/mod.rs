@@ -15,6 +15,7 @@ use rollcage_cluster::access::Connections;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::{Cluster, NAMESPACE, explain, objects};
 use rollcage_core::history::{Fact, MachineView, Task, TaskResult};
+use rollcage_core::scenario::{Pool, Program};
 use rollcage_engine::wait::{until_every, within};
 use serde_json::{Value, json};
 
@@ -54,7 +55,7 @@ impl FreshWork {
     /// Tries every machine, through the endpoint.
     pub async fn try_all(&mut self) -> Result<()> {
         let (cluster, placement) = (self.cluster.clone(), self.placement(None));
-        self.run(cluster.subnet.endpoint(), cluster.machines.list(), Some(placement)).await
+        self.run(cluster.subnet.endpoint(), cluster.members_with(Program::Kubelet), Some(placement)).await
     }
 
     /// After a halt, tries those that work and that the rollout has not got to, if a control plane is among them.
@@ -63,14 +64,22 @@ impl FreshWork {
         let (untouched, open) = cluster.recorder.world(|world| {
             let untouched = || world.live().filter(|view| !view.is_changed() && world.defect(view).is_none());
             let takes_pods = |view: &&MachineView| {
-                (view.worker || !self.keeps_workers) && world.nodes.get(&view.name).is_some_and(|node| !node.cordoned)
+                (view.pool() == Pool::Worker || !self.keeps_workers)
+                    && world.nodes.get(&view.name).is_some_and(|node| !node.cordoned)
             };
             let name = |view: &MachineView| view.name.clone();
             (Vec::from_iter(untouched().map(name)), Vec::from_iter(untouched().filter(takes_pods).map(name)))
         });
-        let machines: Vec<_> =
-            cluster.machines.list().into_iter().filter(|machine| untouched.contains(&machine.name)).collect();
-        let Some(server) = machines.iter().find(|machine| !machine.spec.worker) else { return Ok(()) };
+        let machines: Vec<_> = cluster
+            .machines
+            .with(Program::Kubelet)
+            .into_iter()
+            .filter(|machine| untouched.contains(&machine.name))
+            .collect();
+        let Some(server) = machines.iter().find(|machine| machine.has(Program::ApiServer)) else { return Ok(()) };
+        let open = Vec::from_iter(
+            machines.iter().filter(|machine| open.contains(&machine.name)).map(|machine| machine.node.clone()),
+        );
         let placement = (!open.is_empty()).then(|| self.placement(Some(&open)));
         self.run(server.address, machines, placement).await
     }
@@ -146,7 +155,7 @@ impl Round<'_> {
 
     /// A client for each API server.
     fn servers(&self) -> Result<Vec<(&Machine, kube::Client)>> {
-        let control_planes = self.machines.iter().filter(|machine| !machine.spec.worker);
+        let control_planes = self.machines.iter().filter(|machine| machine.has(Program::ApiServer));
         control_planes
             .map(|machine| Ok((machine, self.cluster.access.api(machine.address, Connections::Reused)?)))
             .collect()

@@ -22,6 +22,9 @@ const FROM_POD: &str = r#"
 "#;
 /// A Service picks one of its pods at random.
 const REACH_SERVICE: &str = r#"fetch --header 'Connection: close' --fail-early "http://$2/hostname?[1-6]""#;
+const LOOK_UP: &str = r#"
+    domain=$(awk '$1 == "search" { print $2 }' "/proc/$pid/root/etc/resolv.conf")
+    timeout 2 nsenter --target "$pid" --net --mount /bin/busybox nslookup -type=a "$2.$domain""#;
 /// In an image, /var/run may be a link that leads out of it when it is followed from here.
 const REACH_API: &str = r#"
     cd "/proc/$pid/root"
@@ -40,7 +43,7 @@ impl Round<'_> {
 
     pub(super) async fn start_pod(&self, machine: &Machine) -> Result<()> {
         let (name, place) =
-            (self.pod_name(machine), json!({"nodeName": machine.name, "tolerations": [{"operator": "Exists"}]}));
+            (self.pod_name(machine), json!({"nodeName": machine.node, "tolerations": [{"operator": "Exists"}]}));
         let spec = pod_spec(place, "echo started; while :; do busybox sleep 3600; done", &name);
         self.create(&own("api/v1", "pods"), &json!({"metadata": {"name": name}, "spec": spec})).await?;
         let runs = |pod: &Value| {
@@ -64,6 +67,7 @@ impl Round<'_> {
             self.task(Task::Logs, Some(machine), self.through_each_server(|pods| read_logs(pods, &name))),
             self.task(Task::Exec, Some(machine), self.through_each_server(|pods| run_command(pods, &name))),
             self.task(Task::ApiFromPod, Some(machine), from_pod(REACH_API, "")),
+            OptionFuture::from(service.map(|_| self.task(Task::Dns, Some(machine), from_pod(LOOK_UP, &self.name)))),
             OptionFuture::from(service.map(|service| self.task(
                 Task::Service,
                 Some(machine),

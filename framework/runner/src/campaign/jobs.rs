@@ -20,7 +20,8 @@ impl Room {
         let fitting = |scenario: &&Scenario| {
             let specs = [scenario.initial(), scenario.desired(), scenario.corrected()];
             let most = |count: fn(&ClusterSpec) -> usize| specs.iter().map(count).max().unwrap_or_default();
-            let (control_planes, workers) = (most(|spec| spec.control_planes) + 1, most(|spec| spec.workers));
+            let (control_planes, workers) =
+                (most(|spec| spec.control_planes) + 1, most(|spec| spec.workers + spec.external_etcd));
             let services = 1 + u64::from(scenario.rollout.driver.profile().has_managers);
             let memory = MACHINE_MEMORY * (control_planes + workers) as u64 + SERVICE_MEMORY * services;
             // Two clusters cannot publish the same port of the host.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rollcage_cluster::Cluster;
-use rollcage_core::history::{Claim, Progress};
+use rollcage_core::history::{Claim, Fact, Progress, Record};
 use rollcage_core::scenario::{ClusterSpec, Rollout};
 use rollcage_core::time::Millis;
 use rollcage_drivers::Driver;
@@ -24,7 +24,7 @@ pub async fn supervise(
     grace: Millis,
 ) -> Result<Claim> {
     let (recorder, subject) = (&cluster.recorder, cluster.clone());
-    let (mut records, began) = (recorder.subscribe(), recorder.now());
+    let (mut records, mut began) = (recorder.subscribe(), recorder.now());
     let mut progress = Progress::starting_at(began);
     let mut work = AbortOnDropHandle::new(tokio::spawn(async move {
         switch.run(|| driver.roll(subject.clone(), goal.clone(), &switch)).await
@@ -43,6 +43,10 @@ pub async fn supervise(
             progress.apply(&record);
         }
         let now = recorder.now();
+        if cluster.holds.is_clock_stopped() {
+            began = now;
+            progress.apply(&Record { at: now, fact: Fact::Hold { millis: now } });
+        }
         if now >= progress.advanced_at().max(began + grace) + rollout.stall_after().millis() {
             return Ok(Claim::Stall);
         }

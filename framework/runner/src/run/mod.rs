@@ -1,7 +1,11 @@
 //! Runs one scenario, and whatever happens, closes its history, saves its logs and cleans up.
 
 mod attempt;
+mod checks;
 mod intervention;
+mod pause;
+mod program;
+mod setup;
 mod stages;
 mod watchdog;
 mod workload;
@@ -19,12 +23,13 @@ use include_dir::Dir;
 use rollcage_cluster::logs::search_logs;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::origins::Snapshots;
+use rollcage_cluster::origins::kind::KindVersion;
 use rollcage_core::history::{Ending, Fact, Header};
-use rollcage_core::scenario::Scenario;
+use rollcage_core::scenario::{Program, Scenario};
 use rollcage_core::secrets::redact;
 use rollcage_engine::wait::within;
 use rollcage_engine::{Engine, Run, Runs, SystemInfo, process_group};
-use rollcage_images::{Cache, ImageSet, Needs};
+use rollcage_images::{Cache, ImageSet, Needs, Unobtainable};
 use rollcage_judge::Verdict;
 use rollcage_recorder::Recorder;
 use sha2::{Digest, Sha256};
@@ -40,6 +45,8 @@ use crate::selection::Selected;
 use crate::shell::shell_line;
 use stages::Stages;
 
+pub use pause::PauseOn;
+
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
@@ -48,6 +55,7 @@ pub struct Options {
     pub fresh: bool,
     /// Whether to leave each cluster running.
     pub keep: bool,
+    pub pause_on: Vec<PauseOn>,
     pub interrupt: CancellationToken,
     pub console: &'static dyn Console,
 }
@@ -80,7 +88,10 @@ pub async fn build_image_set(
 ) -> Result<ImageSet, Failure> {
     let announce = |text: &str| options.console.note(text);
     let built = options.interrupt.run_until_cancelled(ImageSet::build(cache, fixtures, needs, &announce)).await;
-    Ok(built.ok_or(Failure::Interrupted)??)
+    built.ok_or(Failure::Interrupted)?.map_err(|error| match error.downcast_ref::<Unobtainable>() {
+        Some(refusal) => Failure::bad_input(refusal.to_string()),
+        None => error.into(),
+    })
 }
 
 pub async fn build_images(
@@ -100,8 +111,10 @@ impl Runner {
     pub async fn prepare(selection: &[&Selected], options: Options) -> Result<Self, Failure> {
         let engine = options.interrupt.run_until_cancelled(Engine::connect()).await.ok_or(Failure::Interrupted)??;
         let host = engine.check_fitness().await?;
-        if selection.iter().any(|selected| selected.scenario.cluster.kind.is_some()) {
-            rollcage_cluster::origins::kind::version()?;
+        for selected in selection.iter().filter(|selected| selected.scenario.cluster.kind.is_some()) {
+            if let Some(refusal) = KindVersion::find()?.refusal(&selected.scenario.cluster) {
+                return Err(Failure::bad_input(format!("{}: {refusal}", selected.source)));
+            }
         }
         let images = build_images(selection, &options).await?;
         let mut digests = BTreeMap::new();
@@ -147,7 +160,7 @@ impl Runner {
         let _log = OwnLog::open(&run.id, &folder.join(OWN_LOG))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
         let snapshots = self.snapshots_in.as_deref().map(Snapshots::in_cache);
-        let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots);
+        let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
         let conduct = AssertUnwindSafe(watchdog::guard(conduct, &self.engine, &recorder)).catch_unwind();
         let ending = match self.unless_interrupted(conduct).await {
@@ -157,7 +170,7 @@ impl Runner {
             None => Ending::Interrupted,
         };
 
-        let machines = stages.stop(self.options.keep).await;
+        let machines = stages.stop(ending == Ending::Finished).await;
         let scrubbed = scrub::logs(folder);
         for text in &scenario.expect.log {
             recorder.record(Fact::LogSearch {
@@ -222,7 +235,7 @@ fn tell_how_to_reach(run: &Run, machines: Vec<Machine>, console: &dyn Console) {
     let note = |text: &str| console.note(text);
     let names: Vec<_> = machines.iter().map(|machine| machine.name.as_str()).collect();
     note(&format!("Kept the cluster, with {}. `rollcage clean {}` removes it.", names.join(", "), run.id));
-    let Some(machine) = machines.iter().rfind(|machine| !machine.spec.worker) else { return };
+    let Some(machine) = machines.iter().rfind(|machine| machine.has(Program::ApiServer)) else { return };
     let exec = format!("ROLLCAGE_RUN={} rollcage machine exec {} --", run.id, machine.name);
     let docker = shell_line(["docker", "--host", &Engine::host()]);
     let (pki, container) = ("/etc/kubernetes/pki/etcd", machine.container.name());

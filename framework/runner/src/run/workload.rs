@@ -48,17 +48,25 @@ struct Launch {
     working_folder: PathBuf,
     log: PathBuf,
     tools: Toolbox,
+    goal: rollcage_core::scenario::ClusterSpec,
 }
 
 impl RunningWorkload {
     /// Gets the workload ready to start at its event.
     pub async fn prepare(cluster: Arc<Cluster>, workload: Workload, scenario: &Scenario, logs: &Path) -> Result<Self> {
-        let tools = Toolbox::unpack(&cluster).await?;
+        let tools = Toolbox::unpack(&cluster, &scenario.desired()).await?;
         fs::create_dir_all(logs.join("workload"))?;
 
         let (trigger, rollout_end) = (Trigger::new(&cluster, workload.when), CancellationToken::new());
         let log = logs.join("workload/workload.log");
-        let launch = Launch { cluster, workload, working_folder: tools.working_folder(scenario)?, log, tools };
+        let launch = Launch {
+            cluster,
+            workload,
+            working_folder: tools.working_folder(scenario)?,
+            log,
+            tools,
+            goal: scenario.desired(),
+        };
         Ok(Self { task: AbortOnDropHandle::new(tokio::spawn(launch.run(trigger, rollout_end.clone()))), rollout_end })
     }
 
@@ -74,6 +82,7 @@ impl Launch {
         if rollout_end.run_until_cancelled(trigger.fired()).await.flatten().is_none() {
             return Ok(());
         }
+        self.tools.list_machines(&self.cluster, &self.goal)?;
         let done = [("ROLLCAGE_DONE", self.tools.path().join("done").into())];
         let (mut child, output) = self.tools.spawn(&self.workload.command, &self.working_folder, &done)?;
         let group = ProcessGroup::of_users_program(&child);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use include_dir::Dir;
-use rollcage_core::scenario::{self, Expect, Fault, Override, Scenario, Text};
+use rollcage_core::scenario::{self, Expect, Fault, Injection, Network, Override, Scenario, Text};
 use rollcage_images::{ManagerSource, Needs};
 use serde_json::json;
 use wildmatch::WildMatch;
@@ -92,6 +92,10 @@ impl Selected {
             folder: scenario.folder.clone(),
             mistaken: scenario.mistaken_version(),
             managers,
+            ssh: scenario.cluster.ssh,
+            hinders: scenario.faults.iter().any(|fault| {
+                matches!(fault.inject, Injection::Disk(_) | Injection::Network(Network { delay: Some(_), .. }))
+            }),
         }
     }
 }

@@ -26,10 +26,12 @@ fn find_program(scenario: &Scenario, program: &str) -> Option<PathBuf> {
     folders.into_iter().map(|folder| folder.join(program)).find(|file| is_executable(file))
 }
 
-/// Why the tool, the workload or a folder of binaries cannot be used.
+/// Why a command or a folder of binaries cannot be used.
 pub fn obstacle(scenario: &Scenario) -> Option<String> {
-    let workload = scenario.workload.as_ref().map(|workload| &workload.command[..]).unwrap_or_default();
-    for (field, command) in [("workload.command", workload), ("rollout.command", &scenario.rollout.command)] {
+    if scenario.cluster.ssh && find_program(scenario, "ssh").is_none() {
+        return Some("cluster.ssh: there is no `ssh` on the PATH; install OpenSSH's client".into());
+    }
+    for (field, command) in scenario.commands() {
         let Some(program) = command.first().filter(|program| !scenario.command_files.contains_key(&program.0)) else {
             continue;
         };
@@ -43,7 +45,7 @@ pub fn obstacle(scenario: &Scenario) -> Option<String> {
             return Some(format!("{field}: there is no program `{program}` to run{hint}"));
         }
     }
-    let first_words = [workload, &scenario.rollout.command].map(|command| command.first().map(|word| &**word));
+    let first_words = Vec::from_iter(scenario.commands().map(|(_, command)| command.first().map(|word| &**word)));
     let flaw = |path: &String| {
         Some(format!("{path}: {}", script_flaw(&scenario.folder.join(path), first_words.contains(&Some(path)))?))
     };
@@ -82,7 +84,7 @@ fn binaries(scenario: &Scenario) -> Vec<(String, &'static str)> {
 
 /// The files on this host that the commands name, and the scripts and documents that those name in turn.
 pub fn own_files(scenario: &Scenario) -> BTreeSet<String> {
-    let whole: Vec<_> = scenario.commands().flatten().map(|word| &**word).collect();
+    let whole: Vec<_> = scenario.commands().flat_map(|(_, words)| words).map(|word| &**word).collect();
     // In a script, an absolute path is most likely one on a machine.
     let is_here =
         |word: &&str| !scenario.command_files.contains_key(*word) && (!word.starts_with('/') || whole.contains(word));

@@ -1,57 +1,76 @@
 //! The user's kind config, with the patches that a run needs.
 
 use rollcage_core::kind_config::{JsonPatch, KindConfig};
-use rollcage_core::release::Image;
-use rollcage_core::scenario::MachineSpec;
-use rollcage_images as images;
+use rollcage_core::scenario::{MachineSpec, Program, ProxyMode};
 use rollcage_images::REGISTRY_HOST;
 use serde_json::{Value, json};
 
-use crate::kubeadm;
+use crate::kubeadm::{self, Site};
 use crate::plants::PLANTED_NAME;
-use crate::subnet::{API_PORT, Subnet};
+use crate::subnet::API_PORT;
 
-pub(super) fn for_run(users: &KindConfig, spec: &MachineSpec, subnet: Subnet) -> KindConfig {
+/// `api` is the version of kubeadm's API in which kind writes, as in `v1beta4`.
+pub(super) fn for_run(
+    users: &KindConfig,
+    spec: &MachineSpec,
+    site: &Site,
+    mode: Option<ProxyMode>,
+    api: &str,
+) -> KindConfig {
     let mut config = users.clone();
     config.networking.disable_default_cni = true;
+    config.networking.kube_proxy_mode = mode.map(|mode| mode.to_string());
     // kind would publish them on every address of the host.
     for mapping in config.nodes.iter_mut().flat_map(|node| &mut node.extra_port_mappings) {
         mapping.as_object_mut().map(|fields| fields.entry("listenAddress").or_insert("127.0.0.1".into()));
     }
     // The user's patches may change the defaults, and the scenario's own fields have the last word.
     let text = |patches: Vec<Value>| patches.iter().map(|patch| format!("{patch:#}")).collect::<Vec<_>>();
-    config.kubeadm_config_patches =
-        [text(defaults(spec, subnet)), users.kubeadm_config_patches.clone(), text(scenarios(spec, subnet))].concat();
-    config.json_patches.extend([
-        append("ClusterConfiguration", "/apiServer/certSANs", PLANTED_NAME),
-        append("InitConfiguration", "/skipPhases", "addon/coredns"),
-    ]);
+    let patches =
+        [text(defaults(spec, site)), users.kubeadm_config_patches.clone(), text(scenarios(users, spec, site, api))];
+    config.kubeadm_config_patches = patches.concat();
+    // A merge patch would replace the user's list.
+    let patch = json!([{"op": "add", "path": "/apiServer/certSANs/-", "value": PLANTED_NAME}]).to_string();
+    let (group, kind) = ("kubeadm.k8s.io".into(), "ClusterConfiguration".into());
+    config.json_patches.push(JsonPatch { group, version: api.into(), kind, patch });
     config
 }
 
-fn defaults(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
-    let [mut kubelet, proxy] = kubeadm::component_configurations(subnet);
+fn defaults(spec: &MachineSpec, site: &Site) -> Vec<Value> {
+    let [mut kubelet, proxy] = site.component_configurations();
     kubelet["cgroupRoot"] = "/".into();
     if spec.release.kubernetes.minor < 31 {
         kubelet["failCgroupV1"] = Value::Null;
     }
-    let proxy = json!({"kind": "KubeProxyConfiguration", "conntrack": proxy["conntrack"]});
-    vec![kubelet, proxy, json!({"kind": "InitConfiguration", "skipPhases": ["preflight"]})]
+    vec![kubelet, json!({"kind": "KubeProxyConfiguration", "conntrack": proxy["conntrack"]})]
 }
 
-fn scenarios(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
-    let endpoint = format!("{}:{API_PORT}", subnet.endpoint());
-    let mut patches = vec![
-        json!({
-            "kind": "ClusterConfiguration",
-            "controlPlaneEndpoint": endpoint,
-            "imageRepository": REGISTRY_HOST,
-            "etcd": {"local": {"imageTag": images::tag(Image::Etcd, &spec.release)}},
-            "apiServer": {"extraArgs": spec.api_server_args},
-            "featureGates": spec.kubeadm_feature_gates,
-        }),
-        json!({"kind": "JoinConfiguration", "discovery": {"bootstrapToken": {"apiServerEndpoint": endpoint}}}),
-    ];
+fn scenarios(users: &KindConfig, spec: &MachineSpec, site: &Site, api: &str) -> Vec<Value> {
+    let endpoint = format!("{}:{API_PORT}", site.subnet.endpoint());
+    let mut cluster = json!({
+        "apiVersion": format!("kubeadm.k8s.io/{api}"),
+        "kind": "ClusterConfiguration",
+        "controlPlaneEndpoint": endpoint,
+        "imageRepository": REGISTRY_HOST,
+    });
+    // A list in a later patch replaces that of an earlier one.
+    let earlier =
+        users.kubeadm_config_patches.iter().flat_map(|text| serde_saphyr::from_multiple::<Value>(text)).flatten();
+    for patch in earlier {
+        for section in
+            Program::STATIC_PODS.into_iter().filter(|program| spec.mounts(*program).count() > 0).map(kubeadm::section)
+        {
+            patch[section]
+                .get("extraVolumes")
+                .into_iter()
+                .for_each(|list| cluster[section]["extraVolumes"] = list.clone());
+        }
+    }
+    kubeadm::apply_spec(&mut cluster, spec, &[]);
+    let mut kubelet = json!({"kind": "KubeletConfiguration"});
+    kubeadm::apply_kubelet_config(&mut kubelet, spec, &[]);
+    let join = json!({"kind": "JoinConfiguration", "discovery": {"bootstrapToken": {"apiServerEndpoint": endpoint}}});
+    let mut patches = vec![cluster, kubelet, join];
     if spec.patches.is_some() {
         let folder = json!({"directory": kubeadm::PATCHES});
         patches.extend(["InitConfiguration", "JoinConfiguration"].map(|kind| json!({"kind": kind, "patches": folder})));
@@ -59,15 +78,10 @@ fn scenarios(spec: &MachineSpec, subnet: Subnet) -> Vec<Value> {
     patches
 }
 
-/// A merge patch would replace the user's list.
-fn append(kind: &str, list: &str, item: &str) -> JsonPatch {
-    let patch = json!([{"op": "add", "path": format!("{list}/-"), "value": item}]).to_string();
-    JsonPatch { group: "kubeadm.k8s.io".into(), version: "v1beta3".into(), kind: kind.into(), patch }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::subnet::Subnet;
 
     #[test]
     fn a_port_is_published_on_loopback_unless_the_user_names_an_address() {
@@ -76,7 +90,9 @@ mod tests {
         let scenario =
             "{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {version: 1.33.4}, rollout: {force: true}}";
         let spec = rollcage_core::scenario::load("s", scenario, &[]).unwrap().initial().machine;
-        let config = for_run(&KindConfig::read(users).unwrap(), &spec, Subnet::pool().next().unwrap());
+        let subnet = Subnet::pool().next().unwrap();
+        let site = Site { subnet, has_cgroup_v2: true, proxy_mode: ProxyMode::Nftables, base: Default::default() };
+        let config = for_run(&KindConfig::read(users).unwrap(), &spec, &site, None, "v1beta3");
         let addresses = config.nodes[0].extra_port_mappings.iter().map(|mapping| &mapping["listenAddress"]);
         assert_eq!(Vec::from_iter(addresses), ["127.0.0.1", "192.0.2.1"]);
     }

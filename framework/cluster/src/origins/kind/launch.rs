@@ -10,10 +10,9 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 use include_dir::Dir;
 use rollcage_core::kind_config::KindConfig;
-use rollcage_core::release::Version;
+use rollcage_core::scenario::{ETCD_DATA, EtcdStorage};
 use rollcage_engine::Engine;
 use rollcage_engine::environment::folder;
-use rollcage_engine::haproxy::ADMIN_PORT;
 use rollcage_engine::host::private_folder;
 use rollcage_engine::output_log::read_output;
 use rollcage_engine::process_group::ProcessGroup;
@@ -22,34 +21,12 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use crate::endpoint::Proxy;
 use crate::kind_names::BALANCER;
 use crate::machine::Machine;
-use crate::machines::MachineService;
+use crate::machines::{MOST_REBOOTS, MachineService};
 
-/// A later kind has Envoy for its load balancer, and writes another version of kubeadm's file.
-const MINORS: std::ops::RangeInclusive<u16> = 27..=31;
 const QUOTED_LINES: usize = 12;
-/// kind writes the second file, and then sends a signal to reload it.
-const RUN_BALANCER: &str = r#"
-    mkdir -p /usr/local/etc/haproxy && cd /usr/local/etc/haproxy
-    printf 'global\n  stats socket :%s level admin\n' "$0" >admin.cfg && touch haproxy.cfg
-    exec haproxy -W -db -n 2000 -f "$PWD/admin.cfg" -f "$PWD/haproxy.cfg""#;
-
-/// The version of the kind on the path, if Rollcage can work with it.
-pub fn version() -> Result<Version> {
-    let ask = |program: &str| {
-        let output = std::process::Command::new(program).arg("--version").output();
-        output.with_context(|| format!("`provider: kind` needs `{program}` on the PATH; ./dev installs it"))
-    };
-    let (said, _) = (ask("kind")?.stdout, ask("docker")?);
-    let version = Version::find_in(&String::from_utf8_lossy(&said)).context("kind does not tell its version")?;
-    let (oldest, newest) = MINORS.into_inner();
-    ensure!(
-        version.major == 0 && MINORS.contains(&version.minor),
-        "kind {version} is not supported; use 0.{oldest} to 0.{newest}"
-    );
-    Ok(version)
-}
 
 /// Where Docker looks for a remote engine's certificates.
 fn certificates() -> PathBuf {
@@ -75,21 +52,32 @@ impl<'a> Launch<'a> {
 
     pub fn place_node(&self, machine: &Machine, image: &str) -> Result<()> {
         let registry = format!("--add-host={REGISTRY_HOST}:{}", self.service.network.subnet.registry());
-        let words = ["--hostname", &machine.name, &registry, "--tmpfs=/var/lib/etcd:mode=0700", image, "boot-machine"];
-        self.place(machine.container.name(), machine.address, &words)
+        let mut words =
+            vec![format!("--hostname={}", machine.name), registry, format!("--restart=on-failure:{MOST_REBOOTS}")];
+        // kind keeps all of /var on a disk.
+        words.extend(
+            (self.service.outfit.etcd_storage == EtcdStorage::Memory).then(|| format!("--tmpfs={ETCD_DATA}:mode=0700")),
+        );
+        self.place(
+            machine.container.name(),
+            machine.address,
+            [words, vec![image.into()], self.service.boot_command(machine)].concat(),
+        )
     }
 
-    /// kind's own image has no tools for faults, so the same program runs from Rollcage's.
+    /// kind's own has no tools for faults, so Rollcage's proxy runs in its place, and kind's settings go unread.
     pub fn place_balancer(&self, address: Ipv4Addr) -> Result<()> {
-        let (image, port) = (self.service.images.tools(), ADMIN_PORT.to_string());
-        let words = ["--cap-add=NET_ADMIN", &image, "sh", "-ec", RUN_BALANCER, &port];
-        self.place(&self.service.network.run.container(BALANCER), address, &words)
+        let words = [
+            vec!["--cap-add=NET_ADMIN".into(), self.service.images.tools()],
+            Proxy::command(self.service.network.subnet),
+        ];
+        self.place(&self.service.network.run.container(BALANCER), address, words.concat())
     }
 
-    fn place(&self, container: &str, address: Ipv4Addr, last_words: &[&str]) -> Result<()> {
+    fn place(&self, container: &str, address: Ipv4Addr, last_words: Vec<String>) -> Result<()> {
         let labels =
             self.service.network.run.labels().into_iter().map(|(label, value)| format!("--label={label}={value}"));
-        let words = labels.chain([format!("--ip={address}")]).chain(last_words.iter().map(|word| word.to_string()));
+        let words = labels.chain([format!("--ip={address}")]).chain(last_words);
         Ok(fs::write(
             self.folder.path().join(format!("{container}.args")),
             words.map(|word| word + "\0").collect::<String>(),

@@ -3,6 +3,7 @@
 mod config;
 mod launch;
 mod origin;
+mod version;
 
-pub use launch::version;
 pub use origin::Kind;
+pub use version::KindVersion;

@@ -10,17 +10,17 @@ use futures::future::try_join_all;
 use include_dir::Dir;
 use rollcage_core::history::Fact;
 use rollcage_core::kind_config::KindConfig;
-use rollcage_core::scenario::{Endpoint, Scenario};
+use rollcage_core::scenario::{Endpoint, Program, Scenario};
 use rollcage_engine::Archive;
 use rollcage_engine::wait::{until, within};
 use serde_json::Value;
 
-use super::config;
-use super::launch::{self, Launch};
-use crate::access::{Access, Connections};
+use super::launch::Launch;
+use super::{KindVersion, config};
+use crate::access::Access;
 use crate::cluster::Cluster;
 use crate::kind_names::{has_balancer, node_name};
-use crate::kubeadm::{self, Inherited};
+use crate::kubeadm::{self, v1beta3};
 use crate::machine::{Bootstrap, Machine, Template};
 use crate::machines::MachineService;
 use crate::origins::{self, Origin};
@@ -37,22 +37,21 @@ pub struct Kind(pub KindConfig);
 #[async_trait]
 impl Origin for Kind {
     async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        let spec = scenario.initial();
-        service.recorder.record(Fact::Waiting { reason: format!("kind {} creates the cluster", launch::version()?) });
+        let (spec, kind) = (scenario.initial(), KindVersion::find()?);
+        service.recorder.record(Fact::Waiting { reason: format!("kind {} creates the cluster", kind.0) });
         let image =
             service.images.bootable(&service.network.engine, &service.network.run, &spec.machine.release).await?;
         let image = image.map_err(|cause| anyhow!("{cause}; pull or build it"))?;
-        let launch = Launch::new(&service, &config::for_run(&self.0, &spec.machine, service.network.subnet), fixtures)?;
-
+        let (mode, api) = (scenario.cluster.kube_proxy, kind.kubeadm_api(&scenario.cluster));
+        let launch =
+            Launch::new(&service, &config::for_run(&self.0, &spec.machine, &service.site, mode, api), fixtures)?;
         let mut machines = Vec::new();
-        for (machine_spec, count) in [spec.pool(false), spec.pool(true)] {
-            for _ in 0..count {
-                let mut machine = service.plan(machine_spec.clone())?;
-                (machine.container, machine.has_booted) =
-                    (service.network.engine.container(&service.network.run, &node_name(&machine.name)), true);
-                launch.place_node(&machine, &image)?;
-                machines.push(machine);
-            }
+        for machine_spec in spec.machines() {
+            let mut machine = service.plan(machine_spec)?;
+            (machine.container, machine.has_booted) =
+                (service.network.engine.container(&service.network.run, &node_name(&machine.name)), true);
+            launch.place_node(&machine, &image)?;
+            machines.push(machine);
         }
         if has_balancer(&scenario.cluster) {
             let is_endpoint = scenario.cluster.endpoint == Endpoint::Proxy;
@@ -81,20 +80,14 @@ impl Origin for Kind {
                 let taints = template.taints.as_ref().map(objects::items).unwrap_or_default().iter();
                 template.taints = Some(taints.filter(|taint| taint["key"] != CONTROL_PLANE).cloned().collect());
             }
-            service.inventory().add_template(machine.spec.worker, template);
+            service.inventory().add_template(machine.pool(), template);
         }
         let access = Access::read(&service.network.engine, first).await?;
-        let api = access.api(first.address, Connections::New)?;
-        // kind's version of the file has no field for this, and kubeadm would look for CoreDNS in every later step.
-        if spec.machine.release.kubernetes.minor >= 31 {
-            objects::change_cluster_configuration(&api, |stored| stored["dns"]["disabled"] = true.into()).await?;
-        }
-        let inherited = Inherited::beyond(&spec.machine, &objects::cluster_configuration(&api).await?);
         if let Some(size) = scenario.cluster.etcd_data {
-            origins::plant_data(&access, first, size).await?;
+            origins::plant_data(&access, &service, size).await?;
         }
         drop(launch);
-        Ok(Cluster { inherited, ..Cluster::new(service, access) })
+        Ok(Cluster::new(service, access))
     }
 }
 
@@ -110,13 +103,17 @@ async fn adopt(
         until(START_LIMIT, runs).await.with_context(|| format!("{} did not boot", machine.name))?;
         service.enlist(machine.clone());
     }
+    if let crate::endpoint::Endpoint::Proxy(proxy) = &service.endpoint {
+        until(START_LIMIT, || proxy.backends()).await.context("the load balancer did not start")?;
+    }
     try_join_all(machines.iter().map(async |machine| {
         prepare(service, scenario, machine).await.with_context(|| format!("cannot set up {}", machine.name))
     }))
     .await?;
     service.pull_images(&machines[0]).await?;
+    add_ons::publish_images(service, &machines[0], scenario).await?;
     launch.proceed()?;
-    for machine in machines[1..].iter().filter(|machine| !machine.spec.worker) {
+    for machine in machines[1..].iter().filter(|machine| machine.has(Program::ApiServer)) {
         // kind may restart containerd under this, and the kubelet pulls whatever it does not get.
         let _ = service.pull_images(machine).await;
     }
@@ -142,7 +139,8 @@ async fn template_of(machine: &Machine, is_first: bool) -> Result<Template> {
     let kind = if is_first { "InitConfiguration" } else { "JoinConfiguration" };
     let document = documents.iter().find(|document| document["kind"] == kind).context("kind wrote no such document")?;
     let registration = &document["nodeRegistration"];
-    let mut kubelet_args: BTreeMap<String, String> = serde_json::from_value(registration["kubeletExtraArgs"].clone())?;
+    let mut kubelet_args: BTreeMap<String, String> =
+        serde_json::from_value(v1beta3::flags(&v1beta3::flag_list(&registration["kubeletExtraArgs"]).into()))?;
     kubelet_args.remove("provider-id");
     Ok(Template {
         binds: machine.container.binds().await?,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::release::ImageSource;
-use rollcage_core::scenario::{Endpoint, Scenario};
+use rollcage_core::scenario::{Endpoint, ProxyMode, Scenario};
 
 use crate::access::Access;
 use crate::machine::{Bootstrap, Machine};
@@ -39,6 +39,9 @@ pub(crate) async fn restore_or(
 fn can_hold(scenario: &Scenario) -> bool {
     let cluster = &scenario.cluster;
     let has_own_parts = !cluster.pre_kubeadm_commands.is_empty()
+        || cluster.external_etcd > 0
+        || cluster.disable_default_cni
+        || cluster.kube_proxy == Some(ProxyMode::None)
         || !cluster.images.is_empty()
         || !cluster.manifests.is_empty()
         || matches!(scenario.initial().machine.release.source, ImageSource::NodeImage(_));
@@ -55,9 +58,8 @@ pub(crate) fn inputs(
 ) -> Option<String> {
     let spec = can_hold(scenario).then(|| scenario.initial())?;
     let (images, planted) = (&service.images, plants::render(service.network.subnet, scenario, fixtures).ok()?);
-    let software = [spec.machine.clone(), spec.worker()].map(|machine| images.identify(&machine.release));
-    let cluster =
-        (spec, service.network.subnet, scenario.cluster.endpoint, software, planted, &init.files, &init.commands);
+    let software = images.identify(&spec.machine.release);
+    let cluster = (spec, &service.site, scenario.cluster.endpoint, software, planted, &init.files, &init.commands);
     Some(format!("{} {cluster:?}", env!("CARGO_PKG_VERSION")))
 }
 

@@ -54,5 +54,5 @@ async fn fill(service: &Arc<MachineService>, machine: &Machine, snapshot: &Snaps
     machine.container.upload("/", file).await?;
     let unpack = Bootstrap { files: Vec::new(), commands: vec![UNPACK.into()], on_failure: CloudInit::Stop };
     service.bootstrap(machine, unpack).await??;
-    if machine.spec.worker { Ok(()) } else { service.pull_images(machine).await }
+    service.pull_images(machine).await
 }

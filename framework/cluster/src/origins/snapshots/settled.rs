@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::future::try_join_all;
+use rollcage_core::scenario::Program;
 use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ const LIMIT: Duration = Duration::from_secs(120);
 const PERIOD: Duration = Duration::from_millis(400);
 
 fn control_planes(machines: &[Machine]) -> impl Iterator<Item = &Machine> {
-    machines.iter().filter(|machine| !machine.spec.worker)
+    machines.iter().filter(|machine| machine.has(Program::ApiServer))
 }
 
 pub(super) async fn await_servers(service: &MachineService, access: &Access, machines: &[Machine]) -> Result<()> {

@@ -65,16 +65,9 @@ impl FaultKind for BadConfig {
             }
             Self::KubeletConfig(fields) => review.require(!fields.is_empty(), field, "give at least one field"),
             Self::File { path, .. } => {
-                let valid = path.starts_with('/') && !path.ends_with('/') && !path.contains('\0');
-                review.require(valid, "file.path", "must be the absolute path of a file");
-                let rule = "must not hold `..` or lie under /proc, /sys or /dev, which machines share with the host";
-                review.require(!may_reach_host(path), "file.path", rule);
+                let refusal = crate::scenario::files::path_refusal(path);
+                review.require(refusal.is_none(), "file.path", refusal.unwrap_or_default());
             }
         }
     }
-}
-
-fn may_reach_host(path: &str) -> bool {
-    let top = path.split('/').find(|part| !["", "."].contains(part));
-    matches!(top, Some("proc" | "sys" | "dev")) || path.split('/').any(|part| part == "..")
 }

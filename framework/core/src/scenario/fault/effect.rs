@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Program;
+use crate::machine::Program;
+use crate::time::Period;
 
 named_enum! {
     /// Something that a fault can hit.
@@ -23,6 +24,8 @@ named_enum! {
         /// The commands that a machine runs before kubeadm.
         Bootstrap = "bootstrap",
         Driver = "driver",
+        /// Any request to the API, as a policy or a disruption budget may refuse it.
+        Requests = "requests",
     }
 }
 
@@ -48,6 +51,8 @@ named_enum! {
         /// The part's requests are refused.
         Refuse = "refuse",
         Delay = "delay",
+        /// All that the part does takes so much longer that its clients may give up.
+        Slow = "slow",
         /// The part gets a setting that may do harm whenever it is read.
         Misconfigure = "misconfigure",
         /// The same, and it is restarted both to take the setting and to lose it.
@@ -71,6 +76,11 @@ impl Effect {
         Self { act, parts: programs.chain([Part::Network]).collect() }
     }
 
+    /// A request makes several round trips and syncs, so under this it still ends within a probe's timeout.
+    pub(super) fn slowed_by(self, delay: Period) -> Self {
+        if delay < Period::from_millis(150) { Self::new(Act::Delay, &[]) } else { Self { act: Act::Slow, ..self } }
+    }
+
     pub fn hits(&self, parts: &[Part]) -> bool {
         self.parts.iter().any(|part| parts.contains(part))
     }
@@ -82,7 +92,10 @@ impl Effect {
 
     /// Whether it stops processes or packets, as opposed to spoiling what a machine is given.
     pub fn is_blunt(&self) -> bool {
-        matches!(self.act, Act::Freeze | Act::Stop | Act::Reboot | Act::Destroy | Act::Cut | Act::PartialCut)
+        matches!(
+            self.act,
+            Act::Freeze | Act::Stop | Act::Reboot | Act::Destroy | Act::Cut | Act::PartialCut | Act::Slow
+        )
     }
 }
 

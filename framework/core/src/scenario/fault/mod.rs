@@ -1,11 +1,14 @@
 //! The faults that a scenario can inject. Each kind has a module, with its fields and what it refuses.
 
 mod bad_config;
+mod command;
+mod disk;
 mod effect;
 mod image_pull;
 mod leader_flap;
 mod machine;
 mod network;
+mod object;
 mod process;
 mod token;
 mod vip;
@@ -80,6 +83,9 @@ kinds! {
     "process" => Process(process::Process),
     "machine" => Machine(machine::MachineFault),
     "network" => Network(network::Network),
+    "disk" => Disk(disk::Disk),
+    "command" => Command(command::CommandFault),
+    "object" => Object(object::ObjectFault),
     "token" => Token(token::Token),
     "webhooks" => #[serde(deserialize_with = "Webhooks::or_null")] #[schemars(with = "Option<Webhooks>")] Webhooks(webhooks::Webhooks),
 }
@@ -125,6 +131,9 @@ impl Injection {
         let rule = "`target: driver` goes with a `process` fault that has no `name`, and any other `process` needs one; \
             with `cluster-api` it goes with `network` too";
         review.require_of_target(fits, rule);
+        let is_of_objects = fields.default_target() == Some(Role::Cluster);
+        let rule = "an `object` fault hits `cluster` and no machine, and no other fault does";
+        review.require_of_target(is_of_objects == review.target.is(Role::Cluster), rule);
         fields.review(review);
     }
 }

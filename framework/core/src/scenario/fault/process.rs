@@ -4,25 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FaultKind, FaultReview};
+use crate::machine::{Pool, Program};
 use crate::scenario::{Act, Effect, Part, Role, Rollout, Target};
-
-named_enum! {
-    Program {
-        Etcd = "etcd",
-        ApiServer = "kube-apiserver",
-        ControllerManager = "kube-controller-manager",
-        Scheduler = "kube-scheduler",
-        Kubelet = "kubelet",
-        KubeProxy = "kube-proxy",
-        Containerd = "containerd",
-    }
-}
-
-impl Program {
-    pub fn is_static_pod(self) -> bool {
-        matches!(self, Self::Etcd | Self::ApiServer | Self::ControllerManager | Self::Scheduler)
-    }
-}
 
 named_enum! {
     ProcessAction {
@@ -74,11 +57,16 @@ impl FaultKind for Process {
         if self.action == ProcessAction::Kill {
             review.refuse_until();
         }
-        let is_worker = matches!(&review.target, Target::Machine(name) if name.starts_with('w'));
-        review.require_of_target(
-            !is_worker || !self.name.is_some_and(Program::is_static_pod),
-            "a worker runs no control plane",
-        );
+        if let (Some(program), Target::Machine(name)) = (self.name, &review.target) {
+            let pool = Pool::of_name(name).map_or(Pool::ControlPlane, |(pool, _)| pool);
+            let rule = match pool {
+                Pool::Worker if program.is_static_pod() => "a worker runs no control plane".into(),
+                _ => format!("{name} runs no {program}"),
+            };
+            review.require_of_target(review.scenario().initial().pool(pool).0.programs.has(program), rule);
+        }
+        let has_proxy = review.scenario().initial().machine.programs.has(Program::KubeProxy);
+        review.require(has_proxy || self.name != Some(Program::KubeProxy), "name", "the cluster has no kube-proxy");
         let holds = self.action != ProcessAction::Stop || self.name != Some(Program::KubeProxy);
         review.require(holds, "action", "the kubelet would start kube-proxy again; use `pause`");
         let rule = "nothing runs yet on a later machine when it is struck; use `new-node` at a later event";

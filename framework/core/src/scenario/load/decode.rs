@@ -89,9 +89,10 @@ fn explain(path: &[String], message: &str) -> String {
         "inject" if wants_one_key || message.contains("unit variant") => {
             "give exactly one fault with its fields, as in `vip: {mode: failover}`".into()
         }
-        _ if message.contains("null") && named.next() == Some("apiServerArgs") => {
+        _ if message.contains("null") && named.next().is_some_and(|field| field.ends_with("Args")) => {
             "this flag has no value; if it is the rest of one with a comma, quote that whole value".into()
         }
+        "object" if wants_one_key => "give exactly one of `apply` and `delete`".into(),
         "badConfig" if wants_one_key => {
             "give exactly one of `preKubeadmCommand`, `apiServerArgs`, `kubeletConfig` and `file`".into()
         }

@@ -8,13 +8,13 @@ mod paths;
 
 use std::fmt;
 
-use document::{Document, Origin};
-pub use matrix::Cell;
-pub use overrides::Override;
-pub use paths::{FILE_FIELDS, FOLDER_FIELDS};
-
 use super::{ReadPath, Scenario, attachments, cluster_api, kind, validate};
 use crate::cluster_api::Lookup;
+use document::{Document, Origin};
+
+pub use matrix::Cell;
+pub use overrides::Override;
+pub use paths::{COMMAND_FIELDS, FILE_FIELDS, FOLDER_FIELDS, texts_at};
 
 const LARGEST: usize = 1 << 20;
 

@@ -4,8 +4,14 @@ use serde_json::Value;
 
 use crate::cluster_api::Lookup;
 
-/// As JSON pointers. Those that are read while a scenario loads, and those that are too large for that.
-pub const FILE_FIELDS: [&str; 8] = [
+/// As JSON pointers, with no positions in lists. Those that are read while a scenario loads, and those that are too
+/// large for that.
+pub const FILE_FIELDS: [&str; 13] = [
+    "/cluster/kubeadmConfig",
+    "/cluster/files/from",
+    "/rollout/to/files/from",
+    "/rollout/correction/files/from",
+    "/faults/inject/object/apply",
     "/cluster/kindConfig",
     "/cluster/endpointManifest",
     "/cluster/manifests",
@@ -17,11 +23,13 @@ pub const FILE_FIELDS: [&str; 8] = [
 ];
 pub const FOLDER_FIELDS: [&str; 4] =
     ["/cluster/binaries", "/rollout/to/binaries", "/rollout/correction/binaries", "/rollout/clusterApi/source"];
-const COMMANDS: [&str; 2] = ["/rollout/command", "/workload/command"];
+pub const COMMAND_FIELDS: [&str; 4] = ["/cluster/setup", "/rollout/command", "/workload/command", "/checks/command"];
 
 const BLOCKS: [&str; 5] =
     ["cluster", "rollout.to", "rollout.correction", "rollout.clusterApi", "rollout.kubeadmUpgrade"];
-const DECIDING: [&str; 12] = [
+const DECIDING: [&str; 14] = [
+    "kubeadmConfig",
+    "externalEtcd",
     "binaries",
     "nodeImage",
     "source",
@@ -40,8 +48,7 @@ const DECIDING: [&str; 12] = [
 /// In a `--set` or a matrix only the end of its dotted path is known.
 pub fn must_be_filled(path: &str) -> bool {
     let (parent, field) = path.rsplit_once('.').unwrap_or(("", path));
-    DECIDING.contains(&field)
-        && !["apiServerArgs", "variables", "kubeletConfig"].iter().any(|map| parent.ends_with(map))
+    DECIDING.contains(&field) && !["Args", "variables", "kubeletConfig"].iter().any(|map| parent.ends_with(map))
 }
 
 /// The dotted paths of such fields that are blank.
@@ -56,15 +63,27 @@ pub fn blank(scenario: &Value) -> Vec<String> {
 /// No shell has seen a path in a file, nor one after the `=` of a `--set`.
 pub fn expand_home(scenario: &mut Value, environment: Lookup<'_>) {
     let Some(home) = environment("HOME") else { return };
-    for pointer in FILE_FIELDS.iter().chain(&FOLDER_FIELDS).chain(&COMMANDS) {
-        let paths = match scenario.pointer_mut(pointer) {
-            Some(Value::Array(items)) => items.iter_mut().collect(),
-            one => Vec::from_iter(one),
-        };
-        for path in paths {
-            if let Some(rest) = path.as_str().and_then(|path| path.strip_prefix("~/")) {
-                *path = format!("{home}/{rest}").into();
-            }
+    for path in texts_at(scenario, &[&FILE_FIELDS[..], &FOLDER_FIELDS, &COMMAND_FIELDS].concat()) {
+        if let Some(rest) = path.strip_prefix("~/") {
+            *path = format!("{home}/{rest}");
         }
     }
+}
+
+/// Each text at one of the pointers.
+pub fn texts_at<'a>(scenario: &'a mut Value, pointers: &[&str]) -> Vec<&'a mut String> {
+    fn collect<'a>(value: &'a mut Value, pointer: String, wanted: &[&str], found: &mut Vec<&'a mut String>) {
+        match value {
+            _ if !wanted.iter().any(|wanted| wanted.starts_with(&pointer)) => {}
+            Value::String(path) if wanted.contains(&pointer.as_str()) => found.push(path),
+            Value::Array(items) => items.iter_mut().for_each(|item| collect(item, pointer.clone(), wanted, found)),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(name, field)| collect(field, format!("{pointer}/{name}"), wanted, found))
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    collect(scenario, String::new(), pointers, &mut found);
+    found
 }

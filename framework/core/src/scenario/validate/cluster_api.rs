@@ -54,7 +54,9 @@ impl Review<'_> {
         first("preKubeadmCommands", rule, &|spec| {
             spec.machine.pre_kubeadm_commands.iter().any(|text| is_template(text))
         });
-        first("apiServerArgs", rule, &|spec| spec.machine.api_server_args.values().any(|text| is_template(text)));
+        for (index, (field, ..)) in specs[0].1.machine.args().into_iter().enumerate() {
+            first(field, rule, &|spec| spec.machine.args()[index].2.values().any(|text| is_template(text)));
+        }
     }
 
     fn managers(&mut self) {

@@ -1,6 +1,7 @@
 //! Refuses faults that could never fire, or never have an effect.
 
 use super::Review;
+use crate::machine::Pool;
 use crate::scenario::*;
 
 /// How many machines a rollout may make for each that it wants, since some may fail.
@@ -34,9 +35,9 @@ impl Review<'_> {
     /// A machine's name must be one that the run can have given by the time of the event.
     pub(super) fn machine(&mut self, path: &str, target: &Target, when: When) {
         let Target::Machine(name) = target else { return };
-        let (prefix, worker) = if name.starts_with('w') { ("w", true) } else { ("cp", false) };
-        let [first, wanted] = [self.scenario.initial(), self.scenario.desired()].map(|spec| spec.pool(worker).1);
-        let is_in_place = !self.scenario.rollout.driver.adds_machines();
+        let Some((pool, number)) = Pool::of_name(name) else { return };
+        let [first, wanted] = [self.scenario.initial(), self.scenario.desired()].map(|spec| spec.pool(pool).1);
+        let is_in_place = !self.scenario.rollout.driver.adds_machines() || pool == Pool::Etcd;
         let made = match when.event {
             _ if is_in_place || !self.churn(true).0 => 0,
             Event::BeforeStart | Event::Start => 0,
@@ -45,10 +46,12 @@ impl Review<'_> {
         };
         let last = first.saturating_add(made);
         let rule = match last {
-            0 => "the cluster has no worker".into(),
-            _ => format!("there is no {name} at `{}`; the last that there can be is {prefix}{last}", when.event),
+            0 => format!("the cluster has no {pool} machine"),
+            _ => {
+                format!("there is no {name} at `{}`; the last that there can be is {}{last}", when.event, pool.prefix())
+            }
         };
-        self.require(name[prefix.len()..].parse().is_ok_and(|number: usize| number <= last), path, rule);
+        self.require(usize::from(number) <= last, path, rule);
     }
 
     /// Whether the rollout adds machines, and whether it retires any.
@@ -81,7 +84,7 @@ impl Review<'_> {
         } else if event == Event::MemberRemoved && !rollout.has(Safeguard::RemoveMember) {
             Some("`remove-member` is disabled".into())
         } else {
-            None
+            self.etcd_obstacle(event)
         };
         if let Some(reason) = never {
             self.require(false, format!("{path}.event"), format!("`{event}` never comes: {reason}"));

@@ -1,7 +1,9 @@
 //! Refuses scenarios that are well formed but cannot be run, or could prove nothing.
 
+mod checks;
 mod cluster_api;
 mod faults;
+mod machines;
 mod own_tools;
 mod sources;
 mod unused;
@@ -9,6 +11,7 @@ mod unused;
 pub(super) use faults::FaultReview;
 
 use super::Expect;
+use super::checks::Moment;
 use super::*;
 use crate::release::{Release, Version};
 use crate::scenario::DriverKind;
@@ -35,7 +38,10 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
         DriverKind::ClusterApi => review.cluster_api(),
     }
     review.sources();
+    review.machines();
     review.add_ons();
+    review.setup();
+    review.checks();
     review.workload();
     review.periods();
     for (index, fault) in scenario.faults.iter().enumerate() {
@@ -72,11 +78,14 @@ impl Review<'_> {
     fn specs(&mut self) {
         let Scenario { cluster, rollout, .. } = self.scenario;
         self.spec("cluster", Some(cluster.version), Some(cluster.control_planes), Some(cluster.workers));
-        self.flags("cluster.apiServerArgs", cluster.api_server_args.keys());
-        for (path, change) in [("rollout.to", Some(&rollout.to)), ("rollout.correction", rollout.correction.as_ref())] {
-            let Some(change) = change else { continue };
+        for (field, _, flags) in self.scenario.initial().machine.args() {
+            self.flags(&format!("cluster.{field}"), flags.keys());
+        }
+        for (path, change) in rollout.changes() {
             self.spec(path, change.version, change.control_planes, change.workers);
-            self.flags(&format!("{path}.apiServerArgs"), change.api_server_args.keys());
+            for (field, _, flags) in change.args() {
+                self.flags(&format!("{path}.{field}"), flags.keys());
+            }
             if let Some(to) = change.version.filter(|to| Release::refusal(*to).is_none()) {
                 let (from, path) = (rollout.via.last().copied().unwrap_or(cluster.version), format!("{path}.version"));
                 let skips = format!("{from} to {to} skips a minor version, which Kubernetes forbids");
@@ -85,11 +94,10 @@ impl Review<'_> {
             }
         }
         let changes = self.scenario.initial() != self.scenario.desired();
-        self.require(
-            changes || rollout.force,
-            "rollout",
-            "`to` changes nothing; change something, or set `force: true`",
-        );
+        let is_told = rollout.driver.profile().is_users_tool
+            && self.scenario.checks.iter().any(|check| check.at.contains(&Moment::End));
+        let rule = "`to` changes nothing; change something, set `force: true`, or let a check at the `end` say what your tool must achieve";
+        self.require(changes || rollout.force || is_told, "rollout", rule);
         let corrects = rollout.correction.is_none() || self.scenario.corrected() != self.scenario.desired();
         self.require(corrects, "rollout.correction", "the correction changes nothing in `to`");
     }

@@ -9,17 +9,15 @@ impl Review<'_> {
         let Scenario { cluster, rollout, .. } = self.scenario;
         let both = "give `nodeImage` or `binaries`, and not both";
         self.require(cluster.node_image.is_none() || cluster.binaries.is_none(), "cluster.binaries", both);
-        let first = cluster.etcd.unwrap_or(Release::PACKAGED_ETCD);
-        if let Some(refusal) = Release::etcd_refusal(first) {
+        if let Some(refusal) = cluster.etcd.and_then(Release::etcd_refusal) {
             self.require(false, "cluster.etcd", refusal);
         }
-        for (path, change) in [("rollout.to", Some(&rollout.to)), ("rollout.correction", rollout.correction.as_ref())] {
-            let Some(change) = change else { continue };
+        for (path, change) in rollout.changes() {
             let is_one = !matches!((&change.node_image, &change.binaries), (Some(Some(_)), Some(Some(_))));
             self.require(is_one, format!("{path}.binaries"), both);
             let Some(etcd) = change.etcd else { continue };
-            let back = (etcd.minor < first.minor).then(|| format!("etcd cannot go back from {first} to {etcd}"));
-            if let Some(refusal) = Release::etcd_refusal(etcd).or(back) {
+            let step = cluster.etcd.and_then(|first| Release::etcd_step_refusal(first, etcd));
+            if let Some(refusal) = Release::etcd_refusal(etcd).or(step) {
                 self.require(false, format!("{path}.etcd"), refusal);
             }
         }

@@ -58,12 +58,18 @@ impl Review<'_> {
     }
 
     fn removals_from(&mut self, path: &str, change: &Change, before: &ClusterSpec) {
-        for (flag, _) in change.api_server_args.iter().filter(|(_, value)| value.is_none()) {
-            let rule = "this removes a flag that the scenario never set; if it is the rest of a value with a comma, quote that value";
+        for ((field, _, flags), (.., earlier)) in change.args().into_iter().zip(before.machine.args()) {
+            for (flag, _) in flags.iter().filter(|(_, value)| value.is_none()) {
+                let rule = "this removes a flag that the scenario never set; if it is the rest of a value with a comma, quote that value";
+                self.require(earlier.contains_key(flag), format!("{path}.{field}.{flag}"), rule);
+            }
+        }
+        for (field, _) in change.kubelet_config.iter().filter(|(_, value)| value.is_null()) {
+            let is_set = before.machine.kubelet_config.contains_key(field);
             self.require(
-                before.machine.api_server_args.contains_key(flag),
-                format!("{path}.apiServerArgs.{flag}"),
-                rule,
+                is_set,
+                format!("{path}.kubeletConfig.{field}"),
+                "this removes a field that the scenario never set",
             );
         }
         for (gate, _) in change.kubeadm_feature_gates.iter().filter(|(_, value)| value.is_none()) {

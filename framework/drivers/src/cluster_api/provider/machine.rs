@@ -11,7 +11,6 @@ use kube::runtime::controller::Action;
 use kube::runtime::finalizer::{Event, finalizer};
 use kube::{Api, ResourceExt};
 use rollcage_cluster::explain;
-use rollcage_cluster::kubeadm::component_configurations;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
 use rollcage_cluster::management::NAMESPACE;
 use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, machine_name};
@@ -98,10 +97,14 @@ impl Provider {
         let version = text(&request.data["spec"]["version"]).parse().map_err(|cause: String| anyhow!(cause))?;
         let field = |name: &str| object.data["spec"][name].as_str().map(String::from);
         let image = field("nodeImage").map(ImageSource::NodeImage).or(field("binaries").map(ImageSource::Binaries));
-        let etcd = field("etcd").and_then(|etcd| etcd.parse().ok()).unwrap_or(Release::PACKAGED_ETCD);
-        let spec =
-            MachineSpec::bare(Release { source: image.unwrap_or(ImageSource::Packages), kubernetes: version, etcd });
-        let is_spare = |machine: &Machine| !machine.is_new && !machine.tags.contains_key(OWNER);
+        let etcd = field("etcd").and_then(|etcd| etcd.parse().ok());
+        let spec = MachineSpec::bare(
+            self.programs,
+            Release { source: image.unwrap_or(ImageSource::Packages), kubernetes: version, etcd },
+        );
+        let is_spare = |machine: &Machine| {
+            !machine.is_new && machine.spec.programs == self.programs && !machine.tags.contains_key(OWNER)
+        };
         let machine = match self.service.list().into_iter().find(is_spare) {
             Some(spare) => spare,
             None => self.service.create(&spec).await?,
@@ -112,7 +115,7 @@ impl Provider {
 
     async fn boot(&self, machine: &Machine, data: &str) -> Result<()> {
         let mut config = CloudConfig::read(data, &machine.name, machine.address)?;
-        config.add_to_init_configuration(&component_configurations(self.service.network.subnet));
+        config.add_to_init_configuration(&self.service.site.component_configurations());
         // kubeadm pulls again whatever this does not get.
         let _ = self.service.pull_images(machine).await;
         self.service.holds.wait().await;

@@ -21,7 +21,7 @@ use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::Kind;
 use rollcage_cluster::management::{CLUSTER, Management, NAMESPACE};
 use rollcage_core::cluster_api::ApiVersion;
-use rollcage_core::scenario::CloudInit;
+use rollcage_core::scenario::{CloudInit, Programs};
 use rollcage_core::secrets::redact;
 use serde_json::{Value, json};
 
@@ -34,6 +34,8 @@ struct Provider {
     service: Arc<MachineService>,
     management: Arc<Management>,
     on_failure: CloudInit,
+    /// What a control plane runs.
+    programs: Programs,
 }
 
 /// The controller runtime wants an error of a concrete type.
@@ -68,8 +70,8 @@ pub fn definitions(version: ApiVersion) -> Vec<Value> {
 }
 
 /// Reconciles until it is dropped.
-pub async fn run(service: Arc<MachineService>, management: Arc<Management>, on_failure: CloudInit) {
-    let provider = Arc::new(Provider { service, management, on_failure });
+pub async fn run(service: Arc<MachineService>, management: Arc<Management>, on_failure: CloudInit, programs: Programs) {
+    let provider = Arc::new(Provider { service, management, on_failure, programs });
     let (management, config) = (&provider.management, watcher::Config::default());
     let resource = |kind: Kind| kind.resource(management.version());
     let controller = |kind| Controller::new_with(management.api(kind), config.clone(), resource(kind));

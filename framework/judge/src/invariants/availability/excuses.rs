@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Act, Fact, FaultChange, Part, Record};
-use rollcage_core::scenario::Endpoint;
+use rollcage_core::history::{Act, Fact, FaultChange, MachineView, Part, Record, Victim};
+use rollcage_core::scenario::{Endpoint, Program};
 use rollcage_core::time::{Millis, SECOND};
 
 use crate::spans::{OPEN, Span, Spans};
@@ -15,7 +15,7 @@ const TRANSFER: Millis = 2 * SECOND;
 const LOSS_NOTICED: Millis = 6 * SECOND;
 /// Three missed advertisements, and clients' dead connections.
 const ADDRESS_MOVED: Millis = 4 * SECOND;
-/// A lease must run out before another machine takes it.
+/// A lease must run out before another machine takes it. Rollcage's own lasts this long.
 const LEASE: Millis = 5 * SECOND;
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ fn any_within(moments: &[Millis], span: Span) -> bool {
 
 impl Excuses {
     pub fn observe(&mut self, &Record { at, ref fact }: &Record, run: &RunState) {
-        if matches!(fact, Fact::Fault { .. } | Fact::Holders(_)) {
+        if matches!(fact, Fact::Fault { .. } | Fact::Holders(_) | Fact::Etcd { .. }) {
             for (index, fault) in run.faults.iter().enumerate() {
                 let hits = fault.strikes.iter().any(|strike| hits_endpoint(strike, run));
                 self.endpoint_hit.entry(index).or_default().track(at, hits);
@@ -62,22 +62,29 @@ impl Excuses {
     fn note_crippling(&mut self, run: &RunState) {
         let world = &run.world;
         let standing = || run.strikes().filter(|strike| strike.span.to == OPEN);
-        let disabling: Vec<_> =
-            standing().filter(|strike| strike.stops_api && world.voter_of(&strike.machine).is_some()).collect();
-        let votes = |name: &str| disabling.iter().all(|strike| !strike.stops_etcd || strike.machine != name);
-        let serves = |name: &str| disabling.iter().all(|strike| strike.machine != name);
-        let voters = || world.voters().filter_map(|voter| world.owner_of(&voter.id)).filter(|view| !view.destroyed);
-        let no_majority = 2 * voters().filter(|view| votes(&view.name)).count() <= world.voters().count();
-        let no_server = !voters().any(|view| serves(&view.name));
-        let pinned_to_victim = standing().any(|strike| strike.effect.act == Act::Pin && !serves(&strike.machine));
+        // A joining machine whose member does not vote yet carries nothing.
+        let carries = |view: &&MachineView| !view.has(Program::Etcd) || world.voter_of(&view.name).is_some();
+        let disables = |strike: &&Strike| strike.stops_api && run.machine_of(strike).filter(carries).is_some();
+        let disabling: Vec<_> = standing().filter(disables).collect();
+        let votes = |name: &str| disabling.iter().all(|strike| !strike.stops_etcd || !strike.victim.is(name));
+        let serves = |name: &str| disabling.iter().all(|strike| !strike.victim.is(name));
+        let voters = world.voters().filter_map(|voter| world.owner_of(&voter.id)).filter(|view| !view.destroyed);
+        let no_majority = 2 * voters.filter(|view| votes(&view.name)).count() <= world.voters().count();
+        let no_server = !world.with(Program::ApiServer).filter(carries).any(|view| serves(&view.name));
+        let pinned_to_victim =
+            standing().any(|strike| strike.effect.act == Act::Pin && !strike.victim.machine().is_none_or(serves));
         if no_majority || no_server || pinned_to_victim {
-            self.crippling.extend(disabling.iter().map(|strike| (strike.machine.clone(), strike.span.from)));
+            self.crippling.extend(disabling.iter().map(|strike| (strike.victim.to_string(), strike.span.from)));
         }
     }
 
     /// What each fault excuses, by its position in the scenario.
     pub fn spans(&self, run: &RunState) -> Vec<(usize, Span)> {
-        let lease = if run.scenario.cluster.endpoint == Endpoint::Lease { LEASE } else { 0 };
+        let lease = if run.scenario.cluster.endpoint == Endpoint::Lease {
+            run.world.lease_duration.map_or(LEASE, |lease| lease.millis())
+        } else {
+            0
+        };
         let (moved, noticed, mut spans) = (ADDRESS_MOVED + lease, LOSS_NOTICED + lease, Vec::new());
         for (fault, hit) in self.endpoint_hit.iter().filter(|(fault, _)| run.faults[**fault].proof.is_some()) {
             spans.extend(hit.iter().map(|span| (*fault, extended(span, moved))));
@@ -91,10 +98,12 @@ impl Excuses {
     }
 
     fn of_silences(&self, strike: &Strike, moved: Millis, noticed: Millis, run: &RunState) -> Vec<Span> {
-        let retired = self.retired.get(&strike.machine).copied().unwrap_or(OPEN);
+        let Some(MachineView { name, programs, .. }) = run.machine_of(strike) else { return Vec::new() };
+        let retired = self.retired.get(name).copied().unwrap_or(OPEN);
         // The rollout can end it too, by destroying the victim.
-        let gone = run.destroyed.get(&strike.machine).filter(|_| !run.destroyed_by_fault(&strike.machine));
-        let served = run.health.of(&strike.machine).is_some_and(|health| health.last_served.is_some());
+        let gone = run.destroyed.get(name).filter(|_| !run.destroyed_by_fault(name));
+        let served =
+            !programs.has(Program::ApiServer) || run.health.of(name).is_some_and(|health| health.last_served.is_some());
         let is_felt = |silence: &Span| !strike.effect.is_setting() || (served && silence.from + LAG < retired);
         let mut excused = Vec::new();
         for silence in run.silences(strike).into_iter().filter(is_felt) {
@@ -104,16 +113,17 @@ impl Excuses {
             if matches!(strike.effect.act, Act::Cut | Act::PartialCut | Act::Reboot) {
                 excused.push(after(strike.span.to, moved));
             }
-            if self.crippling.contains(&(strike.machine.clone(), strike.span.from)) {
+            if self.crippling.contains(&(name.clone(), strike.span.from)) {
                 // The other API servers must find etcd again too.
-                let is_shared = strike.stops_etcd && run.world.machines.iter().filter(|view| !view.worker).count() > 1;
+                let is_shared = strike.stops_etcd
+                    && run.world.machines.iter().any(|view| view.has(Program::ApiServer) && view.name != *name);
                 let to = silence.to.min(gone.copied().unwrap_or(OPEN));
                 let to = to.saturating_add(if is_shared { RECONNECTED } else { moved }).min(strike.aftermath_end());
                 excused.push(Span { from: silence.from, to: to.max(silence.from) });
             }
         }
-        // A member that is half cut off, or comes back, can force an election at any time.
-        if matches!(strike.effect.act, Act::Cut | Act::PartialCut) && strike.stops_etcd {
+        // A member that is half cut off, is slow, or comes back, can force an election at any time.
+        if matches!(strike.effect.act, Act::Cut | Act::PartialCut | Act::Slow) && strike.stops_etcd {
             let during = strike.span.from..=strike.span.to.saturating_add(LOSS_NOTICED);
             let elections = run.health.elections.iter().filter(|at| during.contains(at));
             excused.extend(
@@ -138,12 +148,17 @@ fn of_moves(strike: &Strike, moved: Millis, run: &RunState) -> Vec<Span> {
 
 fn hits_endpoint(strike: &Strike, run: &RunState) -> bool {
     let holders = &run.world.holders;
-    let holds = holders.contains(&strike.machine);
+    let holds = holders.iter().any(|holder| strike.victim.is(holder));
     let hits = match strike.effect.act {
-        Act::Blackhole => holds || run.world.machine(&strike.machine).is_none(),
+        Act::Blackhole => holds || strike.victim == Victim::Proxy,
         Act::Split => holds && holders.len() > 1,
         // A partial cut can leave a machine's health checks passing while its clients fail.
         Act::PartialCut => holds && strike.effect.hits(&[Part::Etcd, Part::ApiServer]),
+        // Every write waits for the leader, and the API servers of an external etcd use each member in turn.
+        Act::Slow => {
+            let is_in_the_way = |view: &MachineView| !view.has(Program::ApiServer) || run.world.leader() == Some(view);
+            strike.stops_api && (holds || run.machine_of(strike).is_some_and(is_in_the_way))
+        }
         _ => false,
     };
     hits && strike.span.to == OPEN

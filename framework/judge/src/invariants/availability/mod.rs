@@ -14,7 +14,6 @@ use crate::state::RunState;
 use crate::verdict::{Cause, Outage, Requests, Share};
 use excuses::Excuses;
 
-#[derive(Default)]
 pub struct Availability {
     /// Each request's span and error, for the routes through the endpoint.
     requests: BTreeMap<Route, Vec<(Span, Option<ErrorKind>)>>,
@@ -22,6 +21,14 @@ pub struct Availability {
     servers_up: Spans,
     excuses: Excuses,
     service: service::Service,
+    dns: service::Service,
+}
+
+impl Default for Availability {
+    fn default() -> Self {
+        let (requests, servers_up, excuses, service) = Default::default();
+        Self { requests, servers_up, excuses, service, dns: service::Service::dns() }
+    }
 }
 
 /// One outage, with the part that no fault explains, and the part of that which the host cannot have caused either.
@@ -35,6 +42,7 @@ struct Lapse<'a> {
 impl Check for Availability {
     fn observe(&mut self, record: &Record, run: &RunState) {
         self.service.observe(record, run);
+        self.dns.observe(record, run);
         if !run.is_under_test() {
             return;
         }
@@ -93,11 +101,13 @@ impl Check for Availability {
         totals.outages.sort_by_key(|outage| outage.at_millis);
         totals.unexplained_failures = unexplained_failures.len();
         totals.longest_service_outage_millis = self.service.longest(run);
+        totals.longest_dns_outage_millis = self.dns.longest(run);
 
         self.judge_longest(&all, run, &mut conclusion);
         judge_downtime(&all, run, &mut conclusion);
         let api_down = all.iter().filter(|lapse| *lapse.route == Route::New).map(|lapse| lapse.span).collect();
-        let mut conclusion = conclusion.and(self.service.conclude(&api_down, run));
+        let mut conclusion =
+            conclusion.and(self.service.conclude(&api_down, run)).and(self.dns.conclude(&api_down, run));
         judge_count(run, &unexplained_failures, &totals, &mut conclusion);
         judge_workload(run, &mut conclusion);
         Conclusion { requests: Some(totals), ..conclusion }

@@ -1,10 +1,10 @@
-//! Whether pods reach a Service all along. Its two pods have a disruption budget, so a careful rollout never cuts it off.
+//! Whether pods reach a Service, and the cluster's DNS, all along.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::{Fact, MachineView, Part, ProbeKind, Record, World};
 use rollcage_core::scenario::Program;
-use rollcage_core::time::{Millis, SECOND, clock, seconds};
+use rollcage_core::time::{Millis, Period, SECOND, clock, seconds};
 
 use crate::invariants::{Conclusion, Finding};
 use crate::spans::{Span, Spans};
@@ -17,8 +17,17 @@ const CARRIES_TRAFFIC: [Part; 6] =
 /// How many outages of the longest allowed length there may be in all.
 const MOST_OUTAGES: Millis = 3;
 
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Asked {
+    /// Its two pods have a disruption budget, so a careful rollout never cuts it off.
+    #[default]
+    Planted,
+    Dns,
+}
+
 #[derive(Default)]
 pub struct Service {
+    asked: Asked,
     /// By the machine that asks.
     failing: BTreeMap<String, Spans>,
     answers: BTreeMap<String, Option<bool>>,
@@ -32,22 +41,35 @@ pub struct Service {
 fn has_lost_one_of_several(world: &World) -> bool {
     let is_ready = |view: &MachineView| world.nodes.get(&view.name).map(|node| node.ready);
     let lost = Vec::from_iter(world.live().filter(|view| is_ready(view) == Some(false)));
-    matches!(lost[..], [lost] if world.live().any(|view| view.worker == lost.worker && is_ready(view) == Some(true)))
+    matches!(lost[..], [lost] if world.live().any(|view| view.pool() == lost.pool() && is_ready(view) == Some(true)))
 }
 
 impl Service {
+    pub fn dns() -> Self {
+        Self { asked: Asked::Dns, ..Self::default() }
+    }
+
+    /// The longest outage that is allowed, unless the run did not ask.
+    fn limit(&self, run: &RunState) -> Option<Period> {
+        match self.asked {
+            Asked::Planted => run.has(ProbeKind::Service).then_some(run.goal.max_service_outage),
+            Asked::Dns => run.goal.max_dns_outage.filter(|_| run.has(ProbeKind::Dns)),
+        }
+    }
+
     pub fn observe(&mut self, &Record { at, ref fact }: &Record, run: &RunState) {
-        match fact {
-            Fact::ServiceAnswers { machine, answers } => {
+        match (fact, self.asked) {
+            (Fact::ServiceAnswers { machine, answers }, Asked::Planted)
+            | (Fact::DnsAnswers { machine, answers }, Asked::Dns) => {
                 self.answers.insert(machine.clone(), *answers);
                 self.reached.extend((*answers == Some(true)).then(|| machine.clone()));
             }
             // Both pods may be on one node, and then that placement is to blame if they go with it.
-            Fact::Canaries(canaries) => {
+            (Fact::Canaries(canaries), Asked::Planted) => {
                 let had_pods_there = self.shared_a_lost_node || has_lost_one_of_several(&run.world);
                 self.shared_a_lost_node = canaries.ready_webhook_pods == 0 && had_pods_there;
             }
-            Fact::Nodes(_) | Fact::MachineDestroyed { .. } | Fact::Checkpoint(_) => {}
+            (Fact::Nodes(_) | Fact::MachineDestroyed { .. } | Fact::Reset { .. } | Fact::Checkpoint(_), _) => {}
             _ => return,
         }
         for machine in &self.reached {
@@ -63,20 +85,20 @@ impl Service {
     pub fn longest(&self, run: &RunState) -> Option<Millis> {
         let lengths =
             self.failing.values().flat_map(|spans| spans.within(Span { from: 0, to: run.now })).map(Span::length);
-        run.has(ProbeKind::Service).then(|| lengths.max().unwrap_or_default())
+        self.limit(run).map(|_| lengths.max().unwrap_or_default())
     }
 
     /// `api_down` has the outages at the endpoint.
     pub fn conclude(&self, api_down: &Spans, run: &RunState) -> Conclusion {
-        if run.has(ProbeKind::Service)
-            && run.goal.initial.control_planes + run.goal.initial.workers > self.reached.len()
-        {
-            return Conclusion::undecided("the Service was not asked from every machine");
+        let Some(limit) = self.limit(run) else { return Conclusion::default() };
+        let service = if self.asked == Asked::Dns { "the cluster's DNS" } else { "a Service" };
+        if run.goal.initial.control_planes + run.goal.initial.workers > self.reached.len() {
+            return Conclusion::undecided(format!("not every machine had an answer from {service}"));
         }
         let harm: Spans = (run.strikes().filter(|strike| strike.effect.hits(&CARRIES_TRAFFIC)))
             .flat_map(|strike| Vec::from_iter(run.harm(strike).iter()))
             .collect();
-        let limit = run.goal.max_service_outage;
+
         let finding = |(machine, spans): (&String, &Spans)| {
             let is_unexplained = |outage: &Span| {
                 let by_fault =
@@ -105,13 +127,13 @@ impl Service {
                 false => return None,
             };
             let message = format!(
-                "a pod on {machine} could not reach a Service for {length} that no fault explains, and the limit is {limit}"
+                "a pod on {machine} could not reach {service} for {length} that no fault explains, and the limit is {limit}"
             );
             Some((longest, Finding { at: longest.from, message, evidence }))
         };
         match self.failing.iter().find_map(finding) {
             Some((outage, _)) if run.was_starved(outage) => {
-                Conclusion::undecided(format!("the host was starved while a Service failed at {}", clock(outage.from)))
+                Conclusion::undecided(format!("the host was starved while {service} failed at {}", clock(outage.from)))
             }
             found => Conclusion::of(found.map(|(_, finding)| finding)),
         }

@@ -15,7 +15,7 @@ pub fn add_shortfalls(run: &RunState, attempt: &Attempt, found: &mut Shortfalls)
     let (from, to, rollout) = (&run.goal.initial.machine, &attempt.goal.machine, &run.scenario.rollout);
     // An image cannot be read off a process, but only a replaced or upgraded machine can have one.
     let needs_change = from.patches != to.patches || from.release.source != to.release.source;
-    for view in run.world.live() {
+    for view in run.world.with(Program::Kubelet) {
         let name = &view.name;
         // A tool of the user's may work in place, and shows that by what it has restarted.
         let in_place = rollout.driver.profile().is_users_tool && !view.is_new;
@@ -27,7 +27,7 @@ pub fn add_shortfalls(run: &RunState, attempt: &Attempt, found: &mut Shortfalls)
                 if in_place { ", and nothing on it was restarted" } else { "" }
             ));
         }
-        for command in attempt.goal.pool(view.worker).0.pre_kubeadm_commands.iter().filter(|_| !is_reworked) {
+        for command in attempt.goal.pool(view.pool()).0.pre_kubeadm_commands.iter().filter(|_| !is_reworked) {
             let by_tool = |(machine, line): &(String, String)| machine == name && line.contains(command.trim());
             if view.commands.iter().all(|(ran, _)| *ran != **command) && !run.tool_commands.iter().any(by_tool) {
                 list.push(format!("{name} never ran `{command}`"));
@@ -45,7 +45,7 @@ fn has_restarted(run: &RunState, view: &MachineView) -> bool {
         // These two exit when they lose their lease.
         let needs_api = matches!(program, Program::ControllerManager | Program::Scheduler);
         run.strikes().any(|strike| {
-            let is_hit = strike.machine == view.name && strike.effect.hits(&[program.into()]);
+            let is_hit = strike.victim.is(&view.name) && strike.effect.hits(&[program.into()]);
             let is_cut_off = needs_api && strike.effect.hits(&[Part::Etcd, Part::ApiServer, Part::Endpoint]);
             let is_reloaded = is_hit
                 && strike.effect.is_setting()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rollcage_core::history::{MachineView, Settings, Stock};
+use rollcage_core::scenario::Program;
 
 use super::stock::Difference;
 use crate::state::{Attempt, RunState};
@@ -60,7 +61,7 @@ pub fn differences(before: &Stock, after: &Stock, run: &RunState, attempt: &Atte
 impl Comparison<'_> {
     /// A machine is held to what it was itself, and a new one to any of those whose place it may have taken.
     fn models(&self, view: &MachineView, run: &RunState) -> Vec<&Settings> {
-        let is_model = |old: &&MachineView| if view.is_new { old.worker == view.worker } else { old.name == view.name };
+        let is_model = |old: &&MachineView| if view.is_new { old.pool() == view.pool() } else { old.name == view.name };
         run.world.machines.iter().filter(is_model).filter_map(|old| self.before.machines.get(&old.name)).collect()
     }
 
@@ -90,7 +91,7 @@ impl Comparison<'_> {
         is_named || self.after.explained.contains(name)
     }
 
-    /// What a patch that the goal adds should have made. The loss of an older one is a difference like any other.
+    /// What a patch or a setting that the goal adds should have made. The loss of an older one is a difference like any other.
     fn lacking_patches<'a>(
         &'a self,
         view: &'a MachineView,
@@ -98,11 +99,13 @@ impl Comparison<'_> {
         place: &'a str,
     ) -> impl Iterator<Item = Difference> {
         let added = self.after.declared.iter().filter(|(name, value)| self.before.declared.get(*name) != Some(value));
-        let own = added.filter(|(name, _)| !view.worker || name.starts_with("kubelet/"));
+        let is_own =
+            |name: &str| name.split('/').next().and_then(Program::from_name).is_some_and(|program| view.has(program));
+        let own = added.filter(move |(name, _)| is_own(name));
         own.filter(|(name, value)| now.get(*name) != Some(value)).map(move |(name, _)| Difference {
             name: name.clone(),
-            summary: "a kubeadm patch was not applied".into(),
-            detail: format!("it is not as the patch has it{place}"),
+            summary: "a kubeadm patch or a setting of `to` was not applied".into(),
+            detail: format!("it is not as the scenario has it{place}"),
         })
     }
 }
@@ -113,6 +116,7 @@ fn difference(name: &str, old: Option<&String>, new: Option<&String>, place: &st
         "access" => "who is let in has changed".into(),
         "admission" => "which pods are admitted has changed".into(),
         "encryption" => "data is no longer stored encrypted".into(),
+        "certificates" if name.ends_with("/in-use") => "a renewed certificate is not the one in use".into(),
         "certificates" => "an API server's certificate has lost a name or its lifetime".into(),
         "volumes" => "the data of a volume on a machine's disk was lost".into(),
         "node" => "a Node's role, labels, taints or cordon have changed".into(),

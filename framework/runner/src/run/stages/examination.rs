@@ -26,9 +26,10 @@ impl Examiner {
         Self { work: FreshWork::new(cluster.clone(), scenario.keeps_workers()), stocktaker }
     }
 
-    /// What the cluster can do and what it holds before the rollout, to compare with.
-    pub async fn take_baseline(&mut self) -> Result<()> {
+    /// What the cluster can do and what it holds before the rollout, to compare with. What `checks` leave behind is part of it.
+    pub async fn take_baseline(&mut self, checks: impl Future<Output = Result<()>>) -> Result<()> {
         self.work.try_all().await?;
+        checks.await?;
         self.stocktaker.take(None).await
     }
 }

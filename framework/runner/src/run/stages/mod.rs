@@ -13,19 +13,27 @@ use rollcage_cluster::Cluster;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::network::Network;
 use rollcage_cluster::origins::{Origin, Snapshots};
+use rollcage_cluster::ssh::Login;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Stage};
-use rollcage_core::scenario::{BadConfig, ClusterSpec, Fault, Injection, Invariant, Scenario, Until};
+use rollcage_core::release::Image;
+use rollcage_core::scenario::{
+    BadConfig, ClusterSpec, ExpectedOutcome, Fault, Injection, Invariant, Moment, Scenario, Until,
+};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
 use rollcage_engine::{Engine, Run};
 use rollcage_faults::{Levers, Schedule};
 use rollcage_images::ImageSet;
 use rollcage_images::registry::Registry;
+use rollcage_judge::Verdict;
 use rollcage_observer::{Observer, inspect_software};
 use rollcage_recorder::{DriverSwitch, Recorder};
+use tokio::task::JoinSet;
 
+use super::checks::Checks;
+use super::pause::{Pause, PauseOn};
 use super::workload::RunningWorkload;
-use super::{attempt, intervention};
+use super::{Options, attempt, intervention};
 use crate::saved::judge_folder;
 use crate::selection::Selected;
 use examination::Examiner;
@@ -37,6 +45,8 @@ pub struct Stages<'a> {
     scenario: &'a Scenario,
     recorder: Recorder,
     folder: &'a Path,
+    options: &'a Options,
+    has_paused_on_failure: bool,
     fixtures: &'a Dir<'a>,
     origin: Box<dyn Origin>,
     switch: DriverSwitch,
@@ -47,10 +57,28 @@ pub struct Stages<'a> {
 }
 
 impl<'a> Stages<'a> {
-    pub fn new(selected: &'a Selected, recorder: Recorder, folder: &'a Path, snapshots: Option<Snapshots>) -> Self {
+    pub fn new(
+        selected: &'a Selected,
+        recorder: Recorder,
+        folder: &'a Path,
+        snapshots: Option<Snapshots>,
+        options: &'a Options,
+    ) -> Self {
         let (scenario, fixtures, switch) = (&selected.scenario, selected.fixtures, DriverSwitch::new(recorder.clone()));
         let origin = rollcage_drivers::origin(scenario, snapshots);
-        Self { scenario, recorder, folder, fixtures, origin, switch, machines: None, observer: None, faults: None }
+        Self {
+            scenario,
+            recorder,
+            folder,
+            options,
+            has_paused_on_failure: false,
+            fixtures,
+            origin,
+            switch,
+            machines: None,
+            observer: None,
+            faults: None,
+        }
     }
 
     pub async fn conduct(&mut self, engine: Engine, run: Arc<Run>, images: Arc<ImageSet>) -> Result<()> {
@@ -63,12 +91,21 @@ impl<'a> Stages<'a> {
 
         let (cluster, registry) = self.set_up(engine, run, images).await?;
 
+        super::setup::run(&cluster, scenario).await?;
         self.enter(Stage::HealthCheck)?;
         self.observer = Some(Observer::start(cluster.clone(), registry.clone(), scenario.rollout.driver).await?);
         let mut examiner = Examiner::new(&cluster, scenario);
-        if !self.starts_healthy(&cluster, &mut examiner).await? {
+        let mut checks = Checks::new(&cluster, scenario).await?;
+        if !self.starts_healthy(&cluster, &mut examiner, &checks).await? {
             self.origin.discard();
-            return Ok(());
+            return self.pause_on_failure(&cluster, true).await;
+        }
+        checks.start();
+        let mut pauses = JoinSet::new();
+        for pause in &self.options.pause_on {
+            if let PauseOn::Event(event) = pause {
+                pauses.spawn(self.pause(&cluster).at(*event, self.switch.clone()));
+            }
         }
 
         let prepare = |workload| RunningWorkload::prepare(cluster.clone(), workload, scenario, &cluster.machines.logs);
@@ -81,6 +118,7 @@ impl<'a> Stages<'a> {
         let (began, never_exits) = (self.recorder.now(), scenario.rollout.driver.profile().never_exits);
         let claim = self.roll(&cluster, &driver, scenario.desired(), 0).await?;
         let has_halted = matches!(claim, Claim::Halt(_) | Claim::Stall);
+        self.pause_on_failure(&cluster, has_halted && scenario.expected_outcome() == ExpectedOutcome::Complete).await?;
         self.heal().await?;
         // A controller resumes by itself once it is healed, and the cluster is at rest only when it has finished.
         let resumes_by_itself = never_exits && has_halted && self.recovery_matters()?;
@@ -99,10 +137,15 @@ impl<'a> Stages<'a> {
                 self.examine(&mut examiner, claim, &scenario.corrected()).await?;
             }
         }
+        if *recovery.as_ref().unwrap_or(&claim) == Claim::Success {
+            checks.make(Moment::End).await?;
+        }
+        checks.finish().await?;
         if let Some(workload) = workload {
             workload.finish().await?;
         }
         self.look(Checkpoint::Final).await?;
+        self.pause_on_failure(&cluster, false).await?;
         if never_exits && recovery == Some(Claim::Stall) {
             intervention::attempt(&cluster, &*driver, scenario.rollout.stall_after()).await?;
         }
@@ -123,10 +166,37 @@ impl<'a> Stages<'a> {
         }
         let network = Network::create(engine, run, &scenario.cluster, &images, &self.recorder).await?;
         let registry = Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await?;
-        let machines = MachineService::start(network, images, scenario, self.fixtures, self.recorder.clone(), logs);
+        let login =
+            OptionFuture::from(scenario.cluster.ssh.then(|| Login::create(&registry, &images))).await.transpose()?;
+        for release in scenario.releases().iter().filter(|release| images.node(release).is_some()) {
+            let [etcd, dns, pause] =
+                [Image::Etcd, Image::CoreDns, Image::Pause].map(|image| images.tag(image, release));
+            tracing::info!("Kubernetes {} goes with etcd {etcd}, CoreDNS {dns} and pause {pause}", release.kubernetes);
+        }
+        let machines =
+            MachineService::start(network, images, scenario, self.fixtures, login, self.recorder.clone(), logs);
         let machines = self.machines.insert(machines.await?).clone();
         self.enter(Stage::Cluster)?;
         Ok((Arc::new(self.origin.create(machines, scenario, self.fixtures).await?), Arc::new(registry)))
+    }
+
+    fn pause(&self, cluster: &Arc<Cluster>) -> Pause {
+        Pause { cluster: cluster.clone(), goal: self.scenario.desired(), console: self.options.console }
+    }
+
+    /// Pauses once, as soon as the run is known to fail.
+    async fn pause_on_failure(&mut self, cluster: &Arc<Cluster>, is_known: bool) -> Result<()> {
+        if !self.options.pause_on.contains(&PauseOn::Failure) || self.has_paused_on_failure {
+            return Ok(());
+        }
+        let verdict = judge_folder(self.folder)?;
+        if is_known || !verdict.violations.is_empty() {
+            self.has_paused_on_failure = true;
+            let cause =
+                verdict.violations.first().map(|violation| format!(": {}", violation.message)).unwrap_or_default();
+            self.pause(cluster).wait(&format!("on a failure{cause}")).await?;
+        }
+        Ok(())
     }
 
     /// How long a kubelet may yet wait to retry what a fault has made fail. The wait doubles, so it is no longer
@@ -136,15 +206,15 @@ impl<'a> Stages<'a> {
         let crashes_pods = |injection: &Injection| match injection {
             Injection::BadConfig(config) => matches!(config, BadConfig::ApiServerArgs(_) | BadConfig::File { .. }),
             Injection::Process(process) => process.name.is_some(),
-            injection => matches!(injection, Injection::Network(_)),
+            injection => matches!(injection, Injection::Network(_) | Injection::Command(_) | Injection::Disk(_)),
         };
         let backs_off = |fault: &Fault| !matches!(fault.until, Until::After(_)) && crashes_pods(&fault.inject);
         if self.scenario.faults.iter().any(backs_off) { LONGEST_BACK_OFF.min(self.recorder.now() - began) } else { 0 }
     }
 
     /// Stops observing and injecting, saves the logs, and returns the machines. A cluster that is kept is healed first.
-    pub async fn stop(mut self, keep: bool) -> Option<Arc<MachineService>> {
-        if let Some(faults) = self.faults.as_mut().filter(|_| keep) {
+    pub async fn stop(mut self, has_finished: bool) -> Option<Arc<MachineService>> {
+        if let Some(faults) = self.faults.as_mut().filter(|_| self.options.keep) {
             faults.heal().await;
         }
         drop((self.faults, self.observer));
@@ -152,6 +222,13 @@ impl<'a> Stages<'a> {
         self.recorder.record(Fact::Stage(Stage::Collect));
         self.origin.finish(&machines.logs).await;
         machines.save_logs().await;
+        let has_failed = |verdict: Verdict| {
+            !verdict.violations.is_empty() || verdict.halt_reason.is_some() || !verdict.started_healthy
+        };
+        if !self.options.interrupt.is_cancelled() && (!has_finished || judge_folder(self.folder).is_ok_and(has_failed))
+        {
+            machines.save_state().await;
+        }
         Some(machines)
     }
 

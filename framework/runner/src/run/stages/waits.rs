@@ -6,12 +6,14 @@ use anyhow::Result;
 use futures::future::OptionFuture;
 use rollcage_cluster::Cluster;
 use rollcage_core::history::{Checkpoint, Claim, Fact, Progress, World};
-use rollcage_core::scenario::ClusterSpec;
+use rollcage_core::scenario::{ClusterSpec, Endpoint, Moment};
 use rollcage_core::time::{Millis, SECOND};
+use rollcage_engine::wait::until;
 use rollcage_judge::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, has_reached, is_at_rest};
-use rollcage_observer::{inspect_pod_network, inspect_software};
+use rollcage_observer::{inspect_lease, inspect_pod_network, inspect_software};
 
 use super::{Examiner, Stages};
+use crate::run::checks::Checks;
 use crate::saved::judge_folder;
 
 const HEALTHY_START_LIMIT: Duration = Duration::from_secs(90);
@@ -25,16 +27,29 @@ impl Stages<'_> {
         self.recorder.wait_for(limit, |world| condition(world).then_some(())).await;
     }
 
-    pub(super) async fn starts_healthy(&self, cluster: &Cluster, examiner: &mut Examiner) -> Result<bool> {
+    pub(super) async fn starts_healthy(
+        &self,
+        cluster: &Cluster,
+        examiner: &mut Examiner,
+        checks: &Checks,
+    ) -> Result<bool> {
         let is_healthy = |world: &World| {
             is_at_rest(world, false) && world.has_served_since(self.recorder.now().saturating_sub(SECOND))
         };
         self.await_world(HEALTHY_START_LIMIT, is_healthy).await;
+        // A cluster that refuses these is not healthy, which the judge will say.
+        let _ = until(HEALTHY_START_LIMIT / 6, || async {
+            rollcage_cluster::add_ons::spread_dns(&cluster.serving_client()?).await
+        })
+        .await;
+        if self.scenario.cluster.endpoint == Endpoint::Lease {
+            let _ = until(HEALTHY_START_LIMIT / 6, || inspect_lease(cluster)).await;
+        }
         inspect_pod_network(cluster, HEALTHY_START_LIMIT / 2).await;
         inspect_software(cluster).await;
         // An unhealthy cluster would only fail every task at its deadline.
         if self.recorder.wait_for(HEALTHY_START_LIMIT / 6, |world| is_healthy(world).then_some(())).await.is_some() {
-            examiner.take_baseline().await?;
+            examiner.take_baseline(checks.make(Moment::Before)).await?;
         }
         self.await_world(HEALTHY_START_LIMIT / 6, is_healthy).await;
         self.look(Checkpoint::Start).await?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
-use rollcage_core::scenario::{Scenario, Text};
+use rollcage_core::scenario::{ClusterSpec, Scenario, Text};
 use rollcage_engine::host::{kill_users_of, private_folder};
 use tempfile::TempDir;
 use tokio::net::unix::pipe;
@@ -15,20 +15,51 @@ use tokio::process::{Child, Command};
 
 use crate::cluster::Cluster;
 
-/// kubectl and a kubeconfig, for the owner alone. Dropping it kills whatever still runs with them.
+mod inventory;
+mod ssh;
+
+pub use inventory::{INVENTORY, Inventory};
+
+/// kubectl, a kubeconfig and the ways to the machines, for the owner alone. Dropping it kills whatever still runs with them.
 pub struct Toolbox {
     folder: TempDir,
+    variables: Vec<(&'static str, OsString)>,
     unproxied: String,
 }
 
 impl Toolbox {
-    pub async fn unpack(cluster: &Cluster) -> Result<Self> {
+    /// `goal` is what the inventory says that the rollout is for.
+    pub async fn unpack(cluster: &Cluster, goal: &ClusterSpec) -> Result<Self> {
         let folder = private_folder(&cluster.machines.network.run.id)?;
         let machine = cluster.machines.list().into_iter().next().context("the cluster has no machine")?;
-        machine.container.save("/usr/local/bin/kubectl", folder.path().join("kubectl")).await?;
+        machine.container.save("/usr/bin/kubectl", folder.path().join("kubectl")).await?;
         let endpoint = cluster.subnet.endpoint();
         fs::write(folder.path().join("kubeconfig"), cluster.access.kubeconfig_for_host(endpoint)?)?;
-        Ok(Self { folder, unproxied: format!("{endpoint},{}", Ipv4Addr::LOCALHOST) })
+        let mut variables = vec![
+            ("ROLLCAGE", std::env::current_exe()?.into()),
+            ("ROLLCAGE_TO_VERSION", goal.machine.release.kubernetes.to_string().into()),
+            (INVENTORY, folder.path().join(inventory::FILE).into()),
+        ];
+        if let Some(login) = &cluster.machines.outfit.login {
+            variables.extend(ssh::unpack(folder.path(), login)?);
+        }
+        let tools = Self { folder, variables, unproxied: format!("{endpoint},{}", Ipv4Addr::LOCALHOST) };
+        tools.list_machines(cluster, goal).map(|()| tools)
+    }
+
+    /// Brings the files that list the machines up to date.
+    pub fn list_machines(&self, cluster: &Cluster, goal: &ClusterSpec) -> Result<()> {
+        let mut files = vec![(inventory::FILE, format!("{:#}\n", serde_json::json!(Inventory::of(cluster, goal))))];
+        if cluster.machines.outfit.login.is_some() {
+            files.extend(ssh::listings(self.path(), cluster)?);
+        }
+        for (name, text) in files {
+            // Whole or not at all, since a program may be reading it.
+            let draft = tempfile::NamedTempFile::new_in(self.path())?;
+            fs::write(&draft, text)?;
+            draft.persist(self.path().join(name))?;
+        }
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
@@ -64,7 +95,11 @@ impl Toolbox {
         let writer = writer.into_blocking_fd()?;
         let mut command = Command::new(&**program);
         command.args(arguments.iter().map(|argument| &**argument)).current_dir(folder).process_group(0);
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).envs(variables.iter().cloned());
+        command
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .envs(self.variables.iter().chain(variables).cloned());
         command.env("PATH", std::env::join_paths([tools.into()].into_iter().chain(std::env::split_paths(&path)))?);
         command.env("KUBECONFIG", tools.join("kubeconfig")).env("KUBECACHEDIR", tools.join("cache"));
         for variable in ["NO_PROXY", "no_proxy"] {
@@ -95,7 +130,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_child_that_has_left_the_group_dies_with_the_toolbox() {
-        let tools = Toolbox { folder: private_folder("test").unwrap(), unproxied: String::new() };
+        let tools =
+            Toolbox { variables: Vec::new(), folder: private_folder("test").unwrap(), unproxied: String::new() };
         let words = ["setsid", "--fork", "sh", "-c", "echo hidden; exec sleep 600"].map(|word| Text(word.into()));
         let (mut child, output) = tools.spawn(&words, Path::new("."), &[]).unwrap();
         let mut lines = BufReader::new(output).lines();
@@ -109,8 +145,11 @@ mod tests {
     #[tokio::test]
     async fn the_tool_and_the_kubeconfig_of_a_killed_run_are_removed_and_no_others() {
         let ids = [(); 2].map(|()| hex::encode(rand::random::<[u8; 4]>()));
-        let [dead, alive] =
-            ids.each_ref().map(|id| Toolbox { folder: private_folder(id).unwrap(), unproxied: String::new() });
+        let [dead, alive] = ids.each_ref().map(|id| Toolbox {
+            variables: Vec::new(),
+            folder: private_folder(id).unwrap(),
+            unproxied: String::new(),
+        });
         let words = ["sh", "-c", "echo started; sleep 600"].map(|word| Text(word.into()));
         let (mut child, output) = dead.spawn(&words, Path::new("."), &[]).unwrap();
         BufReader::new(output).lines().next_line().await.unwrap();

@@ -1,0 +1,43 @@
+//! Carries out the steps that undo an act.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rollcage_cluster::Cluster;
+use rollcage_cluster::endpoint::Endpoint;
+use rollcage_core::history::{DriverState, Fact, World};
+
+use crate::kubectl;
+use crate::levers::Levers;
+use crate::undo::Undo;
+
+/// The kubelet's back-off before it restarts a killed etcd reaches five minutes.
+const RETURN_LIMIT: Duration = Duration::from_secs(330);
+
+pub async fn carry_out(step: &Undo, cluster: &Cluster, levers: &Levers, rollout_has_ended: bool) -> Result<()> {
+    let engine = &cluster.machines.network.engine;
+    match step {
+        Undo::RunAfterRollout(_) if !rollout_has_ended => {}
+        Undo::Run(script) | Undo::RunAfterRollout(script) => script.run(engine).await?,
+        Undo::Unpause { container } => engine.named(container).unpause().await?,
+        Undo::AllowPulls(rule) => levers.registry.remove(rule).await?,
+        Undo::RestoreBackend(address) => {
+            if let Endpoint::Proxy(proxy) = &cluster.endpoint {
+                proxy.restore(*address).await?;
+            }
+        }
+        Undo::ReleaseDriver(action) => levers.release_driver(*action),
+        Undo::NoteDriverRunning => cluster.recorder.record(Fact::Driver(DriverState::Running)),
+        Undo::DeleteObject(object) => kubectl::delete(cluster, object).await?,
+        Undo::RestoreObject(object) => kubectl::restore(cluster, object).await?,
+        Undo::AwaitEtcd { machine } => {
+            cluster.holds.fresh_look.wait().await;
+            let is_back = |world: &World| {
+                let expected = world.voter_of(machine).and(world.live().find(|view| view.name == *machine));
+                expected.is_none_or(|view| view.etcd.is_some()).then_some(())
+            };
+            cluster.recorder.wait_for(RETURN_LIMIT, is_back).await.context("its etcd did not come back")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! How an act is undone. It is written down before the act, as plain steps.
+
+use std::net::Ipv4Addr;
+
+use anyhow::Result;
+use rollcage_core::scenario::ProcessAction;
+use rollcage_engine::Container;
+use rollcage_images::registry::PullRule;
+use serde_json::Value;
+
+#[derive(Debug, Clone)]
+pub enum Undo {
+    Run(Script),
+    /// The same, but only where the fault has lasted to the rollout's end.
+    RunAfterRollout(Script),
+    Unpause {
+        container: String,
+    },
+    AllowPulls(PullRule),
+    RestoreBackend(Ipv4Addr),
+    ReleaseDriver(ProcessAction),
+    NoteDriverRunning,
+    DeleteObject(Value),
+    RestoreObject(Value),
+    /// So that the fault is not over while its victim is still down.
+    AwaitEtcd {
+        machine: String,
+    },
+}
+
+/// Users' text goes in `args`, as `$1` onward.
+#[derive(Debug, Clone)]
+pub struct Script {
+    container: String,
+    text: String,
+    args: Vec<String>,
+}
+
+impl Script {
+    pub fn new(container: &Container, text: &str, args: &[&str]) -> Self {
+        Self {
+            container: container.name().into(),
+            text: text.into(),
+            args: args.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    pub async fn run(&self, engine: &rollcage_engine::Engine) -> Result<()> {
+        engine
+            .named(&self.container)
+            .sh(&self.text, &Vec::from_iter(self.args.iter().map(String::as_str)))
+            .await
+            .map(drop)
+    }
+}
+
+impl Undo {
+    pub fn script(container: &Container, text: &str, args: &[&str]) -> Self {
+        Self::Run(Script::new(container, text, args))
+    }
+
+    pub fn await_etcd(machine: &str) -> Self {
+        Self::AwaitEtcd { machine: machine.into() }
+    }
+}

@@ -1,0 +1,142 @@
+//! Builds programs from their Go modules.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use rollcage_core::release::Version;
+use tokio::process::Command;
+
+use crate::builder::Builder;
+use crate::layer::Layer;
+use crate::tool::{micromamba, output, run};
+
+pub const BUILD: [&str; 4] = ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+/// The etcd that Debian 13 packages.
+const PACKAGED_ETCD: Version = Version::new(3, 5, 16);
+/// It speaks the version of the CRI that every supported release does.
+const CRICTL: Version = Version::new(1, 34, 0);
+
+#[derive(Clone)]
+pub struct Go(PathBuf);
+
+impl Go {
+    pub fn command(&self, folder: &Path) -> Command {
+        let mut command = Command::new(&self.0);
+        // A module that needs a newer Go fetches it.
+        command.envs([("CGO_ENABLED", "0"), ("GOOS", "linux"), ("GOTOOLCHAIN", "auto")]);
+        command.current_dir(folder).stdout(Stdio::null());
+        command
+    }
+}
+
+/// An empty module, in which others are built.
+pub struct Module {
+    go: Go,
+    folder: tempfile::TempDir,
+}
+
+impl Module {
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = self.go.command(self.path());
+        command.envs([("GOWORK", "off"), ("GOFLAGS", "-mod=mod")]);
+        command
+    }
+
+    /// Runs Go, and returns what it prints.
+    pub async fn go(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+        output(self.command().args(arguments)).await
+    }
+
+    /// Makes the layer `name` in `folder`, with one program of that name.
+    async fn build(&self, folder: &Path, name: &str, arguments: &[&str]) -> Result<()> {
+        self.go([&BUILD[..], &["-o", name], arguments].concat()).await?;
+        Layer::of_programs(folder, name, self.path(), &[name])
+    }
+}
+
+impl Builder<'_> {
+    /// The one on the path, or else conda-forge's in the cache.
+    pub async fn go(&self) -> Result<Go> {
+        if run(Command::new("go").arg("version").stdout(Stdio::null())).await.is_ok() {
+            return Ok(Go("go".into()));
+        }
+        let home = self.cache.root().join("go");
+        fs::create_dir_all(&home)?;
+        let _lock = crate::cache::lock(&home).await?;
+        if !home.join("whole").exists() {
+            (self.announce)("fetching Go from conda-forge");
+            run(micromamba(&home).arg("go-nocgo")).await?;
+            fs::write(home.join("whole"), "")?;
+        }
+        Ok(Go(home.join("env/bin/go")))
+    }
+
+    pub async fn module_in(&self, folder: &Path) -> Result<Module> {
+        let module = Module { go: self.go().await?, folder: tempfile::tempdir_in(folder)? };
+        module.go(["mod", "init", "rollcage.test/build"]).await.map(|_| module)
+    }
+
+    async fn module_with(&self, folder: &Path, name: &str, path: &str, version: Version) -> Result<Module> {
+        (self.announce)(&format!("building {name} {version} with Go"));
+        let module = self.module_in(folder).await?;
+        module.go(["get", &format!("{path}@v{version}")]).await.map(|_| module)
+    }
+
+    pub async fn etcd(&self, version: Version) -> Result<Layer> {
+        const MODULE: &str = "go.etcd.io/etcd/server/v3";
+        if version == PACKAGED_ETCD {
+            return self.programs().await?.layer("etcd");
+        }
+        let build = async |folder: &Path| {
+            self.module_with(folder, "etcd", MODULE, version).await?.build(folder, "etcd", &[MODULE]).await
+        };
+        self.cache.entry(&format!("etcd-{version}"), b"", build).await?.layer("etcd")
+    }
+
+    pub async fn coredns(&self, version: Version) -> Result<Layer> {
+        const MODULE: &str = "github.com/coredns/coredns";
+        let plugins = String::from_iter(
+            self.list("coredns.plugins")?.iter().map(|name| format!("_ \"{MODULE}/plugin/{name}\"\n")),
+        );
+        let main =
+            format!("package main\nimport (\n\"{MODULE}/coremain\"\n{plugins})\nfunc main() {{ coremain.Run() }}\n");
+        let build = async |folder: &Path| {
+            let module = self.module_with(folder, "CoreDNS", MODULE, version).await?;
+            fs::write(module.path().join("main.go"), &main)?;
+            module.build(folder, "coredns", &["."]).await
+        };
+        self.cache.entry(&format!("coredns-{version}"), main.as_bytes(), build).await?.layer("coredns")
+    }
+
+    pub async fn crictl(&self) -> Result<Layer> {
+        const MODULE: &str = "sigs.k8s.io/cri-tools";
+        let (flags, package) =
+            (format!("-ldflags=-s -w -X {MODULE}/pkg/version.Version=v{CRICTL}"), format!("{MODULE}/cmd/crictl"));
+        let build = async |folder: &Path| {
+            self.module_with(folder, "crictl", MODULE, CRICTL).await?.build(folder, "crictl", &[&flags, &package]).await
+        };
+        self.cache.entry(&format!("crictl-{CRICTL}"), b"", build).await?.layer("crictl")
+    }
+
+    /// Rollcage's own program for slow disks and delayed packets.
+    pub async fn hinder(&self) -> Result<Layer> {
+        let files = Vec::from_iter(self.fixtures.get_dir("images/hinder").context("its source is missing")?.files());
+        let build = async |folder: &Path| {
+            (self.announce)("building the program for disk and delay faults with Go");
+            let module = self.module_in(folder).await?;
+            for file in &files {
+                fs::write(module.path().join(file.path().file_name().unwrap_or_default()), file.contents())?;
+            }
+            module.build(folder, "hinder", &["."]).await
+        };
+        let source = Vec::from_iter(files.iter().map(|file| file.contents())).concat();
+        self.cache.entry("hinder", &source, build).await?.layer("hinder")
+    }
+}
