@@ -3,11 +3,15 @@
 //! This crate is internal to Rollcage and has no stable API.
 
 mod baseline;
+mod chart;
+mod differences;
+mod evidence;
 mod grid;
 mod html;
 mod junit;
 mod markdown;
 mod narration;
+mod overview;
 mod plan;
 mod printable;
 mod repeats;
@@ -16,7 +20,9 @@ mod text;
 mod timeline;
 
 pub use baseline::{Comparison, Earlier};
-pub use html::{Evidence, Excerpt, html};
+pub use differences::Differences;
+pub use evidence::{Evidence, Excerpt};
+pub use html::html;
 pub use junit::junit;
 pub use markdown::markdown;
 pub use narration::{Line, narrate};

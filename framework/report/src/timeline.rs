@@ -39,7 +39,15 @@ pub struct Band {
 
 pub struct Lane {
     pub title: String,
+    /// The same where the lane above cannot be seen.
+    pub full_title: String,
     pub bands: Vec<Band>,
+}
+
+impl Lane {
+    fn new(title: &str) -> Self {
+        Self { title: title.into(), full_title: title.into(), bands: Vec::new() }
+    }
 }
 
 pub struct Timeline {
@@ -63,7 +71,7 @@ impl Timeline {
     }
 
     pub(crate) fn lanes(&self) -> impl Iterator<Item = &Lane> {
-        self.lanes.values().filter(|lane| !lane.bands.is_empty())
+        self.lanes.values().filter(|lane| lane.bands.iter().any(|band| band.to.unwrap_or(self.to) > self.from))
     }
 
     pub fn observe(&mut self, &Record { at, ref fact }: &Record) {
@@ -90,8 +98,13 @@ impl Timeline {
 
     /// Ends the lane's open band, unless it says the same.
     fn show(&mut self, place: Place, title: &str, state: Option<(&'static str, String)>) {
-        let bands =
-            &mut self.lanes.entry(place).or_insert_with(|| Lane { title: title.into(), bands: Vec::new() }).bands;
+        let new = || match place {
+            Place::Machine(_, Part::Etcd) => {
+                Lane { title: "└ etcd".into(), ..Lane::new(&format!("etcd on {title}")) }
+            }
+            _ => Lane::new(title),
+        };
+        let bands = &mut self.lanes.entry(place).or_insert_with(new).bands;
         if let Some(open) = bands.last_mut().filter(|band| band.to.is_none()) {
             if state.as_ref().is_some_and(|(look, text)| (open.look, &open.text) == (look, text)) {
                 return;
@@ -119,8 +132,7 @@ impl Timeline {
         let worst = self.latency.entry(probe.start / BUCKET * BUCKET).or_default();
         *worst = self.to.saturating_sub(probe.start).max(*worst);
         let ProbeResult::Failed(kind) = probe.result else { return };
-        let lane =
-            self.lanes.entry(Place::Errors).or_insert(Lane { title: "failed requests".into(), bands: Vec::new() });
+        let lane = self.lanes.entry(Place::Errors).or_insert_with(|| Lane::new("failed requests"));
         let text = kind.to_string();
         match lane.bands.last_mut() {
             Some(last) if last.text == text && last.to.is_some_and(|to| probe.start <= to + BUCKET) => {
@@ -135,7 +147,7 @@ impl Timeline {
         for (index, view) in world.machines.iter().enumerate() {
             let state = (!view.destroyed).then(|| self.state_of(view, &world));
             self.show(Place::Machine(index, Part::State), &view.name, state);
-            self.show(Place::Machine(index, Part::Etcd), "└ etcd", role_of(view, &world));
+            self.show(Place::Machine(index, Part::Etcd), &view.name, role_of(view, &world));
         }
         let floats = self.scenario.cluster.endpoint.floats();
         let look = if world.holders.is_empty() || (floats && world.holders.len() > 1) { "unsure" } else { "holder" };
@@ -148,7 +160,12 @@ impl Timeline {
         let is_cordoned = world.nodes.get(&view.name).is_some_and(|node| node.cordoned);
         let kubelet = view.software.as_ref().and_then(|software| software.versions.get("kubelet"));
         let brief = |defect: &'static str| defect.trim_start_matches("it has ").trim_start_matches("its ");
-        match world.defect(view).map(brief) {
+        // The judge counts a member with no leader as down, but its process runs, and a reader would look for a crash.
+        let is_leaderless = view.etcd.as_ref().is_some_and(|status| status.leader.is_none());
+        let exact = |defect| {
+            if is_leaderless && defect == "etcd member is down" { "etcd member has no leader" } else { defect }
+        };
+        match world.defect(view).map(brief).map(exact) {
             Some(defect) if !self.proved.contains(&view.name) => ("starting", defect.into()),
             _ if is_cordoned => ("leaving", "cordoned".into()),
             Some(defect) => ("broken", defect.into()),
@@ -165,7 +182,7 @@ fn role_of(view: &MachineView, world: &World) -> Option<(&'static str, String)> 
     let member = world.member_of(&view.name)?;
     Some(match &view.etcd {
         _ if member.learner => ("starting", "learner".into()),
-        None => ("broken", if view.destroyed { "a voter with no machine" } else { "down" }.into()),
+        None => ("broken", if view.destroyed { "a voter with no machine" } else { "does not answer" }.into()),
         Some(status) => match &status.leader {
             None => ("unsure", format!("no leader, term {}", status.term)),
             Some(leader) if *leader == status.id => ("leader", format!("leader, term {}", status.term)),

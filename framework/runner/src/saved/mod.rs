@@ -1,16 +1,19 @@
 //! Reads what runs have left in their output folders.
 
 mod excerpts;
+mod files;
 pub(crate) mod scrub;
+mod subject;
 
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
 use rollcage_core::history::{self, Header, Record};
 use rollcage_judge::Verdict;
-use rollcage_report::{Earlier, Evidence, Timeline};
+use rollcage_report::{Differences, Earlier, Evidence, Timeline};
 
 use crate::failure::Failure;
 use crate::layout::{HISTORY, SCENARIO};
@@ -34,7 +37,17 @@ pub(crate) fn with_history<T>(folder: &Path, read: impl FnOnce(BufReader<File>) 
 
 /// Judges the history in a scenario's folder.
 pub fn judge_folder(folder: &Path) -> Result<Verdict> {
-    Ok(with_history(folder, rollcage_judge::judge)?.1)
+    Ok(judge_with_header(folder)?.1)
+}
+
+/// The judge sees no files, so it is here that a run that did not pass is pointed to its tool's log.
+pub(crate) fn judge_with_header(folder: &Path) -> Result<(Header, Verdict)> {
+    let (header, mut verdict) = with_history(folder, rollcage_judge::judge)?;
+    if !verdict.passed && folder.join(files::TOOL_LOG).is_file() {
+        // From the output folder, so that it stays true when that is moved.
+        verdict.remarks.push(format!("the tool's output is in {}/{}", verdict.label(), files::TOOL_LOG));
+    }
+    Ok((header, verdict))
 }
 
 pub fn header(folder: &Path) -> Result<Header> {
@@ -67,18 +80,25 @@ impl Saved {
     /// For a page in the folder `page`.
     pub fn evidence(&self, page: &Path) -> Result<Option<Evidence>> {
         let Some(folder) = &self.folder else { return Ok(None) };
-        let (header, timeline) = replay(folder, |header| Timeline::new(header.scenario.clone()), Timeline::observe)?;
-        let moments: Vec<_> = self.verdict.violations.iter().map(|violation| violation.at_millis).collect();
+        let start = |header: &Header| (Timeline::new(header.scenario.clone()), Differences::default());
+        let (header, (timeline, differences)) = replay(folder, start, |(timeline, differences), record| {
+            timeline.observe(record);
+            differences.observe(record);
+        })?;
         let relative = pathdiff::diff_paths(folder.canonicalize()?, page.canonicalize()?).unwrap_or_default();
+        let (files, started) = (files::list(folder), header.started_at.parse::<Timestamp>().ok());
+        let scenario = Some(folder.join(SCENARIO)).filter(|file| file.is_file());
+        let versions = [&header.goal.initial, &header.goal.desired];
         Ok(Some(Evidence {
             timeline,
+            differences,
+            started: started.map(|time| time.strftime("%Y-%m-%d %H:%M UTC").to_string()),
+            versions: versions.map(|cluster| cluster.machine.release.kubernetes.to_string()),
             folder: relative.to_string_lossy().into(),
-            excerpts: excerpts::around(folder, &header.started_at, &moments),
-            command: header.command.unwrap_or(shell_line([
-                "rollcage",
-                "run",
-                &folder.join(SCENARIO).to_string_lossy(),
-            ])),
+            excerpts: started
+                .map_or(Vec::new(), |time| excerpts::around(folder, &files, time, &self.verdict.violations)),
+            files,
+            command: header.command.or(scenario.map(|file| shell_line(["rollcage", "run", &file.to_string_lossy()]))),
         }))
     }
 }
