@@ -8,13 +8,17 @@ ENGINE_HOME=/var/lib/$ENGINE
 ENGINE_SOCKET=$ENGINE_RUN/docker.sock
 ENGINE_NETNS=/run/netns/$ENGINE
 
-# Replaces this shell by a command that reaches the engine and its containers, so that signals go straight to it.
-at_engine() {
+uses_private_engine() {
   case ${ROLLCAGE_ENGINE:-} in
     private) ;;
-    "") if ! engine_answers && "$BINARY" doctor --engine-only >/dev/null; then exec "$@"; fi ;;
+    "") engine_answers || ! "$BINARY" doctor --engine-only >/dev/null ;;
     *) die "ROLLCAGE_ENGINE is \"$ROLLCAGE_ENGINE\"; set it to \"private\", or leave it empty" ;;
   esac
+}
+
+# Replaces this shell by a command that reaches the engine and its containers, so that signals go straight to it.
+at_engine() {
+  uses_private_engine || exec "$@"
   engine_answers || engine_up
   export DOCKER_HOST=unix://$ENGINE_SOCKET
   unset DOCKER_TLS_VERIFY DOCKER_CERT_PATH DOCKER_CONTEXT

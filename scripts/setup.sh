@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Part of ./dev: installs the tools that are missing, and says so first.
 
+KIND=0.33.0
 MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/latest/download
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -47,6 +48,8 @@ setup_compiler() {
 setup_linters() {
   local missing=()
   has shellcheck || install_packages "to lint" shellcheck
+  setup_go "to lint"
+  has python3 || install_packages "to test the scripts for CI" python3
   has actionlint || install_conda actionlint actionlint "to lint the workflow"
   has cargo-deny || install_conda cargo-deny cargo-deny "to check the dependencies' licences"
   cargo fmt --version >/dev/null 2>&1 || missing+=(rustfmt)
@@ -58,8 +61,13 @@ setup_linters() {
   fi
 }
 
+# setup_go PURPOSE: into the place where Rollcage itself would put it.
+setup_go() {
+  has go || { install_conda go/env go-nocgo "$1" && touch "$ROLLCAGE_CACHE/go/whole"; }
+}
+
 setup_image_tools() {
-  local packages=(mmdebstrap debian-archive-keyring)
+  local packages=(mmdebstrap debian-archive-keyring gpg)
   # Without root, mmdebstrap works in a user namespace.
   [ "$EUID" = 0 ] || packages+=(uidmap)
   install_packages "to build images" "${packages[@]}"
@@ -83,13 +91,17 @@ install_micromamba() {
 setup_for() {
   local plan
   plan=$("$1" run --dry-run "${@:2}" 2>/dev/null) || return 0
-  if grep -q -e '^  rollout  *cluster-api ' -e ' with etcd ' <<<"$plan"; then
-    has go || install_conda go 'go-nocgo>=1.26' "to build etcd or Cluster API's managers"
-  fi
   if grep -q '^  note  *kind makes the cluster' <<<"$plan"; then
-    [ -x "$ROLLCAGE_CACHE/kind/bin/kind" ] || install_conda kind 'kubernetes-kind=0.31' "to make clusters"
+    [[ $("$ROLLCAGE_CACHE/kind/bin/kind" --version 2>/dev/null) = *" $KIND" ]] || install_kind
     has docker || install_conda docker docker-cli "for kind to call"
   fi
+}
+
+install_kind() {
+  setup_go "to build kind"
+  say "Building kind $KIND into $ROLLCAGE_CACHE/kind, to make clusters"
+  rm -f "$ROLLCAGE_CACHE/kind/bin/kind"
+  GOBIN=$ROLLCAGE_CACHE/kind/bin GOTOOLCHAIN=auto go install "sigs.k8s.io/kind@v$KIND" || die "cannot build kind"
 }
 
 # install_conda FOLDER PACKAGE PURPOSE

@@ -9,7 +9,7 @@ use rollcage_core::release::Version;
 use rollcage_core::scenario::{self, Override, Size, Text};
 use rollcage_core::secrets::redact;
 use rollcage_core::time::Period;
-use rollcage_report::{Earlier, Evidence, Timeline};
+use rollcage_report::{Differences, Earlier, Evidence, Timeline};
 
 const PLAIN: &str =
     "{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {version: 1.33.4}, rollout: {force: true}}";
@@ -63,11 +63,14 @@ pub fn saved_run(text: &str) {
         Err(cause) => return assert!(cause.starts_with(|c: char| c.is_ascii_digit()), "{cause}"),
     };
     assert!(!verdict.passed || text.contains(r#""finished""#));
-    let mut timeline = Timeline::new(header.scenario);
-    history::read(text.as_bytes()).expect("it was judged").1.flatten().for_each(|record| timeline.observe(&record));
-    let excerpts = verdict.violations.iter().map(|_| Vec::new()).collect();
-    let (verdicts, evidence) =
-        ([verdict], Evidence { timeline, folder: String::new(), excerpts, command: String::new() });
+    let (mut timeline, mut differences) = (Timeline::new(header.scenario), Differences::default());
+    for record in history::read(text.as_bytes()).expect("it was judged").1.flatten() {
+        timeline.observe(&record);
+        differences.observe(&record);
+    }
+    let (started, versions, folder, files, command, excerpts) = Default::default();
+    let evidence = Evidence { timeline, differences, started, versions, folder, files, command, excerpts };
+    let verdicts = [verdict];
     rollcage_report::html(&verdicts, &[Some(evidence)], None);
     rollcage_report::junit(&verdicts);
     assert!(Earlier::read(&rollcage_report::result_json(&verdicts)).is_ok());

@@ -8,12 +8,12 @@ use walkdir::WalkDir;
 use super::Campaign;
 use crate::failure::Failure;
 use crate::layout::{self, HISTORY, SCENARIO};
-use crate::saved::{Saved, judge_folder, with_history};
+use crate::saved::{Saved, judge_folder, judge_with_header};
 
 /// A run that cannot be read, or is not the one that was planned, never passes and holds up no other's report.
 pub fn open_run(folder: PathBuf, campaign: Option<&Campaign>) -> Saved {
     let label = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let judged = with_history(&folder, rollcage_judge::judge).map_err(|error| format!("{error:#}"));
+    let judged = judge_with_header(&folder).map_err(|error| format!("{error:#}"));
     let own =
         |(header, verdict)| campaign.and_then(|campaign| campaign.disowns(&label, &header)).map_or(Ok(verdict), Err);
     match judged.and_then(own) {
