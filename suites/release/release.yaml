@@ -1,11 +1,11 @@
-# 45 cells of about 8 minutes each: split it with --shard, and pick cells with --only.
+# Each cell takes minutes: split it with --shard, and pick cells with --only.
 apiVersion: rollcage/v1
 kind: Scenario
 name: release
-description: Each upgrade path, by each built-in driver, with no fault and with each family of faults.
+description: Each upgrade path, by each built-in driver and on kind, with no fault and with each family of faults.
 tags: [release]
 cluster:
-  version: 1.33.4
+  version: 1.34.3
 rollout:
   timeout: 25m
 matrix:
@@ -13,7 +13,15 @@ matrix:
     "1.32": {cluster.version: 1.31.4, rollout.to.version: 1.32.3}
     "1.33": {cluster.version: 1.32.3, rollout.to.version: 1.33.4}
     "1.34": {cluster.version: 1.33.4, rollout.to.version: 1.34.3}
-  rollout.driver: [replace, kubeadm-upgrade, cluster-api]
+    "1.35": {cluster.version: 1.34.3, rollout.to.version: 1.35.12}
+    "1.36": {cluster.version: 1.35.12, rollout.to.version: 1.36.8}
+    "1.37": {cluster.version: 1.36.8, rollout.to.version: 1.37.3}
+    "1.38": {cluster.version: 1.37.3, rollout.to.version: 1.38.0-rc.0}
+  driver:
+    replace: {}
+    kubeadm-upgrade: {rollout.driver: kubeadm-upgrade}
+    cluster-api: {rollout.driver: cluster-api}
+    kind: {cluster.provider: kind}
   fault:
     none: {}
     etcd:
@@ -24,8 +32,11 @@ matrix:
       faults: [{inject: {imagePull: {image: kube-scheduler}}}]
     config:
       faults: [{inject: {badConfig: {preKubeadmCommand: exit 1}}}]
+  exclude:
+    # Cluster API 1.14 manages Kubernetes up to 1.37.
+    - {path: "1.38", driver: cluster-api}
   include:
     # Requests stall while kubeadm restarts etcd: kubeadm#2991.
-    - {rollout.driver: kubeadm-upgrade, expect.maxOutage: 15s}
+    - {driver: kubeadm-upgrade, expect.maxOutage: 15s}
     # Without a MachineHealthCheck, a machine that has failed stays for good: cluster-api#3483.
-    - {rollout.driver: cluster-api, fault: config, rollout.nodeStartupTimeout: 2m}
+    - {driver: cluster-api, fault: config, rollout.nodeStartupTimeout: 2m}

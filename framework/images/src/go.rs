@@ -19,6 +19,9 @@ const PACKAGED_ETCD: Version = Version::new(3, 5, 16);
 /// It speaks the version of the CRI that every supported release does.
 const CRICTL: Version = Version::new(1, 34, 0);
 
+/// Debian 13 has only 1.7, which Kubernetes 1.38 no longer supports.
+const CONTAINERD: Version = Version::new(2, 1, 9);
+
 #[derive(Clone)]
 pub struct Go(PathBuf);
 
@@ -113,6 +116,23 @@ impl Builder<'_> {
             module.build(folder, "coredns", &["."]).await
         };
         self.cache.entry(&format!("coredns-{version}"), main.as_bytes(), build).await?.layer("coredns")
+    }
+
+    pub async fn containerd(&self) -> Result<Layer> {
+        const MODULE: &str = "github.com/containerd/containerd/v2";
+        let programs = ["containerd", "containerd-shim-runc-v2", "ctr"];
+        let build = async |folder: &Path| {
+            let module = self.module_with(folder, "containerd", MODULE, CONTAINERD).await?;
+            let flags = [
+                format!("-ldflags=-s -w -X {MODULE}/version.Version={CONTAINERD}"),
+                "-tags=no_btrfs,no_devmapper,no_zfs,no_tracing".into(),
+                "-o=./".into(),
+            ];
+            let packages = programs.map(|name| format!("{MODULE}/cmd/{name}"));
+            module.go(BUILD.map(String::from).into_iter().chain(flags).chain(packages)).await?;
+            Layer::of_programs(folder, "containerd", module.path(), &programs)
+        };
+        self.cache.entry(&format!("containerd-{CONTAINERD}"), b"", build).await?.layer("containerd")
     }
 
     pub async fn crictl(&self) -> Result<Layer> {

@@ -70,10 +70,7 @@ impl Builder<'_> {
         self.debian("programs", "trixie", "extract", |folder| pick(folder, &layers)).await
     }
 
-    pub async fn runtime(&self) -> Result<Layer> {
-        let layers = [("runtime", &["containerd", "containerd-shim-runc-v2", "ctr"][..])];
-        self.debian("runtime", "forky", "extract", |folder| pick(folder, &layers)).await?.layer("runtime")
-    }
+    
 
     /// Rollcage's own scripts, units and settings, from `fixtures/images/root`.
     pub async fn overlay(&self) -> Result<Layer> {

@@ -135,7 +135,7 @@ impl Timeline {
     fn follow_check(&mut self, index: usize, moment: Moment, start: Millis, error: &Option<String>) {
         let Some(title) = self.scenario.checks.get(index).map(|check| check.name.to_string()) else { return };
         let (look, text) = error.as_ref().map_or(("working", "passes".into()), |error| ("broken", format!("fails: {error}")));
-        let bands = &mut self.lanes.entry(Place::Check(index)).or_insert(Lane { full_title: title.clone(), title, bands: Vec::new() }).bands;
+        let bands = &mut self.lanes.entry(Place::Check(index)).or_insert(Lane::new(&title)).bands;
         let from = start.max(self.from);
         bands.last_mut().into_iter().for_each(|last| _ = last.to.get_or_insert(from.max(last.from)));
         bands.push(Band { from, to: (moment != Moment::Throughout).then_some(self.to), look, text });

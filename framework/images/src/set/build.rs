@@ -59,7 +59,7 @@ impl ImageSet {
         if needs.hinders {
             fittings.push(builder.hinder().await?);
         }
-        let system = vec![builder.machine_root(needs.ssh).await?, builder.runtime().await?, builder.crictl().await?];
+        let system = vec![builder.machine_root(needs.ssh).await?, builder.containerd().await?, builder.crictl().await?];
         let machine = [system, fittings.clone()].concat();
         let (tools, (nodes, node_programs, etcds, pods)) = (ImageSpec::new(machine.clone(), &[])?, Default::default());
         let mut set = Self { tools, fittings, defaults, nodes, programs: node_programs, etcds, pods, managers: None };

@@ -40,6 +40,7 @@ fn usual_logs(invariant: Invariant) -> &'static [&'static str] {
         Invariant::ClusterWorks => &["kube-controller-manager", "kube-apiserver"],
         // These are the rollout's own doing.
         Invariant::BlastRadius | Invariant::Honest | Invariant::Recovery | Invariant::Preserved => &["tool", "kcp"],
+        Invariant::Checks => &["checks"],
     }
 }
 
