@@ -16,7 +16,7 @@ rollout:
     - --after
     - |
       "$ROLLCAGE" machine install w1 kubeadm </dev/null
-      on w1 "kubeadm upgrade node --etcd-upgrade=false --ignore-preflight-errors=SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration"
+      on w1 "kubeadm upgrade node --etcd-upgrade=false"
       "$ROLLCAGE" machine install w1 kubelet kubectl </dev/null
       on w1 "systemctl restart kubelet"
       kubectl wait node/w1 --for "jsonpath={.status.nodeInfo.kubeletVersion}=v$ROLLCAGE_TO_VERSION" --timeout 120s

@@ -8,7 +8,7 @@ cluster:
   controlPlanes: 1
   ssh: true
   setup:
-    - [kubectl, apply, --filename, ../mistakes/files/shop/10-app.yaml]
+    - [kubectl, apply, --filename, files/shop.yaml]
 rollout:
   driver: exec
   command:
@@ -20,7 +20,7 @@ rollout:
       until kubectl get --raw /readyz; do sleep 1; done
 checks:
   - name: shop-answers
-    http: {service: shop/web, path: /password}
+    http: {service: shop/web, path: /hostname}
   - name: patched-and-rebooted
     command: [ssh, cp1, test -e /etc/patched -a ! -e /run/reboot-required]
     at: end

@@ -13,7 +13,10 @@ rollout:
   to:
     files:
       - path: /etc/kubernetes/audit.yaml
-        content: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"
+        content: |
+          apiVersion: audit.k8s.io/v1
+          kind: Policy
+          rules: [{level: None}]
         mountIn: [kube-apiserver]
     apiServerArgs: {audit-policy-file: /etc/kubernetes/audit.yaml}
     controllerManagerArgs: {terminated-pod-gc-threshold: 100}

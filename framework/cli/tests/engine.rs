@@ -70,13 +70,12 @@ async fn the_node_image_holds_the_programs_of_its_release() {
     let bench = Bench::new().await;
     let (run, _) = bench.begin().await;
     let node = bench.container(bench.images.node(&release()).unwrap(), &run.network()).await;
-    for (command, version) in [
-        ("kubeadm version --output short", release().kubernetes),
-        ("kubelet --version", release().kubernetes),
-        ("containerd --version | cut -d ' ' -f 3 | cut -c 1 | sed 's/$/.0.0/'", Version::new(2, 0, 0)),
-    ] {
-        assert_eq!(Version::find_in(&sh(&node, command).await), Some(version), "{command}");
+    for command in ["kubeadm version --output short", "kubelet --version"] {
+        assert_eq!(Version::find_in(&sh(&node, command).await), Some(release().kubernetes), "{command}");
     }
+    assert!(sh(&node, "containerd --version").await.contains("containerd/v2 "));
+    let tools = sh(&node, "for tool in kubelet crictl openssl killall; do command -v $tool; done").await;
+    assert_eq!((tools.lines().next(), tools.lines().count()), (Some("/usr/bin/kubelet"), 4), "{tools}");
     node.rm().await.unwrap();
     bench.engine.remove_all_with(&run.selector()).await.unwrap();
 }

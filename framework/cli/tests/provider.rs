@@ -48,7 +48,7 @@ async fn start(folder: &std::path::Path) -> (Arc<MachineService>, Arc<Management
     Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await.unwrap();
     let management = Management::start(&network, images.managers().unwrap(), scenario.rollout.bootstrap_token_ttl);
     let management = Arc::new(management.await.unwrap());
-    let machines = MachineService::start(network, images.into(), scenario, &FIXTURES, recorder, folder.into());
+    let machines = MachineService::start(network, images.into(), scenario, &FIXTURES, None, recorder, folder.into());
     (machines.await.unwrap(), management)
 }
 
@@ -94,7 +94,7 @@ impl Objects<'_> {
 async fn check_contract(machines: Arc<MachineService>, management: Arc<Management>) {
     let objects = Objects(&management);
     objects.0.install(provider::definitions(VERSION), VERSION).await.unwrap();
-    tokio::spawn(provider::run(machines.clone(), management.clone(), CloudInit::Stop));
+    tokio::spawn(provider::run(machines.clone(), management.clone(), CloudInit::Stop, Default::default()));
     objects.create(Kind::RollcageCluster, CLUSTER, json!({})).await;
     let infrastructure = reference(VERSION, Kind::RollcageCluster, CLUSTER);
     objects.create(Kind::Cluster, CLUSTER, json!({"infrastructureRef": infrastructure})).await;

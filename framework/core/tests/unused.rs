@@ -8,6 +8,9 @@ const PLAIN: &str =
 fn load(text: &str, overrides: &[&str]) -> Result<Scenario, String> {
     let overrides = overrides.iter().map(|text| text.parse()).collect::<Result<Vec<Override>, _>>()?;
     let read = |path: &str| match path {
+        "kubeadm.yaml" => {
+            Ok([(String::new(), "{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration}".into())].into())
+        }
         "patches" => Ok([("etcd.yaml".into(), "a: b".into())].into()),
         _ => Ok([(String::new(), "{apiVersion: v1, kind: Pod, spec: {}}".into())].into()),
     };
@@ -23,7 +26,7 @@ fn assert_refused(overrides: &[&str], cause: &str) {
 }
 
 /// Each field, a value for it, and the first letters of the drivers that use it.
-const FIELDS: [(&str, &str, &str); 32] = [
+const FIELDS: [(&str, &str, &str); 43] = [
     ("rollout.to", "{version: 1.34.0}", "rkec"),
     ("rollout.correction", "{version: 1.34.0}", "rkec"),
     ("rollout.timeout", "20m", "rkec"),
@@ -52,6 +55,17 @@ const FIELDS: [(&str, &str, &str); 32] = [
     ("cluster.preKubeadmCommands", "[sync]", "rkec"),
     ("cluster.images", "[mine]", "rkec"),
     ("cluster.manifests", "[pod.yaml]", "rkec"),
+    ("cluster.etcdStorage", "disk", "rkec"),
+    ("cluster.externalEtcd", "3", "rkec"),
+    ("cluster.kubeProxy", "iptables", "rkec"),
+    ("cluster.ssh", "true", "rkec"),
+    ("cluster.controllerManagerArgs", "{v: 2}", "rkec"),
+    ("cluster.schedulerArgs", "{v: 2}", "rkec"),
+    ("cluster.etcdArgs", "{log-level: debug}", "rkec"),
+    ("cluster.kubeletConfig", "{maxPods: 50}", "rkec"),
+    ("cluster.files", "[{path: /etc/mine, content: text}]", "rkec"),
+    ("cluster.kubeadmConfig", "kubeadm.yaml", "rke"),
+    ("cluster.setup", "[[helm]]", "rkec"),
     // Each of these needs another field, whatever the driver.
     ("cluster.binaries", "bin", ""),
     ("cluster.endpointManifest", "pod.yaml", ""),

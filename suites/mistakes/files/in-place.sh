@@ -19,8 +19,7 @@ for role in "" --workers; do
   mapfile -t nodes < <(machine list $role)
   for node in "${nodes[@]}"; do
     machine install "$node" kubeadm
-    machine exec "$node" -- sh -c "kubeadm upgrade $step ${KUBEADM_ARGS:-} \
-      --ignore-preflight-errors=SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration"
+    machine exec "$node" -- sh -c "kubeadm upgrade $step ${KUBEADM_ARGS:-}"
     step="node --etcd-upgrade=false"
     # A lone node's pods have nowhere to go.
     [ ${#nodes[@]} = 1 ] || kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --timeout 120s

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rollcage_engine::{Engine, SystemInfo};
+use rollcage_engine::{Engine, SystemInfo, check_inotify, is_this_host};
 use rollcage_images::Cache;
 use serde_json::json;
 
@@ -13,8 +13,8 @@ use crate::terminal::{say, say_json};
 const GIB: u64 = 1 << 30;
 /// Four control planes and the registry, with room to spare.
 const LEAST_MEMORY: u64 = 4 * GIB;
-/// Each limit, the least that five control planes and a joiner need, and what kind advises.
-const INOTIFY: [(&str, u64, u64); 2] = [("max_user_instances", 160, 512), ("max_user_watches", 8192, 524_288)];
+/// Five control planes and a joiner.
+const MACHINES: usize = 6;
 const LEAST_DISK: u64 = 5 * GIB;
 
 #[derive(clap::Args)]
@@ -37,11 +37,8 @@ pub async fn run(arguments: &Arguments) -> Outcome {
                 ("cores", cores(&info)),
                 ("memory", memory(&info)),
             ]);
-            // The limits of another host's kernel cannot be read from here.
-            let is_here = info.name.as_deref() == rustix::system::uname().nodename().to_str().ok();
-            checks.extend(
-                (is_here && !arguments.engine_only).then(|| ("inotify", inotify(Path::new("/proc/sys/fs/inotify")))),
-            );
+            let can_tell = is_this_host(&info) && !arguments.engine_only;
+            checks.extend(can_tell.then(|| ("inotify", check_inotify(Path::new("/proc/sys/fs/inotify"), MACHINES))));
         }
         Err(error) => checks.push(("engine", Err(error))),
     }
@@ -93,21 +90,6 @@ fn memory(info: &SystemInfo) -> Result<String> {
     Ok(format!("{} GiB", memory / GIB))
 }
 
-fn inotify(folder: &Path) -> Result<String> {
-    let check = |(name, least, advised): (&str, u64, u64)| {
-        let limit: u64 = std::fs::read_to_string(folder.join(name))
-            .with_context(|| format!("cannot read {name}"))?
-            .trim()
-            .parse()?;
-        ensure!(
-            limit >= least,
-            "{name} is {limit}, too few for large clusters; run `sudo sysctl fs.inotify.{name}={advised}`"
-        );
-        Ok(format!("{name} {limit}"))
-    };
-    Ok(INOTIFY.into_iter().map(check).collect::<Result<Vec<_>>>()?.join(", "))
-}
-
 fn cache() -> Result<String> {
     let cache = Cache::open()?;
     let space = rustix::fs::statvfs(cache.root())?;
@@ -138,13 +120,11 @@ mod tests {
     fn each_lack_is_named_with_its_fix() {
         let info = |fields| serde_json::from_value::<SystemInfo>(fields).unwrap();
         let small = info(serde_json::json!({"NCPU": 1, "MemTotal": GIB, "MemoryLimit": false, "CPUSet": true}));
-        let limits = tempfile::tempdir().unwrap();
-        std::fs::write(limits.path().join("max_user_instances"), "128\n").unwrap();
         for (outcome, fix) in [
             (cores(&small), "give it 2"),
             (memory(&small), "give it 4 GiB"),
             (cgroups(&small), "controllers memory;"),
-            (inotify(limits.path()), "sysctl fs.inotify.max_user_instances=512"),
+            
         ] {
             assert!(outcome.unwrap_err().to_string().contains(fix), "{fix}");
         }

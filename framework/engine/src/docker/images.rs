@@ -1,5 +1,6 @@
 //! The engine's images.
 
+use bollard::query_parameters::CreateImageOptions;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -21,6 +22,14 @@ impl Engine {
 
     pub async fn has_image(&self, name: &str) -> Result<bool> {
         Ok(self.image(name).await?.is_some())
+    }
+
+    pub async fn pull_image(&self, name: &str) -> Result<()> {
+        // Given no tag, the engine would pull every tag.
+        let has_tag = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
+        let from_image = Some(if has_tag { name.into() } else { format!("{name}:latest") });
+        let progress = self.docker.create_image(Some(CreateImageOptions { from_image, ..Default::default() }), None, None);
+        Ok(progress.try_for_each(async |_| Ok(())).await?)
     }
 
     pub async fn load_image(&self, archive: Archive) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The Docker engine, used through its API alone: no bind mounts, and no command-line client.
 
 mod container;
+mod context;
 mod fitness;
 mod images;
 mod network;
@@ -26,11 +27,13 @@ use crate::wait::within;
 
 pub use bollard::models::SystemInfo;
 pub use container::{Container, Lines};
+pub use fitness::{check_inotify, is_this_host};
 pub use tar_stream::Archive;
 
 #[derive(Clone)]
 pub struct Engine {
     docker: Docker,
+    host: String,
     /// Requests that create things. They finish even if their caller is cancelled, so that clean-up sees all.
     creations: TaskTracker,
     relay: Option<Arc<relay::Relay>>,
@@ -46,14 +49,13 @@ pub struct ContainerSpec {
 }
 
 impl Engine {
-    /// `DOCKER_HOST`, or the default socket. Docker's contexts are ignored, since one may lead to a host that matters.
-    pub fn host() -> String {
-        let named = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
-        named.unwrap_or_else(|| "unix:///var/run/docker.sock".into())
+    /// As `DOCKER_HOST` would name it.
+    pub fn host(&self) -> &str {
+        &self.host
     }
 
     pub async fn connect() -> Result<Self> {
-        let host = Self::host();
+        let host = context::host(|name| std::env::var(name).ok())?;
         ensure!(
             !host.starts_with("ssh://"),
             "DOCKER_HOST is {host}, and Rollcage has no SSH; forward the socket with \
@@ -64,7 +66,7 @@ impl Engine {
         let docker = within(Duration::from_secs(10), connect)
             .await
             .with_context(|| format!("no Docker engine answers at {host}"))?;
-        Ok(Self { docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new(), relay: None })
+        Ok(Self { host, docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new(), relay: None })
     }
 
     pub async fn ping(&self) -> Result<()> {

@@ -28,7 +28,7 @@ use rollcage_core::history::{Ending, Fact, Header};
 use rollcage_core::scenario::{Program, Scenario};
 use rollcage_core::secrets::redact;
 use rollcage_engine::wait::within;
-use rollcage_engine::{Engine, Run, Runs, SystemInfo, process_group};
+use rollcage_engine::{Engine, Run, Runs, SystemInfo, check_inotify, is_this_host, process_group};
 use rollcage_images::{Cache, ImageSet, Needs, Unobtainable};
 use rollcage_judge::Verdict;
 use rollcage_recorder::Recorder;
@@ -116,6 +116,18 @@ impl Runner {
                 return Err(Failure::bad_input(format!("{}: {refusal}", selected.source)));
             }
         }
+        if is_this_host(&host) && host.cgroup_version.is_some_and(|version| version.to_string() == "2") {
+            let most = selection.iter().map(|selected| most_machines(&selected.scenario)).max();
+            check_inotify(Path::new("/proc/sys/fs/inotify"), most.unwrap_or_default())?;
+        }
+        for name in selection.iter().flat_map(|selected| node_images(&selected.scenario)) {
+            if !engine.has_image(&name).await? {
+                options.console.note(&format!("pulling {name}"));
+                let pulled = options.interrupt.run_until_cancelled(engine.pull_image(&name)).await;
+                let context = || format!("there is no node image {name} in the engine, and it cannot be pulled");
+                pulled.ok_or(Failure::Interrupted)?.with_context(context)?;
+            }
+        }
         let images = build_images(selection, &options).await?;
         let mut digests = BTreeMap::new();
         for selected in selection {
@@ -188,7 +200,7 @@ impl Runner {
             errors.extend(save_scenario(selected, folder).err());
         }
         if let Some(machines) = machines.filter(|_| self.options.keep) {
-            tell_how_to_reach(&run, machines.list(), self.options.console);
+            tell_how_to_reach(&self.engine, &run, machines.list(), self.options.console);
         } else {
             let removal = within(CLEAN_UP_LIMIT, self.engine.remove_all_with(&run.selector())).await;
             errors.extend(removal.context("cannot clean up; `rollcage clean` tries again").err());
@@ -210,14 +222,22 @@ impl Runner {
 
 async fn digest(engine: &Engine, images: &ImageSet, scenario: &Scenario) -> Result<String> {
     let mut parts = images.identify_all();
-    let nodes = scenario.releases().into_iter().filter_map(|release| match release.source {
-        rollcage_core::release::ImageSource::NodeImage(name) => Some(name),
-        _ => None,
-    });
-    for name in nodes.chain(scenario.cluster.images.iter().map(ToString::to_string)) {
+    for name in node_images(scenario).chain(scenario.cluster.images.iter().map(ToString::to_string)) {
         parts.extend(engine.image(&name).await?.and_then(|image| image.id));
     }
     Ok(format!("{:.16x}", Sha256::digest(parts.join(" "))))
+}
+
+fn node_images(scenario: &Scenario) -> impl Iterator<Item = String> {
+    scenario.releases().into_iter().filter_map(|release| match release.source {
+        rollcage_core::release::ImageSource::NodeImage(name) => Some(name),
+        _ => None,
+    })
+}
+
+/// With one that joins.
+fn most_machines(scenario: &Scenario) -> usize {
+    scenario.initial().machines().len().max(scenario.desired().machines().len()) + 1
 }
 
 fn open_folder(selected: &Selected, header: &Header, folder: &Path) -> Result<Recorder> {
@@ -231,13 +251,13 @@ fn save_scenario(selected: &Selected, folder: &Path) -> Result<()> {
         .with_context(|| format!("cannot write to {}", folder.display()))
 }
 
-fn tell_how_to_reach(run: &Run, machines: Vec<Machine>, console: &dyn Console) {
+fn tell_how_to_reach(engine: &Engine, run: &Run, machines: Vec<Machine>, console: &dyn Console) {
     let note = |text: &str| console.note(text);
     let names: Vec<_> = machines.iter().map(|machine| machine.name.as_str()).collect();
     note(&format!("Kept the cluster, with {}. `rollcage clean {}` removes it.", names.join(", "), run.id));
     let Some(machine) = machines.iter().rfind(|machine| machine.has(Program::ApiServer)) else { return };
     let exec = format!("ROLLCAGE_RUN={} rollcage machine exec {} --", run.id, machine.name);
-    let docker = shell_line(["docker", "--host", &Engine::host()]);
+    let docker = shell_line(["docker", "--host", engine.host()]);
     let (pki, container) = ("/etc/kubernetes/pki/etcd", machine.container.name());
     note(&format!("  a kubeconfig: {exec} cat /etc/kubernetes/admin.conf >kubeconfig"));
     note(&format!("  a shell:      {docker} exec -it --env KUBECONFIG=/etc/kubernetes/admin.conf {container} bash"));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rollcage_cluster::{Cluster, Toolbox};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::{ClusterSpec, Event, Program, When};
-use rollcage_engine::Engine;
+
 use rollcage_faults::Trigger;
 use rollcage_recorder::DriverSwitch;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -66,13 +66,13 @@ impl Pause {
             "  a kubeconfig: export {}",
             shell_line([&*format!("KUBECONFIG={}", tools.path().join("kubeconfig").display())])
         ));
-        let host = Engine::host();
+        let host = cluster.machines.network.engine.host();
         for machine in &cluster.machines.list() {
             let admin = ["--env", "KUBECONFIG=/etc/kubernetes/admin.conf"]
                 .into_iter()
                 .filter(|_| machine.has(Program::ApiServer));
 
-            let words = ["docker", "--host", &host, "exec", "-it"]
+            let words = ["docker", "--host", host, "exec", "-it"]
                 .into_iter()
                 .chain(admin)
                 .chain([machine.container.name(), "bash"]);

@@ -11,7 +11,6 @@ use anyhow::{Context, Result, ensure};
 use include_dir::Dir;
 use rollcage_core::kind_config::KindConfig;
 use rollcage_core::scenario::{ETCD_DATA, EtcdStorage};
-use rollcage_engine::Engine;
 use rollcage_engine::environment::folder;
 use rollcage_engine::host::private_folder;
 use rollcage_engine::output_log::read_output;
@@ -99,7 +98,7 @@ impl<'a> Launch<'a> {
         kind.env("PATH", std::env::join_paths([own.into()].into_iter().chain(std::env::split_paths(&path)))?);
         kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker").env("KIND_EXPERIMENTAL_DOCKER_NETWORK", &name);
         // The same engine as Rollcage's, whatever Docker's context says.
-        kind.env("DOCKER_HOST", Engine::host()).env_remove("DOCKER_CONTEXT");
+        kind.env("DOCKER_HOST", self.service.network.engine.host()).env_remove("DOCKER_CONTEXT");
         kind.env("ROLLCAGE_PID", std::process::id().to_string());
         // kind would hand these to the nodes, and so would Docker the `proxies` of its settings.
         kind.env("DOCKER_CONFIG", own.join("no-settings")).env("DOCKER_CERT_PATH", certificates());

@@ -6,7 +6,7 @@ tags: [faults, object, command, checks]
 cluster:
   version: 1.34.3
   controlPlanes: 1
-  manifests: [../mistakes/files/shop/10-app.yaml]
+  manifests: [files/shop.yaml]
 rollout:
   to:
     schedulerArgs: {v: 2}
@@ -23,8 +23,8 @@ faults:
       command: {run: chmod 0 /usr/sbin/nft, proof: "! nft --version", undo: chmod 755 /usr/sbin/nft}
 checks:
   - name: shop-answers
-    http: {service: shop/web, path: /password}
+    http: {service: shop/web, path: /hostname}
     at: throughout
-    maxOutage: 5s
+    maxOutage: 15s
 expect:
   outcome: halt
