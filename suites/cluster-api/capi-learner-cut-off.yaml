@@ -7,6 +7,7 @@ description: A learner that is cut off from its peers for a few seconds is remov
 tags: [cluster-api, found, unsafe, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: false}
 rollout:

@@ -6,6 +6,7 @@ description: A later release removes the learner, and the next machine joins.
 tags: [cluster-api, reported, fixed, etcd]
 cluster:
   version: 1.31.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   driver: cluster-api

@@ -8,6 +8,7 @@ description: cluster-api#13221. A machine whose kubelet cannot start is replaced
 tags: [cluster-api, reported, unsafe, etcd]
 cluster:
   version: 1.31.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   driver: cluster-api

@@ -6,6 +6,7 @@ description: A later release gives the learner 20 seconds to start.
 tags: [cluster-api, reported, fixed, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: false}
 rollout:

@@ -9,6 +9,7 @@ description: cluster-api#14197. A learner that has no name yet is taken for an o
 tags: [cluster-api, reported, unsafe, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: false}
 rollout:

@@ -15,7 +15,7 @@ faults:
   - when: {event: node-drained}
     inject:
       vip: {mode: failover}
-  - when: {event: upgrade-started}
+  - when: {event: node-drained, nth: 2}
     inject:
       etcdLeaderFlap: {mode: stall}
   - target: cp3

@@ -7,6 +7,7 @@ description: kubeadm#2991. Requests stall while kubeadm restarts etcd under a ru
 tags: [reported, unsafe, etcd, kubeadm-upgrade]
 cluster:
   version: 1.34.3
+  etcd: 3.5.16
 rollout:
   driver: kubeadm-upgrade
   to: {etcd: 3.5.36}

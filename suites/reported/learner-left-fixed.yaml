@@ -6,6 +6,7 @@ description: The learner is removed with its machine, and the next join succeeds
 tags: [reported, fixed, etcd, config]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}

@@ -7,6 +7,7 @@ description: kubeadm#3269. A joiner's etcd never starts, and its learner blocks 
 tags: [reported, unsafe, etcd, config]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}

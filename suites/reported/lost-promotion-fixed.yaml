@@ -6,6 +6,7 @@ description: In 1.33.4, kubeadm looks again before each try.
 tags: [reported, fixed, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   controlPlanes: 1
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: true}
 rollout:

@@ -9,6 +9,7 @@ description: kubeadm#3152. A promotion succeeds without kubeadm hearing of it, a
 tags: [reported, unsafe, etcd]
 cluster:
   version: 1.32.3
+  etcd: 3.5.16
   controlPlanes: 1
   kubeadmFeatureGates: {ControlPlaneKubeletLocalMode: true}
 rollout:

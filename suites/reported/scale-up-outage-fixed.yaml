@@ -6,6 +6,7 @@ description: Each machine joins as a learner, and the client sees no error.
 tags: [reported, fixed, etcd, size]
 cluster:
   version: 1.31.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}

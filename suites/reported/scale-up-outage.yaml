@@ -8,6 +8,7 @@ description: >-
 tags: [reported, unsafe, etcd, size]
 cluster:
   version: 1.31.4
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   to: {controlPlanes: 3}

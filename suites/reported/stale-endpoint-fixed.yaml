@@ -6,6 +6,7 @@ description: Each member and Node is removed with its machine, so its address ca
 tags: [reported, fixed, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   reuseAddresses: true
 rollout:
   to: {version: 1.34.3}

@@ -9,6 +9,7 @@ description: >-
 tags: [reported, unsafe, etcd]
 cluster:
   version: 1.33.4
+  etcd: 3.5.16
   reuseAddresses: true
 rollout:
   to: {version: 1.34.3}

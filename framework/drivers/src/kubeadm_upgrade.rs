@@ -221,10 +221,13 @@ impl Upgrade<'_> {
         let wanted = self.machine.container.sh(script, &["/etc/kubernetes/pki/apiserver-kubelet-client"]).await?;
         let wanted: Vec<objects::Object> =
             serde_json::from_value(serde_json::from_str::<serde_json::Value>(&wanted)?["items"].take())?;
-        ensure!(
-            !hashes(&wanted).is_empty() && hashes(&wanted) == hashes(mirrors),
-            "its kubelet is replacing static pods"
-        );
+        let wanted = hashes(&wanted);
+        ensure!(!wanted.is_empty(), "its kubelet has not read its static pods");
+        // A kubelet that could not delete an old mirror, as its API server was restarting, may never try again.
+        for stale in mirrors.iter().filter(|pod| !hashes(std::slice::from_ref(pod)).is_subset(&wanted)) {
+            nodes::api_of(self.api, stale).delete(&stale.metadata.name, &Default::default()).await?;
+        }
+        ensure!(wanted == hashes(mirrors), "its kubelet is replacing static pods");
         objects::check_ready(&self.cluster.access.api(self.machine.address, Connections::New)?).await
     }
 }

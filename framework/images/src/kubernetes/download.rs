@@ -100,3 +100,65 @@ impl Site {
         markers.iter().filter_map(|marker| self.first_word(marker).ok()??.parse().ok()).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use sha2::{Digest, Sha256};
+
+    use super::*;
+
+    const VERSION: Version = Version::new(1, 36, 8);
+
+    fn path_of(name: &str) -> String {
+        format!("/release/v{VERSION}/bin/linux/{ARCHITECTURE}/{name}")
+    }
+
+    /// A mirror on loopback with one release, in which each program holds its name.
+    fn mirror(change: impl FnOnce(&mut BTreeMap<String, String>)) -> Site {
+        let mut files = BTreeMap::from([("/release/stable-1.36.txt".into(), format!("v{VERSION}\n"))]);
+        for name in NODE_PROGRAMS.iter().chain(&POD_PROGRAMS) {
+            files.insert(path_of(name), name.to_string());
+            files.insert(path_of(&format!("{name}.sha256")), format!("{:x}\n", Sha256::digest(name)));
+        }
+        change(&mut files);
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut client in listener.incoming().flatten() {
+                let lines = BufReader::new(&client).lines().map_while(Result::ok);
+                let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+                let found = files.get(request[0].split(' ').nth(1).unwrap());
+                let (status, body) = found.map_or((404, ""), |body| (200, body));
+                let head = format!("HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}", body.len());
+                write!(client, "{head}\r\n\r\n{body}").unwrap();
+            }
+        });
+        Site::mirror(&url)
+    }
+
+    #[test]
+    fn each_program_is_downloaded() {
+        let folder = tempfile::tempdir().unwrap();
+        mirror(|_| {}).download(VERSION, folder.path()).unwrap();
+        for name in NODE_PROGRAMS.iter().chain(&POD_PROGRAMS) {
+            assert_eq!(std::fs::read_to_string(folder.path().join(name)).unwrap(), *name);
+        }
+    }
+
+    #[test]
+    fn a_changed_program_a_missing_checksum_and_a_missing_version_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        for (site, version, cause) in [
+            (mirror(|files| drop(files.insert(path_of("kubelet"), "other".into()))), VERSION, "does not match"),
+            (mirror(|files| drop(files.remove(&path_of("kubelet.sha256")))), VERSION, "has no v1.36.8/bin"),
+            (mirror(|_| {}), Version::new(1, 36, 99), "the nearest is 1.36.8"),
+        ] {
+            let refusal = site.download(version, folder.path()).unwrap_err().to_string();
+            assert!(refusal.contains(cause), "{refusal}");
+        }
+    }
+}

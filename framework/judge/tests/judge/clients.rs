@@ -93,3 +93,13 @@ fn a_watch_must_deliver_every_write_in_order() {
     script.watches = false;
     assert_broken(&script.wait(75).complete(), Durability, "told of none of 150 writes");
 }
+
+#[test]
+fn dns_has_a_limit_of_its_own() {
+    let lost_for = |seconds, overrides: &[&str]| {
+        Script::new(overrides).dns("cp2", false).wait(seconds).dns("cp2", true).wait(1).complete()
+    };
+    assert_completed(&lost_for(30, &[]));
+    assert_broken(&lost_for(31, &[]), Availability, "a pod on cp2 could not reach the cluster's DNS for 31.0s");
+    assert_completed(&lost_for(31, &["expect.maxDnsOutage=31s"]));
+}

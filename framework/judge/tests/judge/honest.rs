@@ -160,3 +160,12 @@ fn a_fault_provokes_a_stall_only_if_its_harm_fills_a_quarter_of_it() {
     assert_eq!(state(&mistaken, Honest), CheckState::Held);
     assert_eq!(state(&Script::new(&[]).halt().resume().claim(Claim::Stall).end(), Honest), CheckState::Held);
 }
+
+#[test]
+fn an_etcd_that_the_scenario_leaves_to_kubeadm_must_not_be_half_upgraded() {
+    let mut script = Script::new(&[]);
+    let mut status = script.replace_rest().world.machine("cp6").unwrap().etcd.clone().unwrap();
+    status.version = Some(rollcage_core::release::Version::new(3, 6, 5));
+    script.record(rollcage_core::history::Fact::Etcd { machine: "cp6".into(), status: Some(status) });
+    assert_broken(&script.succeed(), rollcage_core::scenario::Invariant::Honest, "etcd's members run 3.5.16 and 3.6.5");
+}

@@ -3,6 +3,7 @@
 mod assertions;
 mod availability;
 mod blast_radius;
+mod checks;
 mod clients;
 mod cluster_api;
 mod doubts;
