@@ -8,10 +8,10 @@ use std::os::unix::fs::PermissionsExt;
 use binary::{Folder, Running, history};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-/// Starts `image build` with an mmdebstrap that writes half a layer and hangs. Returns that one's process too.
+/// Starts `image build` with a micromamba that writes half a layer and hangs. Returns that one's process too.
 async fn half_way_through_a_build(folder: &Folder) -> (Running, Pid) {
-    folder.write("bin/mmdebstrap", "#!/bin/sh\necho half; echo $$ >tool; exec sleep 600");
-    fs::set_permissions(folder.path("bin/mmdebstrap"), PermissionsExt::from_mode(0o755)).unwrap();
+    folder.write("bin/micromamba", "#!/bin/sh\necho half; echo $$ >tool; exec sleep 600");
+    fs::set_permissions(folder.path("bin/micromamba"), PermissionsExt::from_mode(0o755)).unwrap();
     let _ = fs::remove_file(folder.path("tool"));
     let path = format!("{}:/usr/bin:/bin", folder.path("bin").display());
     let build = Running::start(folder.without_engine(&["image", "build", "smoke"]).env("PATH", path));

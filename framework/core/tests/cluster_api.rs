@@ -39,6 +39,22 @@ fn the_release_is_written_out_and_a_health_check_is_not() {
 }
 
 #[test]
+fn a_late_patch_release_manages_one_minor_more() {
+    let on = |release| load(&[release, "cluster.version=1.35.0", "rollout.to.version=1.36.0"], &[]);
+    on("rollout.clusterApi.version=1.12.8").unwrap();
+    assert!(on("rollout.clusterApi.version=1.12.7").unwrap_err().contains("up to 1.35"));
+}
+
+#[test]
+fn flags_in_the_shape_of_the_other_api_version_are_refused() {
+    let (map, list) = ("{v: '2'}", "[{name: v, value: '2'}]");
+    let with = |flags| with_config(&format!("clusterConfiguration: {{scheduler: {{extraArgs: {flags}}}}}"));
+    manifest(&with(list)).and(manifest(&with(map).replace("v1beta2", "v1beta1"))).unwrap();
+    assert!(manifest(&with(map)).unwrap_err().contains("scheduler.extraArgs: in v1beta2 this is a list"));
+    assert!(manifest(&with(list).replace("v1beta2", "v1beta1")).unwrap_err().contains("in v1beta1 this is a map"));
+}
+
+#[test]
 fn what_cannot_apply_is_refused() {
     for (overrides, cause) in [
         (&["cluster.workers=1"][..], "cluster.workers: the `cluster-api` driver rolls only a control plane"),
@@ -48,7 +64,7 @@ fn what_cannot_apply_is_refused() {
         (&["rollout.nodeStartupTimeout=1m", "rollout.stallAfter=1m"], "rollout.stallAfter: must be longer"),
         (&["rollout.clusterApi.maxSurge=2"], "0 or 1"),
         (&["rollout.clusterApi.maxSurge=0", "rollout.to.controlPlanes=1"], "rollout.to.controlPlanes: `maxSurge: 0`"),
-        (&["rollout.clusterApi.version=1.8.4"], "cluster.version: Cluster API 1.8 manages Kubernetes up to 1.31"),
+        (&["rollout.clusterApi.version=1.8.4"], "cluster.version: Cluster API 1.8.4 manages Kubernetes up to 1.31"),
         (&["rollout.clusterApi.version=1.7.0"], "use 1.8.2 or a later"),
         (&["rollout.to.preKubeadmCommands=['echo {{ x }}']"], "for a template"),
         (&["rollout.clusterApi.source=nowhere"], "nowhere: not a checkout of Cluster API: go.mod"),

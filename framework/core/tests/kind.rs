@@ -75,7 +75,8 @@ fn what_cannot_be_kept_is_refused_by_name() {
         |step| format!("kubeadmConfigPatchesJSON6902: [{{kind: ClusterConfiguration, patch: '[{step}]'}}]");
     for (config, cause) in [
         ("networking: {ipFamily: dual}", "networking.ipFamily cannot be kept"),
-        ("networking: {kubeProxyMode: none}", "networking.kubeProxyMode cannot be kept"),
+        ("networking: {kubeProxyMode: ipvs}", "networking.kubeProxyMode cannot be kept"),
+        ("networking: {kubeProxyMode: none}", "Services need something in its place"),
         ("networking: {podSubnet: 10.1.0.0/24}", "/21 or wider"),
         ("networking: {dnsSearch: []}", "networking.dnsSearch"),
         ("networking: {disableDefaultCNI: true}", "leaves no pod network"),

@@ -81,10 +81,7 @@ fn an_upgrade_in_place_takes_each_minor_in_turn_and_keeps_its_machines() {
     let scenario =
         plain_with(&[driver, "cluster.version=1.31.4", "rollout.via=[1.32.3, 1.33.4]", "rollout.to.etcd=3.6.17"]);
     let stops: Vec<_> = scenario.waypoints().into_iter().map(|spec| spec.machine.release).collect();
-    assert_eq!(
-        Vec::from_iter(stops.iter().map(|stop| (stop.kubernetes.minor, stop.etcd.unwrap().minor))),
-        [(32, 5), (33, 5)]
-    );
+    assert_eq!(Vec::from_iter(stops.iter().map(|stop| (stop.kubernetes.minor, stop.etcd))), [(32, None), (33, None)]);
     assert!(stops.iter().all(|stop| scenario.releases().contains(stop)));
     for (change, cause) in [
         ("rollout.via=[1.35.0]", "not a step up of at most one minor"),
@@ -105,7 +102,7 @@ fn a_field_of_another_driver_or_source_is_refused() {
     assert_refused(&["rollout.driver=exec"], "give your tool");
     assert_refused(&["rollout.command=[./up.sh]"], "goes with `driver: exec`");
     assert_refused(&["rollout.via=[1.34.0]"], "goes with `driver: kubeadm-upgrade`");
-    assert_refused(&["cluster.etcd=3.4.9"], "use 3.5 or 3.6");
+    assert_refused(&["cluster.etcd=3.4.9"], "use 3.5 or a later");
     assert_refused(&["cluster.etcd=3.6.1", "rollout.to.etcd=3.5.16"], "cannot go back");
     assert_refused(&["cluster.binaries=bin"], "holds the old version");
     assert_refused(&["rollout.to.binaries=bin", "rollout.to.nodeImage=mine"], "not both");

@@ -59,6 +59,18 @@ fn a_manifest_is_kept_and_each_override_is_listed() {
     );
 }
 
+#[test]
+fn a_kube_vip_pod_is_left_out_with_a_word() {
+    let mut scenario = load("{controlPlane: t, variables: {GREETING: hi}}", "{version: 1.31.5}");
+    let spec = &mut scenario.rollout.cluster_api.manifest.as_mut().unwrap().spec;
+    spec["kubeadmConfigSpec"]["files"] =
+        json!([{"path": "/etc/kubernetes/manifests/kube-vip.yaml"}, {"path": "/etc/mine"}]);
+    let control_plane = ControlPlane::new(&scenario);
+    let object = control_plane.object(&scenario.initial(), None);
+    assert_eq!(object["spec"]["kubeadmConfigSpec"]["files"], json!([{"path": "/etc/mine"}]));
+    assert!(control_plane.overrides.iter().any(|change| change.contains("kube-vip.yaml] is left out")));
+}
+
 fn cloud_config(body: &str) -> anyhow::Result<CloudConfig> {
     CloudConfig::read(&format!("## template: jinja\n#cloud-config\n{body}"), "cp4", [10, 0, 0, 1].into())
 }

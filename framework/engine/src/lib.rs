@@ -13,7 +13,9 @@ mod runs;
 mod tls;
 pub mod wait;
 
-pub use docker::{Archive, Container, ContainerSpec, Engine, Lines, SystemInfo, check_inotify, is_engine_failure, is_this_host};
+pub use docker::{
+    Archive, Container, ContainerSpec, Engine, Lines, SystemInfo, check_inotify, is_engine_failure, is_this_host,
+};
 pub use run::{Run, selector};
 pub use runs::Runs;
 pub use tls::choose_cryptography;

@@ -70,8 +70,6 @@ impl Builder<'_> {
         self.debian("programs", "trixie", "extract", |folder| pick(folder, &layers)).await
     }
 
-    
-
     /// Rollcage's own scripts, units and settings, from `fixtures/images/root`.
     pub async fn overlay(&self) -> Result<Layer> {
         let root = self.fixtures.get_dir("images/root").context("the image recipes are missing")?;

@@ -134,7 +134,8 @@ impl Timeline {
     /// One that is made throughout stays as it is until its next record. A single try is a band of its own.
     fn follow_check(&mut self, index: usize, moment: Moment, start: Millis, error: &Option<String>) {
         let Some(title) = self.scenario.checks.get(index).map(|check| check.name.to_string()) else { return };
-        let (look, text) = error.as_ref().map_or(("working", "passes".into()), |error| ("broken", format!("fails: {error}")));
+        let (look, text) =
+            error.as_ref().map_or(("working", "passes".into()), |error| ("broken", format!("fails: {error}")));
         let bands = &mut self.lanes.entry(Place::Check(index)).or_insert(Lane::new(&title)).bands;
         let from = start.max(self.from);
         bands.last_mut().into_iter().for_each(|last| _ = last.to.get_or_insert(from.max(last.from)));

@@ -120,12 +120,9 @@ mod tests {
     fn each_lack_is_named_with_its_fix() {
         let info = |fields| serde_json::from_value::<SystemInfo>(fields).unwrap();
         let small = info(serde_json::json!({"NCPU": 1, "MemTotal": GIB, "MemoryLimit": false, "CPUSet": true}));
-        for (outcome, fix) in [
-            (cores(&small), "give it 2"),
-            (memory(&small), "give it 4 GiB"),
-            (cgroups(&small), "controllers memory;"),
-            
-        ] {
+        for (outcome, fix) in
+            [(cores(&small), "give it 2"), (memory(&small), "give it 4 GiB"), (cgroups(&small), "controllers memory;")]
+        {
             assert!(outcome.unwrap_err().to_string().contains(fix), "{fix}");
         }
     }

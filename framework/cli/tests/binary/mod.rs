@@ -68,6 +68,7 @@ impl Folder {
     pub fn without_engine(&self, arguments: &[&str]) -> Command {
         let mut command = self.on_engine(arguments);
         command.env("ROLLCAGE_CACHE", self.path(".cache")).env_remove("ARTIFACTS");
+        command.env("ROLLCAGE_KUBERNETES_SOURCE", "go");
         command.env("DOCKER_HOST", format!("unix://{}", self.path("no-engine").display()));
         command
     }

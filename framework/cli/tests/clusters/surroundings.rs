@@ -68,7 +68,10 @@ async fn an_engine_that_goes_away_is_a_failure_of_the_environment() {
     let forwarding = tokio::spawn(async move {
         let mut connections = JoinSet::new();
         while let Ok((mut client, _)) = socket.accept().await {
-            let mut engine = UnixStream::connect(Engine::connect().await.unwrap().host().strip_prefix("unix://").unwrap()).await.unwrap();
+            let mut engine =
+                UnixStream::connect(Engine::connect().await.unwrap().host().strip_prefix("unix://").unwrap())
+                    .await
+                    .unwrap();
             connections.spawn(async move { tokio::io::copy_bidirectional(&mut client, &mut engine).await });
         }
     });

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, anyhow};
 use rollcage_core::scenario::MachineSpec;
 use rollcage_engine::{Container, ContainerSpec};
-use rollcage_images::REGISTRY_HOST;
+use rollcage_images::{ImageSet, REGISTRY_HOST};
 use serde_json::{Value, json};
 
 use super::config::{API_VERSION, PATCHES};
 use super::settings::{apply_kubelet_config, apply_spec};
 use super::v1beta3;
-use crate::machines::MachineService;
+use crate::network::Network;
 
 const CONFIG: &str = "/etc/rollcage/reference.yaml";
 /// The last phase fails where it would start the kubelet, once it has written its files.
@@ -26,13 +26,10 @@ pub struct Reference {
 impl Reference {
     pub const NAME: &str = "reference";
 
-    pub async fn start(service: &MachineService, spec: &MachineSpec) -> Result<Self> {
-        let image = service
-            .images
-            .bootable(&service.network.engine, &service.network.run, &spec.release)
-            .await?
-            .map_err(|cause| anyhow!(cause))?;
-        let (address, command) = (service.network.subnet.reference(), ["sleep", "infinity"].map(String::from).into());
+    pub async fn start(network: &Network, images: &ImageSet, spec: &MachineSpec) -> Result<Self> {
+        let image =
+            images.bootable(&network.engine, &network.run, &spec.release).await?.map_err(|cause| anyhow!(cause))?;
+        let (address, command) = (network.subnet.reference(), ["sleep", "infinity"].map(String::from).into());
         let spec = ContainerSpec {
             name: Self::NAME.into(),
             image,
@@ -41,7 +38,7 @@ impl Reference {
             volumes: Vec::new(),
             host: Default::default(),
         };
-        Ok(Self { container: service.network.engine.start(&service.network.run, spec).await?, address })
+        Ok(Self { container: network.engine.start(&network.run, spec).await?, address })
     }
 
     /// Has kubeadm write the static pod manifests and the kubelet's files to their usual places.

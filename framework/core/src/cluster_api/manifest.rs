@@ -54,6 +54,7 @@ impl Manifest {
         }
         let mut causes = BTreeSet::from_iter(unfilled.causes_in(&kept.to_string()));
         check_templates(&kept, &mut causes);
+        causes.extend(misshapen_flags(&kept, api));
         if !causes.is_empty() {
             return Err(Vec::from_iter(causes).join("; "));
         }
@@ -108,6 +109,25 @@ fn refuse_what_machines_cannot_do(config: &Value) -> Result<(), String> {
         (config["clusterConfiguration"]["etcd"]["external"].is_object(), "clusterConfiguration.etcd: it must be local"),
     ];
     refusals.iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, cause)| Err(format!("kubeadmConfigSpec.{cause}")))
+}
+
+fn misshapen_flags(config: &Value, api: ApiVersion) -> impl Iterator<Item = String> {
+    const PATHS: [&str; 6] = [
+        "clusterConfiguration.apiServer.extraArgs",
+        "clusterConfiguration.controllerManager.extraArgs",
+        "clusterConfiguration.scheduler.extraArgs",
+        "clusterConfiguration.etcd.local.extraArgs",
+        "initConfiguration.nodeRegistration.kubeletExtraArgs",
+        "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+    ];
+    PATHS.into_iter().filter_map(move |path| {
+        let flags = path.split('.').fold(config, |value, field| &value[field]);
+        let (fits, shape) = match api {
+            ApiVersion::V1beta1 => (flags.is_object(), "a map"),
+            ApiVersion::V1beta2 => (flags.is_array(), "a list of names and values"),
+        };
+        (!fits && !flags.is_null()).then(|| format!("kubeadmConfigSpec.{path}: in {api} this is {shape}"))
+    })
 }
 
 fn check_templates(value: &Value, causes: &mut BTreeSet<String>) {

@@ -25,6 +25,9 @@ pub struct Header {
     /// Wall-clock time at 0 on the run's clock, in RFC 3339.
     pub started_at: String,
     pub scenario: Scenario,
+    /// As format 1 wrote it, which is what its campaign's digest is of.
+    #[serde(skip)]
+    pub scenario_as_written: Option<serde_json::Value>,
     /// A check whose probe is not listed is skipped, so that a new probe changes no old verdict.
     pub probes: BTreeSet<ProbeKind>,
     pub goal: Goal,
@@ -93,6 +96,7 @@ impl Header {
             rollcage,
             started_at,
             scenario,
+            scenario_as_written: None,
             probes,
             goal,
             repetition: None,

@@ -50,7 +50,8 @@ impl FromFormat1 {
         let mut scenario = Scenario::deserialize(&header["scenario"])?;
         scenario.cluster.etcd.get_or_insert(ETCD);
         (header["probes"], header["goal"]) = (json!([]), json!(Goal::of(&scenario)));
-        Ok((Self { scenario, was_crowded: false }, serde_json::from_value(header)?))
+        let scenario_as_written = Some(header["scenario"].clone());
+        Ok((Self { scenario, was_crowded: false }, Header { scenario_as_written, ..serde_json::from_value(header)? }))
     }
 
     pub fn record(&mut self, line: &[u8]) -> serde_json::Result<Record> {

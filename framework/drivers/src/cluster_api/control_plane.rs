@@ -98,6 +98,8 @@ fn fit_to_machines(editor: &mut SpecEditor) {
     {
         editor.remove(&format!("{CONFIGURATION}.{field}"), "the run has its own");
     }
+    let is_vip_agent = |path: &str| path.starts_with("/etc/kubernetes/manifests/") && path.contains("kube-vip");
+    editor.remove_files(is_vip_agent, "the VIP is the run's; `cluster.endpointManifest` takes an agent of your own");
     editor.remove(&format!("{CONFIGURATION}.dns"), "CoreDNS is the one that the first kubeadm picks");
     editor.remove(&format!("{CONFIGURATION}.etcd.local.dataDir"), "`cluster.etcdStorage` decides");
     editor.remove(&format!("{}.discovery", STAGES[1]), "the run has its own");

@@ -1,6 +1,6 @@
 //! Edits a control plane's spec by dotted path, and notes each value of the user's that is lost.
 
-use rollcage_cluster::objects::items;
+use rollcage_cluster::objects::{items, text};
 use rollcage_core::cluster_api::ApiVersion;
 use serde_json::{Value, json};
 
@@ -46,6 +46,17 @@ impl SpecEditor {
         let before = self.get(path).clone();
         self.note(path, &before, &Value::Null, reason);
         prune(&mut self.spec, path);
+    }
+
+    pub fn remove_files(&mut self, is_unwanted: impl Fn(&str) -> bool, reason: &str) {
+        const FILES: &str = "kubeadmConfigSpec.files";
+        let files = items(self.get(FILES)).iter().cloned();
+        let (unwanted, kept): (Vec<_>, Vec<_>) = files.partition(|file| is_unwanted(text(&file["path"])));
+        for file in unwanted {
+            self.note(&format!("{FILES}[{}]", text(&file["path"])), &file, &Value::Null, reason);
+        }
+        prune(&mut self.spec, FILES);
+        self.extend(FILES, kept);
     }
 
     pub fn extend(&mut self, path: &str, more: impl IntoIterator<Item = Value>) {

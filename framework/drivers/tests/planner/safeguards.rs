@@ -35,6 +35,7 @@ fn one_machine_is_replaced_in_this_order() {
         "destroy cp1",
         "delete the Node cp1 and its pods",
         "update kube-proxy",
+        "update CoreDNS",
     ];
     assert_eq!(model.steps, steps);
 }

@@ -1,9 +1,9 @@
 //! Engines that cannot run machines, which are better refused than left to fail in their own ways.
 
 use anyhow::Context;
-use std::path::Path;
 use anyhow::{Result, ensure};
 use bollard::models::SystemInfo;
+use std::path::Path;
 
 use super::Engine;
 

@@ -28,7 +28,8 @@ impl Engine {
         // Given no tag, the engine would pull every tag.
         let has_tag = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
         let from_image = Some(if has_tag { name.into() } else { format!("{name}:latest") });
-        let progress = self.docker.create_image(Some(CreateImageOptions { from_image, ..Default::default() }), None, None);
+        let progress =
+            self.docker.create_image(Some(CreateImageOptions { from_image, ..Default::default() }), None, None);
         Ok(progress.try_for_each(async |_| Ok(())).await?)
     }
 

@@ -66,7 +66,12 @@ impl Engine {
         let docker = within(Duration::from_secs(10), connect)
             .await
             .with_context(|| format!("no Docker engine answers at {host}"))?;
-        Ok(Self { host, docker: docker.with_timeout(Duration::from_secs(600)), creations: TaskTracker::new(), relay: None })
+        Ok(Self {
+            host,
+            docker: docker.with_timeout(Duration::from_secs(600)),
+            creations: TaskTracker::new(),
+            relay: None,
+        })
     }
 
     pub async fn ping(&self) -> Result<()> {

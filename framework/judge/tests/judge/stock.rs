@@ -149,7 +149,7 @@ fn a_patch_that_the_goal_adds_must_be_applied() {
         })
     };
     assert_completed(&patched("#2"));
-    assert_broken(&patched("#1"), Preserved, "a kubeadm patch was not applied");
+    assert_broken(&patched("#1"), Preserved, "a kubeadm patch or a setting of `to` was not applied");
 }
 
 #[test]

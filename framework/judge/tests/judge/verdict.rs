@@ -1,5 +1,5 @@
 use rollcage_core::history::{Claim, Ending, Fact, FaultChange, Header};
-use rollcage_core::scenario::Invariant::{Availability, Recovery};
+use rollcage_core::scenario::Invariant::{Availability, Checks, Recovery};
 use rollcage_judge::{CheckState, Outcome, Status, Verdict};
 
 use crate::script::*;
@@ -16,11 +16,14 @@ fn assert_failed(verdict: &Verdict, summary: &str) {
 }
 
 #[test]
-fn a_sound_rollout_completes_and_skips_only_recovery() {
+fn a_sound_rollout_completes_and_skips_only_what_does_not_apply() {
     let verdict = Script::new(&[]).complete();
     assert_completed(&verdict);
     for check in verdict.checks {
-        assert_eq!(check.state, if check.invariant == Recovery { CheckState::Skipped } else { CheckState::Held });
+        assert_eq!(
+            check.state,
+            if [Recovery, Checks].contains(&check.invariant) { CheckState::Skipped } else { CheckState::Held }
+        );
     }
 }
 

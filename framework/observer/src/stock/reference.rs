@@ -20,7 +20,7 @@ pub struct Expected {
 
 impl Expected {
     pub async fn of(service: &MachineService, spec: &MachineSpec, digests: &Digests) -> Result<Self> {
-        let reference = Reference::start(service, spec).await?;
+        let reference = Reference::start(&service.network, &service.images, spec).await?;
         let written = async |spec: &MachineSpec| {
             reference.write(spec).await?;
             settings::of_files(&reference.container, Reference::NAME, reference.address, digests).await

@@ -68,19 +68,20 @@ impl Planned {
 
 impl Planned {
     /// For a history with no campaign's ID. Its header lacks the scenario's files and secrets, which the digest covers.
-    fn may_be(&self, scenario: &Scenario) -> bool {
-        let written = serde_json::json!(scenario);
+    fn may_be(&self, header: &Header) -> bool {
+        let scenario = &header.scenario;
+        let written = header.scenario_as_written.clone().unwrap_or_else(|| serde_json::json!(scenario));
         let names_files = rollcage_core::scenario::FILE_FIELDS.iter().any(|field| written.pointer(field).is_some());
         let is_partial = names_files
             || scenario.cluster.provider == rollcage_core::scenario::Provider::Kind
             || scenario.command_words().any(|word| word.starts_with("../../fixtures/"))
             || written.to_string().contains("[redacted");
-        is_partial || self.digest == digest(scenario)
+        is_partial || self.digest == digest(written, scenario)
     }
 }
 
-fn digest(scenario: &Scenario) -> String {
-    let inputs = serde_json::json!([scenario, scenario.attachments, scenario.cluster.kind]);
+fn digest(written: impl Serialize, scenario: &Scenario) -> String {
+    let inputs = serde_json::json!([written, scenario.attachments, scenario.cluster.kind]);
     format!("{:.16x}", Sha256::digest(format!("{inputs} {:?}", scenario.rollout.cluster_api.manifest)))
 }
 
@@ -97,7 +98,7 @@ impl Campaign {
         let lengths: Vec<_> = runs.iter().map(|(scenario, _)| shards::length_of(scenario, durations)).collect();
         let planned = |((scenario, repetition), shard): ((&Scenario, _), _)| {
             let (name, cell) = (scenario.name.to_string(), scenario.cell.clone());
-            Planned { name, repetition, cell, shard, digest: digest(scenario) }
+            Planned { name, repetition, cell, shard, digest: digest(scenario, scenario) }
         };
         let runs = runs.into_iter().zip(shards::deal(&lengths, shard.count)).map(planned).collect();
         let files =
@@ -116,7 +117,7 @@ impl Campaign {
         let scenario = &header.scenario;
         let is_own = self.planned(folder).is_some_and(|planned| {
             let is_named = label(&scenario.name, header.repetition) == folder;
-            is_named && if header.campaign.is_some() { header.campaign == self.id } else { planned.may_be(scenario) }
+            is_named && if header.campaign.is_some() { header.campaign == self.id } else { planned.may_be(header) }
         });
         (!is_own).then(|| format!("the history in {folder} is not of the run that {CAMPAIGN} planned"))
     }

@@ -2,11 +2,14 @@
 
 use super::Review;
 use crate::cluster_api::{ApiVersion, OLDEST_RELEASE};
+use crate::release::Version;
 use crate::scenario::*;
 use crate::time::Period;
 
 /// Cluster API 1.8 manages Kubernetes up to 1.31, and each later minor one more.
 const KUBERNETES_LEAD: u16 = 23;
+/// From these patch releases on, a series manages one minor more.
+const EXTENDED: [Version; 2] = [Version::new(1, 12, 8), Version::new(1, 13, 6)];
 /// The least that a MachineHealthCheck accepts.
 const SHORTEST_STARTUP: Period = Period::from_secs(30);
 
@@ -46,8 +49,11 @@ impl Review<'_> {
         let too_few = |spec: &ClusterSpec| surge == Some(0) && spec.control_planes < 3;
         first("controlPlanes", "`maxSurge: 0` needs at least 3", &too_few);
         let release = rollout.cluster_api.release();
-        let newest = release.minor.saturating_add(KUBERNETES_LEAD);
-        let rule = format!("Cluster API 1.{} manages Kubernetes up to 1.{newest}", release.minor);
+        // A checkout does not say which patch it is.
+        let is_late = |from: &Version| release >= *from || rollout.cluster_api.series.is_some();
+        let is_extended = EXTENDED.iter().any(|from| from.minor == release.minor && is_late(from));
+        let newest = release.minor.saturating_add(KUBERNETES_LEAD + u16::from(is_extended));
+        let rule = format!("Cluster API {release} manages Kubernetes up to 1.{newest}");
         first("version", &rule, &|spec| spec.machine.release.kubernetes.minor > newest);
         let rule = "cloud-init would take `{{` and `{%` for a template";
         let is_template = |text: &str| text.contains("{{") || text.contains("{%");
