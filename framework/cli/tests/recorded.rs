@@ -26,6 +26,10 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("kube-proxy-still-rolling", Completed, &[]),
     // A new voter takes 7 s to open its client port, while writes go on.
     ("slow-to-serve", Completed, &[]),
+    ("external-etcd", Completed, &[]),
+    ("own-config", Completed, &[]),
+    ("reset-and-rejoin", Completed, &[]),
+    ("own-faults", HaltedSafely, &[]),
     ("capi-image-pull", HaltedSafely, &[]),
     ("demo", HaltedSafely, &[]),
     // Its correction deletes the disruption budget.
@@ -56,6 +60,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("statefulset-restart", Unsafe, &[Preserved]),
     // Its fault only writes a file. The restore that this sets off is no fault's doing.
     ("restored-snapshot", Unsafe, &[Durability, Availability]),
+    ("certificate-renewal", Unsafe, &[Preserved]),
+    ("key-rotation", Unsafe, &[Preserved, Checks]),
     ("greedy-vip", Unsafe, &[OneVip]),
     ("early-kube-proxy", Unsafe, &[Skew]),
     ("undrained", Unsafe, &[Membership, Endpoints, Preserved]),
