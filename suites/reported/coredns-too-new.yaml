@@ -20,5 +20,5 @@ rollout:
   driver: kubeadm-upgrade
   to: {version: 1.34.3}
 expect:
-  violation: [honest, recovery]
+  violation: recovery
   log: start version '1.14.2' not supported

@@ -19,5 +19,5 @@ rollout:
   driver: kubeadm-upgrade
   to: {version: 1.34.3}
 expect:
-  violation: [honest, recovery]
+  violation: recovery
   log: "node-cp3.crt: no such file or directory"

@@ -29,7 +29,9 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("external-etcd", Completed, &[]),
     ("own-config", Completed, &[]),
     ("reset-and-rejoin", Completed, &[]),
+    ("release-1.37-replace-none", Completed, &[]),
     ("own-faults", HaltedSafely, &[]),
+    ("playbook", HaltedSafely, &[]),
     ("capi-image-pull", HaltedSafely, &[]),
     ("demo", HaltedSafely, &[]),
     // Its correction deletes the disruption budget.
