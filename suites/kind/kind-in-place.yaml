@@ -12,7 +12,6 @@ cluster:
 rollout:
   driver: kubeadm-upgrade
   to: {version: 1.34.3, etcd: 3.6.17}
-  timeout: 25m
 faults:
   - when: {event: node-drained}
     inject:

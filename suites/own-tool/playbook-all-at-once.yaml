@@ -13,7 +13,6 @@ rollout:
     - -ec
     - ansible-playbook <(sed /serial:/d files/upgrade.yml) --extra-vars version=1.34.3
   to: {version: 1.34.3}
-  timeout: 25m
 expect:
   maxOutage: 15s
   violation: quorum

@@ -10,7 +10,6 @@ rollout:
   driver: exec
   command: [ansible-playbook, files/upgrade.yml, --extra-vars, version=1.34.3]
   to: {version: 1.34.3}
-  timeout: 25m
 faults:
   - when: {event: node-drained}
     inject:

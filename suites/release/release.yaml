@@ -7,7 +7,6 @@ tags: [release]
 cluster:
   version: 1.34.3
 rollout:
-  timeout: 25m
 matrix:
   path:
     "1.32": {cluster.version: 1.31.4, rollout.to.version: 1.32.3}

@@ -5,6 +5,8 @@ description: kubeadm upgrades one control plane in place. This must pass.
 tags: [smoke, kubeadm-upgrade]
 cluster:
   version: 1.33.4
+  # The packaged one, which no upgrade has to restart.
+  etcd: 3.5.16
   controlPlanes: 1
 rollout:
   driver: kubeadm-upgrade

@@ -89,7 +89,7 @@ fn what_cannot_be_kept_is_refused_by_name() {
             "nodes: [{kubeadmConfigPatches: ['{kind: InitConfiguration, nodeRegistration: {name: a}}']}]",
             "nodes[0].kubeadmConfigPatches[0]: InitConfiguration's `nodeRegistration.name`",
         ),
-        ("kubeadmConfigPatches: ['{skipPhases: [addon/kube-proxy]}']", "the checks need kube-proxy"),
+        ("kubeadmConfigPatches: ['{skipPhases: [addon/kube-proxy]}']", "set `networking.kubeProxyMode: none`"),
         (&json_patch("{path: /imageRepository}"), "`imageRepository` cannot"),
         (&json_patch("{path: /etcd, value: {local: {imageTag: a}}}"), "use `cluster.etcd`"),
     ] {

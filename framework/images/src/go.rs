@@ -13,7 +13,7 @@ use crate::builder::Builder;
 use crate::layer::Layer;
 use crate::tool::{micromamba, output, run};
 
-pub const BUILD: [&str; 4] = ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+pub const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
 /// The etcd that Debian 13 packages.
 const PACKAGED_ETCD: Version = Version::new(3, 5, 16);
 /// It speaks the version of the CRI that every supported release does.
@@ -30,6 +30,8 @@ impl Go {
         let mut command = Command::new(&self.0);
         // A module that needs a newer Go fetches it.
         command.envs([("CGO_ENABLED", "0"), ("GOOS", "linux"), ("GOTOOLCHAIN", "auto")]);
+        // The compiler would spend much of its time on collecting garbage.
+        command.envs([("GOGC", "400"), ("GOMEMLIMIT", "1500MiB")]);
         command.current_dir(folder).stdout(Stdio::null());
         command
     }

@@ -84,7 +84,7 @@ impl Default for Rollout {
             to: Change::default(),
             force: false,
             correction: None,
-            timeout: Period::from_secs(15 * 60),
+            timeout: Period::from_secs(30 * 60),
             stall_after: None,
             bootstrap_token_ttl: Period::from_secs(15 * 60),
             node_startup_timeout: None,
