@@ -6,7 +6,6 @@ description: Each upgrade path, by each built-in driver and on kind, with no fau
 tags: [release]
 cluster:
   version: 1.34.3
-rollout:
 matrix:
   path:
     "1.32": {cluster.version: 1.31.4, rollout.to.version: 1.32.3}
