@@ -5,7 +5,6 @@ description: A script restarts the kubelet, and leaves a temporary grant of clus
 tags: [smoke, exec, unsafe]
 cluster:
   version: 1.33.4
-  # The packaged one, which no upgrade has to restart.
   etcd: 3.5.16
   controlPlanes: 1
 rollout:
