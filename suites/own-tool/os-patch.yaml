@@ -25,5 +25,7 @@ checks:
     command: [ssh, cp1, test -e /etc/patched -a ! -e /run/reboot-required]
     at: end
 expect:
+  # The only machine reboots, with every pod on it.
   maxOutage: 2m
+  maxServiceOutage: 2m
   maxDnsOutage: 2m
