@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # Part of ./dev: installs the tools that are missing, and says so first.
 
-KIND=0.33.0
 MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/latest/download
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -85,23 +84,6 @@ install_micromamba() {
   echo "${sum:0:64}  $bin/micromamba.part" | sha256sum --check --quiet || die "micromamba does not match its checksum"
   chmod +x "$bin/micromamba.part"
   mv "$bin/micromamba.part" "$bin/micromamba"
-}
-
-# setup_for BINARY ARGS…: installs what only some scenarios need.
-setup_for() {
-  local plan
-  plan=$("$1" run --dry-run "${@:2}" 2>/dev/null) || return 0
-  if grep -q '^  note  *kind makes the cluster' <<<"$plan"; then
-    [[ $("$ROLLCAGE_CACHE/kind/bin/kind" --version 2>/dev/null) = *" $KIND" ]] || install_kind
-    has docker || install_conda docker docker-cli "for kind to call"
-  fi
-}
-
-install_kind() {
-  setup_go "to build kind"
-  say "Building kind $KIND into $ROLLCAGE_CACHE/kind, to make clusters"
-  rm -f "$ROLLCAGE_CACHE/kind/bin/kind"
-  GOBIN=$ROLLCAGE_CACHE/kind/bin GOTOOLCHAIN=auto go install "sigs.k8s.io/kind@v$KIND" || die "cannot build kind"
 }
 
 # install_conda FOLDER PACKAGE PURPOSE

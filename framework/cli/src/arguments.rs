@@ -32,10 +32,20 @@ pub struct Filters {
 
 impl Filters {
     pub fn select(&self, paths: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
+        self.load(paths, false)
+    }
+
+    /// For a command that runs none of them.
+    pub fn read(&self, paths: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
+        self.load(paths, true)
+    }
+
+    fn load(&self, paths: &[PathBuf], are_only_read: bool) -> Result<Vec<Selected>, Failure> {
         let filters = rollcage_runner::Filters {
             overrides: self.overrides.clone(),
             tags: self.tags.clone(),
             only: self.only.clone(),
+            are_only_read,
         };
         rollcage_runner::select(paths, &filters, &BUILT_IN, note)
     }

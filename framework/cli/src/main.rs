@@ -81,7 +81,7 @@ fn main() -> ExitCode {
 async fn dispatch(command: Command) -> exit::Outcome {
     match command {
         Command::Run(arguments) => run::run(arguments).await,
-        Command::Validate(arguments) => validate::run(&arguments),
+        Command::Validate(arguments) => validate::run(&arguments).await,
         Command::Init(arguments) => init::run(&arguments),
         Command::Schema => describe::schema(),
         Command::Completions { shell } => describe::completions(shell, Arguments::command()),

@@ -20,7 +20,7 @@ use rollcage_drivers::cluster_api::surroundings::{object, reference};
 use rollcage_engine::wait::until;
 use rollcage_engine::{Engine, Runs};
 use rollcage_images::registry::Registry;
-use rollcage_images::{Cache, ImageSet, ManagerSource, Needs};
+use rollcage_images::{Cache, ImageSet, ManagerNeeds, ManagerSource, Needs};
 use rollcage_recorder::Recorder;
 use serde_json::{Value, json};
 
@@ -36,7 +36,8 @@ runcmd: [/run/greet >/tmp/greeting]
 async fn start(folder: &std::path::Path) -> (Arc<MachineService>, Arc<Management>) {
     let scenario = scenario::load("s", include_str!("../../../suites/cluster-api/capi-short.yaml"), &[]).unwrap();
     let release = scenario.initial().machine.release;
-    let managers = Some((ManagerSource::Release(DEFAULT_RELEASE), release.kubernetes));
+    let sources = vec![ManagerSource::Release(DEFAULT_RELEASE)];
+    let managers = Some(ManagerNeeds { sources, bare_server: Some(release.kubernetes), run_as_pods: false });
     let needs = Needs { releases: vec![release], managers, ..Needs::default() };
     let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
     let header = Header::new(scenario, String::new());
@@ -44,12 +45,11 @@ async fn start(folder: &std::path::Path) -> (Arc<MachineService>, Arc<Management
     let (engine, run) = (Engine::connect().await.unwrap(), Runs::open(folder).unwrap().begin().unwrap());
     let scenario = &header.scenario;
     images.load(&engine).await.unwrap();
-    let network = Network::create(engine, run.into(), &scenario.cluster, &images, &recorder).await.unwrap();
+    let network = Network::create(engine, run.into(), scenario, &images, &recorder).await.unwrap();
     Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await.unwrap();
-    let management = Management::start(&network, images.managers().unwrap(), scenario.rollout.bootstrap_token_ttl);
-    let management = Arc::new(management.await.unwrap());
     let machines = MachineService::start(network, images.into(), scenario, &FIXTURES, None, recorder, folder.into());
-    (machines.await.unwrap(), management)
+    let machines = machines.await.unwrap();
+    (machines.clone(), Arc::new(Management::start(machines, scenario, &FIXTURES).await.unwrap()))
 }
 
 struct Objects<'a>(&'a Management);
@@ -93,7 +93,7 @@ impl Objects<'_> {
 
 async fn check_contract(machines: Arc<MachineService>, management: Arc<Management>) {
     let objects = Objects(&management);
-    objects.0.install(provider::definitions(VERSION), VERSION).await.unwrap();
+    objects.0.install(&provider::definitions(VERSION)).await.unwrap();
     tokio::spawn(provider::run(machines.clone(), management.clone(), CloudInit::Stop, Default::default()));
     objects.create(Kind::RollcageCluster, CLUSTER, json!({})).await;
     let infrastructure = reference(VERSION, Kind::RollcageCluster, CLUSTER);

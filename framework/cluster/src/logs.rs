@@ -75,6 +75,11 @@ pub(crate) async fn save_container_logs(container: &Container, folder: &Path) {
     save_folders(container, &[OWN_LOGS], folder, Vec::new()).await;
 }
 
+/// The same for a node that is no machine of the cluster.
+pub(crate) async fn save_pod_logs(container: &Container, folder: &Path) {
+    save_folders(container, &["/var/log/pods"], folder, Vec::new()).await;
+}
+
 async fn save_folders(container: &Container, sources: &[&str], folder: &Path, mut outcomes: Vec<Result<()>>) {
     for source in sources {
         let (archive, folder) = (SyncIoBridge::new(container.download(source)), folder.to_owned());

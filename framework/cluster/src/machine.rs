@@ -63,6 +63,26 @@ pub(crate) struct Template {
 }
 
 impl Machine {
+    /// One that has yet to boot.
+    pub(crate) fn new(name: String, address: Ipv4Addr, container: Container, spec: MachineSpec) -> Self {
+        Self {
+            node: name.clone(),
+            name,
+            address,
+            container,
+            is_new: false,
+            created: Instant::now(),
+            has_booted: false,
+            bootstrap: BootstrapState::NotStarted,
+            withdrawn: !spec.programs.has(Program::ApiServer),
+            reboots: 0,
+            template: Template::default(),
+            spec,
+            tags: BTreeMap::new(),
+            inspection: Arc::default(),
+        }
+    }
+
     pub fn has(&self, program: Program) -> bool {
         self.spec.programs.has(program)
     }

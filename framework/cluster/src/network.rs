@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::ClusterConfig;
+use rollcage_core::scenario::Scenario;
 use rollcage_engine::{Engine, Run};
 use rollcage_images::ImageSet;
 use rollcage_recorder::Recorder;
@@ -23,11 +23,11 @@ impl Network {
     pub async fn create(
         engine: Engine,
         run: Arc<Run>,
-        cluster: &ClusterConfig,
+        scenario: &Scenario,
         images: &ImageSet,
         recorder: &Recorder,
     ) -> Result<Self> {
-        let pool = Vec::from_iter(Subnet::pool_for(cluster));
+        let pool = Vec::from_iter(Subnet::pool_for(scenario));
         let ranges = Vec::from_iter(pool.iter().map(|subnet| subnet.range()));
         let taken = engine.create_network(&run, &ranges, pool.iter().all(|subnet| subnet.is_internal())).await?;
         let subnet = pool.into_iter().find(|subnet| Some(subnet.range()) == taken).with_context(|| {

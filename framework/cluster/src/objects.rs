@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use rollcage_core::cluster_api::items;
+
 /// Where Rollcage keeps its own objects in a cluster.
 pub const NAMESPACE: &str = "rollcage";
 
@@ -168,9 +170,4 @@ pub async fn merge(client: &kube::Client, path: &str, patch: Value) -> anyhow::R
 /// Empty if the field is absent.
 pub fn text(field: &Value) -> &str {
     field.as_str().unwrap_or_default()
-}
-
-/// Empty if the field is absent.
-pub fn items(field: &Value) -> &[Value] {
-    field.as_array().map_or(&[], Vec::as_slice)
 }

@@ -25,7 +25,9 @@ pub(crate) fn manifest<'a>(fixtures: &Dir<'a>, name: &str) -> Result<&'a str> {
 ///
 /// Only under Cluster API, where a drain that finds any pod takes 20 s more.
 fn affinity(scenario: &Scenario) -> Value {
-    let first: Vec<_> = (1..=scenario.cluster.control_planes).map(|number| format!("cp{number}")).collect();
+    let pools = [("cp", scenario.cluster.control_planes), ("w", scenario.cluster.workers)];
+    let first =
+        Vec::from_iter(pools.iter().flat_map(|(pool, size)| (1..=*size).map(move |number| format!("{pool}{number}"))));
     let elsewhere = json!([{"key": "kubernetes.io/hostname", "operator": "NotIn", "values": first}]);
     let wishes = json!([{"weight": 100, "preference": {"matchExpressions": elsewhere}}]);
     match scenario.rollout.driver.profile().has_managers {

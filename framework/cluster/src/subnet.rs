@@ -6,7 +6,7 @@
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-use rollcage_core::scenario::ClusterConfig;
+use rollcage_core::scenario::Scenario;
 
 pub const API_PORT: u16 = 6443;
 
@@ -36,12 +36,14 @@ impl Subnet {
     }
 
     /// The subnets that leave the cluster's own ranges free.
-    pub fn pool_for(cluster: &ClusterConfig) -> impl Iterator<Item = Self> + use<> {
+    pub fn pool_for(scenario: &Scenario) -> impl Iterator<Item = Self> + use<> {
+        let (cluster, own) = (&scenario.cluster, |kind| scenario.rollout.cluster_api.own.as_ref()?.range(kind));
         let networking = cluster.kind.as_ref().map(|config| config.networking.clone()).unwrap_or_default();
         let range = |text: Option<String>| Some(text?.parse::<Ipv4Net>().ok()?.trunc());
-        let is_open = cluster.kind.is_some() || cluster.disable_default_cni;
-        let outside_pods = is_open.then(|| range(networking.pod_subnet).unwrap_or(KINDS_PODS));
-        let services = range(networking.service_subnet).or(cluster.kubeadm.services).unwrap_or(KUBEADMS_SERVICES);
+        let is_open = scenario.needs_kind() || cluster.disable_default_cni;
+        let outside_pods = is_open.then(|| range(networking.pod_subnet).or(own("pods")).unwrap_or(KINDS_PODS));
+        let services = range(networking.service_subnet).or(cluster.kubeadm.services).or(own("services"));
+        let services = services.unwrap_or(KUBEADMS_SERVICES);
         let is_free =
             move |subnet: &Self| outside_pods.iter().chain([&services]).all(|range| !range.contains(&subnet.host(0)));
         Self::pool().filter(is_free).map(move |subnet| Self { outside_pods, services, ..subnet })
@@ -84,6 +86,11 @@ impl Subnet {
     /// The container in which kubeadm is asked what it would write.
     pub fn reference(self) -> Ipv4Addr {
         self.host(7)
+    }
+
+    /// The extension with which Cluster API updates machines in place.
+    pub fn extension(self) -> Ipv4Addr {
+        self.host(8)
     }
 
     /// The VIP, or the proxy.

@@ -58,3 +58,9 @@ impl Visitor<'_> for AnyScalar {
         Ok(serde_json::Value::from(value).to_string())
     }
 }
+
+/// The known word that an unknown one may be a slip for.
+pub(crate) fn closest<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |known: &&str| strsim::damerau_levenshtein(known, unknown);
+    known.min_by_key(distance).filter(|known| distance(known) <= 2)
+}

@@ -1,6 +1,6 @@
 //! The `clusterApi` block, and the manifests that it names.
 
-use rollcage_core::cluster_api::{ApiVersion, Manifest, instance_data};
+use rollcage_core::cluster_api::{ApiVersion, Manifest, instance_data, schema};
 use rollcage_core::release::Version;
 use rollcage_core::scenario::{self, Scenario};
 use serde_json::json;
@@ -24,6 +24,7 @@ fn manifest(text: &str) -> Result<Manifest, String> {
     Manifest::read(text, &|name| {
         [("SET", "set"), ("EMPTY", "")].iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string())
     })
+    .map(|(manifest, _)| manifest)
 }
 
 fn with_config(config: &str) -> String {
@@ -57,7 +58,20 @@ fn flags_in_the_shape_of_the_other_api_version_are_refused() {
 #[test]
 fn what_cannot_apply_is_refused() {
     for (overrides, cause) in [
-        (&["cluster.workers=1"][..], "cluster.workers: the `cluster-api` driver rolls only a control plane"),
+        (&["rollout.clusterApi.upgradeTo=1.14.2"][..], "give a 1.x release after 1.14.2"),
+        (&["rollout.clusterApi.upgradeWhen={event: node-ready}"], "goes with `upgradeTo`"),
+        (&["rollout.clusterApi.inPlace=true", "rollout.to.apiServerArgs={v: 2}"], "machines would be replaced"),
+        (&["rollout.clusterApi={inPlace: true, version: 1.11.3}"], "1.12 or later"),
+        (&["faults=[{when: {event: upgrade-started}, inject: {vip: {}}}]"], "unless it has `inPlace`"),
+        (&["rollout.clusterApi.management=self-hosted", "cluster.version=1.32.3"], "run on Kubernetes 1.33 or later"),
+        (
+            &["rollout.clusterApi.management=kind", "faults=[{inject: {process: {action: stop}}}]"],
+            "use `kill` or `pause`",
+        ),
+        (&["rollout.driver=replace", "faults=[{inject: {pause: }}]"], "only Cluster API has a Cluster to pause"),
+        (&["expect.maxManagerRequests={workload: 0}"], "above 0"),
+        (&["rollout.to.topologyVariables={a: b}"], "no ClusterClass in `clusterApi.cluster` has this variable"),
+        (&["rollout.via=[1.35.0]"], "rollout.via.0"),
         (&["cluster.provider=kind"], "cluster.provider"),
         (&["rollout.disable=[health-gate]"], "goes with `driver: replace`"),
         (&["rollout.nodeStartupTimeout=29s"], "30s or more"),
@@ -147,11 +161,11 @@ fn a_manifest_that_cannot_be_used_is_refused_with_the_cause() {
         (format!("a: 1\n---\n{}", with_config("files: ]")), "line 7"),
         (format!("{HEAD}---\n{HEAD}"), "2 control planes"),
         (HEAD.replace("v1beta2", "v1alpha4"), "v1alpha4"),
-        ("{kind: Cluster, spec: {topology: {}}}".into(), "give the file of that class"),
+        ("{kind: Cluster, spec: {topology: {}}}".into(), "give both in `clusterApi.cluster`"),
         (
             HEAD.replace("KubeadmControlPlane", "KubeadmControlPlaneTemplate")
                 + "---\n{kind: ClusterClass, spec: {patches: [{name: a}]}}",
-            "has patches, which Rollcage cannot apply",
+            "has patches, which apply only to a Cluster",
         ),
         (String::new(), "holds no KubeadmControlPlane"),
     ] {
@@ -168,4 +182,83 @@ fn instance_data_is_a_name_and_an_address() {
         "cp4 cp4 10.0.0.1 }}"
     );
     assert!(render("{% if a %}").is_err() && render("{{ hostname").is_err());
+}
+
+const CLASS: &str = include_str!("../../../suites/cluster-api/files/class.yaml");
+const DEPLOYMENTS: &str = include_str!("../../../suites/cluster-api/files/deployments.yaml");
+
+fn with_cluster(file: &str, overrides: &[&str]) -> Result<Scenario, String> {
+    load(&[&["rollout.clusterApi.cluster=c.yaml"], overrides].concat(), &[("c.yaml", file)])
+}
+
+#[test]
+fn the_files_size_the_cluster_unless_the_scenario_does() {
+    let size =
+        |overrides| with_cluster(DEPLOYMENTS, overrides).map(|it| (it.cluster.control_planes, it.cluster.workers));
+    assert_eq!([size(&[]), size(&["cluster.controlPlanes=3", "cluster.workers=1"])], [Ok((1, 2)), Ok((3, 1))]);
+}
+
+#[test]
+fn what_a_run_leaves_out_of_a_class_is_listed() {
+    let own = with_cluster(CLASS, &[]).unwrap().rollout.cluster_api.own.unwrap();
+    assert_eq!(Vec::from_iter(own.failure_domains.keys()), ["east", "west"]);
+    assert_eq!(own.class.unwrap()["spec"]["patches"].as_array().unwrap().len(), 1);
+    let said = own.left_out.join("\n");
+    assert!(
+        said.contains("CloudClusterTemplate guarded is left out") && said.contains("patch image is left out"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_cluster_that_cannot_be_made_is_refused_with_the_cause() {
+    let pools = "machinePools: [{class: general, name: pool}]\n      machineDeployments: [{class";
+    for (file, overrides, cause) in [
+        (CLASS.replace("machineDeployments: [{class", pools), &[][..], "machinePools has \"pool\""),
+        (
+            CLASS.replace("{name: guarded}\n    version", "{name: other}\n    version"),
+            &[],
+            "needs the ClusterClass \"other\"",
+        ),
+        (CLASS.replace("[{class: general", "[{class: big"), &[], "no worker class \"big\""),
+        (CLASS.replace("- name: image\n", "- name: image\n      external: {}\n"), &[], "calls an extension"),
+        (CLASS.replace("value: baseline", "value: '${LEVEL}'"), &[], "c.yaml: line 12: ${LEVEL} has no value"),
+        (
+            CLASS.into(),
+            &["rollout.to.apiServerArgs={admission-control-config-file: a}"],
+            "a patch of the ClusterClass sets",
+        ),
+        (format!("{CLASS}---\n{DEPLOYMENTS}"), &[], "2 Clusters"),
+        (DEPLOYMENTS.replace("v1beta2\nkind: MachineD", "v1beta1\nkind: MachineD"), &[], "use one API version"),
+        (DEPLOYMENTS.replace("10.128.0.0/12", "'fd00::/108'"), &[], "one IPv4 range"),
+        (DEPLOYMENTS.replace("local_hostname", "region"), &[], "region"),
+        (format!("{DEPLOYMENTS}---\n{{kind: MachinePool, metadata: {{name: p}}}}"), &[], "p is a MachinePool"),
+    ] {
+        let problems = with_cluster(&file, overrides).expect_err(cause);
+        assert!(problems.contains(cause), "wanted `{cause}` in {problems}");
+    }
+}
+
+#[test]
+fn a_field_that_the_definition_lacks_or_types_otherwise_is_named() {
+    let flags = json!({"type": "array", "items": {"type": "object", "properties": {"value": {"type": "string"}}}});
+    let fields = json!({"replicas": {"type": "integer"}, "flags": flags, "format": {"type": "string", "enum": ["a"]}});
+    let shape = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"spec": {"type": "object", "properties": fields}}});
+    let versions = json!([{"name": "v1", "served": true, "schema": {"openAPIV3Schema": shape}}]);
+    let definitions = [json!({"spec": {"names": {"kind": "K"}, "versions": versions}})];
+    let check = |spec| {
+        schema::mistakes(
+            &json!({"apiVersion": "g/v1", "kind": "K", "metadata": {"name": "k"}, "spec": spec}),
+            &definitions,
+        )
+    };
+    assert_eq!(check(json!({"replicas": 1, "flags": [{"value": "1"}], "format": "a"})), [""; 0]);
+    assert_eq!(
+        check(json!({"replica": 1, "flags": [{"value": 1}], "format": "b"})),
+        [
+            "the K k: there is no field spec.replica; did you mean `replicas`?",
+            "the K k: spec.flags[0].value must be text; quote it",
+            "the K k: spec.format must be one of [\"a\"]",
+        ]
+    );
 }

@@ -12,7 +12,8 @@ use rollcage_cluster::access::Connections;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
 use rollcage_cluster::{Cluster, explain, kubeadm, objects};
 use rollcage_core::history::{Claim, Fact};
-use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario};
+use rollcage_core::release::{Release, Version};
+use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario, Text};
 use rollcage_engine::wait::until_every;
 use rollcage_recorder::DriverSwitch;
 
@@ -55,18 +56,33 @@ impl KubeadmUpgrade {
                 continue;
             }
             for (position, machine) in machines.into_iter().enumerate() {
-                let (wanted, peers) = spec.pool(machine.pool());
-                // The planted pods could go nowhere else.
-                let is_alone = peers == 1 && (machine.pool() == Pool::Worker || spec.workers == 0);
-                let name = machine.name.clone();
+                let (wanted, name) = (spec.pool(machine.pool()).0, machine.name.clone());
                 let upgrade = Upgrade { scenario: &self.0, cluster, api, machine, wanted, is_first: position == 0 };
-                upgrade.run(!is_alone).await.with_context(|| format!("cannot upgrade {name}"))?;
+                upgrade.run().await.with_context(|| format!("cannot upgrade {name}"))?;
             }
             let patience = self.0.rollout.node_startup_timeout().duration();
             until_every(POLL, patience, || kube_proxy::has_followed(api, &spec)).await?;
         }
         Ok(())
     }
+}
+
+/// Upgrades one machine of a cluster whose stored configuration has the new version already.
+///
+/// `patches` is the folder on the machine that it was joined with.
+pub async fn upgrade_node(
+    cluster: Arc<Cluster>,
+    mut scenario: Scenario,
+    name: String,
+    version: Version,
+    patches: Option<String>,
+) -> Result<()> {
+    let (api, machine) =
+        (cluster.access.api(cluster.subnet.endpoint(), Connections::New)?, cluster.machines.get(&name)?);
+    let wanted =
+        MachineSpec::bare(machine.spec.programs, Release { kubernetes: version, ..machine.spec.release.clone() });
+    scenario.rollout.kubeadm_upgrade.node_args.extend(patches.map(|folder| Text(format!("--patches={folder}"))));
+    Upgrade { scenario: &scenario, cluster: &cluster, api: &api, machine, wanted, is_first: false }.run().await
 }
 
 struct Upgrade<'a> {
@@ -79,7 +95,7 @@ struct Upgrade<'a> {
 }
 
 impl Upgrade<'_> {
-    async fn run(&self, drains: bool) -> Result<()> {
+    async fn run(&self) -> Result<()> {
         let (machines, name, mark) = (&self.cluster.machines, &self.machine.name, format!("{:?}", self.wanted));
         if self.machine.tags.get(FINISHED) == Some(&mark) {
             return Ok(());
@@ -90,7 +106,9 @@ impl Upgrade<'_> {
             machines.tag(name, STARTED, &mark);
         }
         self.await_kubeadm().await?;
-        if drains {
+        // Ordinary pods run on the workers if there are any, and those of the only one could go nowhere else.
+        let others = Vec::from_iter(machines.with(Program::Kubelet).into_iter().filter(|other| other.name != *name));
+        if others.iter().any(|other| [Pool::Worker, self.machine.pool()].contains(&other.pool())) {
             self.step("drain").await;
             self.persist(|| nodes::drain(self.api, name, Duration::ZERO)).await?;
         }
@@ -188,7 +206,7 @@ impl Upgrade<'_> {
     async fn check_node(&self) -> Result<()> {
         let name = &self.machine.name;
         let node: objects::Object = objects::get(self.api, &format!("/api/v1/nodes/{name}")).await?;
-        let version = rollcage_core::release::Version::find_in(&node.status.node_info.kubelet_version);
+        let version = Version::find_in(&node.status.node_info.kubelet_version);
         ensure!(
             version.is_some_and(|version| self.wanted.release.includes(version)),
             "its Node still has the old kubelet"

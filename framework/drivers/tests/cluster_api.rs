@@ -1,27 +1,97 @@
 //! What the `cluster-api` driver writes and reads, with no cluster.
 
 use kube::api::DynamicObject;
-use rollcage_core::scenario::{self, Scenario};
-use rollcage_drivers::cluster_api::control_plane::ControlPlane;
+use rollcage_cluster::management::objects::Listing;
+use rollcage_core::scenario::{self, ClusterSpec, Scenario};
+use rollcage_drivers::cluster_api::blueprint::{Blueprint, REQUEST, Site, Subject};
 use rollcage_drivers::cluster_api::provider::cloud_config::CloudConfig;
 use rollcage_drivers::cluster_api::status::{is_finished, obstacles};
 use serde_json::{Value, json};
 
 const TEMPLATE: &str = include_str!("../../../suites/cluster-api/files/template.yaml");
 
-fn load(block: &str, to: &str) -> Scenario {
+const CLASS: &str = include_str!("../../../suites/cluster-api/files/class.yaml");
+const DEPLOYMENTS: &str = include_str!("../../../suites/cluster-api/files/deployments.yaml");
+
+fn load_file(file: &str, version: &str, rollout: &str) -> Scenario {
     let text = format!(
-        "{{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {{version: 1.31.4}}, \
-          rollout: {{driver: cluster-api, clusterApi: {block}, to: {to}}}}}"
+        "{{apiVersion: rollcage/v1, kind: Scenario, name: s, cluster: {{version: {version}}}, \
+          rollout: {{driver: cluster-api, {rollout}}}}}"
     );
-    scenario::load_with("s", &text, &[], &|_| Ok([(String::new(), TEMPLATE.into())].into()), &|_| None).unwrap()
+    scenario::load_with("s", &text, &[], &|_| Ok([(String::new(), file.into())].into()), &|_| None).unwrap()
+}
+
+fn load(block: &str, to: &str) -> Scenario {
+    load_file(TEMPLATE, "1.31.4", &format!("clusterApi: {block}, to: {to}"))
+}
+
+fn objects(scenario: &Scenario, spec: &ClusterSpec, kind: &str) -> Vec<Value> {
+    let site = Site { forced_after: scenario.rollout.force.then_some(jiff::Timestamp::UNIX_EPOCH), ..Site::default() };
+    let all = Blueprint::new(scenario).requests(spec, &site).into_iter().flat_map(|request| request.objects);
+    all.filter(|object| object["kind"] == kind).collect()
+}
+
+fn control_plane(scenario: &Scenario) -> Value {
+    objects(scenario, &scenario.desired(), "KubeadmControlPlane").remove(0)["spec"].take()
+}
+
+#[test]
+fn workers_come_after_the_control_plane_and_keep_their_templates_unless_their_own_spec_changes() {
+    let scenario =
+        load_file(DEPLOYMENTS, "1.33.4", "clusterApi: {cluster: c}, to: {apiServerArgs: {v: 2}, workers: 3}");
+    let subjects = Blueprint::new(&scenario).requests(&scenario.desired(), &Site::default());
+    assert_eq!(Vec::from_iter(subjects.iter().map(|it| it.subject)), [Subject::ControlPlane, Subject::Workers]);
+    let [before, after] =
+        [scenario.initial(), scenario.desired()].map(|it| objects(&scenario, &it, "MachineDeployment"));
+    assert_eq!([&before[0]["spec"]["replicas"], &after[0]["spec"]["replicas"]], [2, 3]);
+    assert_eq!(before[0]["spec"]["template"], after[0]["spec"]["template"]);
+    assert_eq!(after[0]["spec"]["rollout"]["strategy"]["rollingUpdate"]["maxSurge"], 1);
+}
+
+#[test]
+fn what_a_run_adds_to_a_class_outlasts_a_patch_that_replaces_the_list() {
+    let scenario = load_file(CLASS, "1.33.4", "clusterApi: {cluster: c}, to: {apiServerArgs: {v: 2}}");
+    let [mut template, class] = ["KubeadmControlPlaneTemplate", "ClusterClass"]
+        .map(|kind| objects(&scenario, &scenario.desired(), kind).remove(0));
+    for patch in class["spec"]["patches"].as_array().unwrap() {
+        for definition in patch["definitions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["selector"]["kind"] == "KubeadmControlPlaneTemplate")
+        {
+            let literal = definition["jsonPatches"].as_array().unwrap().iter().filter(|it| it.get("value").is_some());
+            json_patch::patch(
+                &mut template,
+                &serde_json::from_value::<json_patch::Patch>(literal.cloned().collect()).unwrap(),
+            )
+            .unwrap();
+        }
+    }
+    let server = &template["spec"]["template"]["spec"]["kubeadmConfigSpec"]["clusterConfiguration"]["apiServer"];
+    let flags = Vec::from_iter(server["extraArgs"].as_array().unwrap().iter().map(|flag| &flag["name"]));
+    assert_eq!(flags, ["admission-control-config-file", "v"]);
+    assert_eq!(server["certSANs"], json!(["localhost", "planted.rollcage.test"]));
+}
+
+#[test]
+fn an_upgrade_edits_only_the_topology_and_a_setting_moves_it_to_another_class() {
+    let is_same_class = |to: &str| {
+        let scenario = load_file(CLASS, "1.33.4", &format!("clusterApi: {{cluster: c}}, to: {to}"));
+        let [before, after] =
+            [scenario.initial(), scenario.desired()].map(|it| objects(&scenario, &it, "Cluster").remove(0));
+        assert_ne!(before["spec"]["topology"], after["spec"]["topology"]);
+        before["spec"]["topology"]["classRef"] == after["spec"]["topology"]["classRef"]
+    };
+    assert!(is_same_class("{version: 1.34.3}") && is_same_class("{topologyVariables: {policy: restricted}}"));
+    assert!(!is_same_class("{preKubeadmCommands: [ls]}"));
 }
 
 #[test]
 fn each_api_version_gets_its_own_spelling() {
     let spec = |version| {
-        let scenario = load(&format!("{{version: {version}, maxSurge: 0}}"), "{apiServerArgs: {v: 2}}");
-        ControlPlane::new(&scenario).object(&scenario.desired(), Some(jiff::Timestamp::UNIX_EPOCH))["spec"].clone()
+        let scenario = load(&format!("{{version: {version}, maxSurge: 0}}"), "{apiServerArgs: {v: 2}}, force: true");
+        control_plane(&scenario)
     };
     let flags = |spec: &Value| spec["kubeadmConfigSpec"]["clusterConfiguration"]["apiServer"]["extraArgs"].clone();
     let (old, new) = (spec("1.8.4"), spec("1.14.2"));
@@ -42,18 +112,16 @@ fn a_manifest_is_kept_and_each_override_is_listed() {
         "{controlPlane: t, variables: {GREETING: hi}}",
         "{preKubeadmCommands: [ls], apiServerArgs: {audit-log-maxage: 9}}",
     );
-    let control_plane = ControlPlane::new(&scenario);
-    let config = &control_plane.object(&scenario.desired(), None)["spec"]["kubeadmConfigSpec"];
+    let (config, overrides) = (&control_plane(&scenario)["kubeadmConfigSpec"], Blueprint::new(&scenario).overrides());
+    assert!(config["joinConfiguration"].to_string().contains("cloud-provider"));
     assert_eq!(config["preKubeadmCommands"], json!(["/run/greet hi", "ls"]));
     assert_eq!((&config["files"][0]["path"], &config["users"]), (&json!("/run/greet"), &Value::Null));
-    let fields: Vec<_> = control_plane.overrides.iter().map(|change| change.split(' ').next().unwrap()).collect();
+    let fields: Vec<_> = overrides.iter().map(|change| change.split(' ').nth(1).unwrap()).collect();
     assert_eq!(
         fields,
         [
-            "machineTemplate.infrastructureRef",
             "kubeadmConfigSpec.users",
-            "kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs.cloud-provider",
-            "kubeadmConfigSpec.joinConfiguration.nodeRegistration.kubeletExtraArgs.cloud-provider",
+            "machineTemplate.infrastructureRef",
             "kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs.audit-log-maxage",
         ]
     );
@@ -65,10 +133,8 @@ fn a_kube_vip_pod_is_left_out_with_a_word() {
     let spec = &mut scenario.rollout.cluster_api.manifest.as_mut().unwrap().spec;
     spec["kubeadmConfigSpec"]["files"] =
         json!([{"path": "/etc/kubernetes/manifests/kube-vip.yaml"}, {"path": "/etc/mine"}]);
-    let control_plane = ControlPlane::new(&scenario);
-    let object = control_plane.object(&scenario.initial(), None);
-    assert_eq!(object["spec"]["kubeadmConfigSpec"]["files"], json!([{"path": "/etc/mine"}]));
-    assert!(control_plane.overrides.iter().any(|change| change.contains("kube-vip.yaml] is left out")));
+    assert_eq!(control_plane(&scenario)["kubeadmConfigSpec"]["files"], json!([{"path": "/etc/mine"}]));
+    assert!(Blueprint::new(&scenario).overrides().iter().any(|change| change.contains("kube-vip.yaml] is left out")));
 }
 
 fn cloud_config(body: &str) -> anyhow::Result<CloudConfig> {
@@ -103,16 +169,35 @@ fn object(value: Value) -> DynamicObject {
     serde_json::from_value(value).unwrap()
 }
 
+fn listing(control_plane: Value, machines: &[Value]) -> Listing {
+    let (cluster, machines) = (object(json!({"metadata": {}})), machines.iter().cloned().map(object).collect());
+    Listing {
+        cluster,
+        control_plane: Some(object(control_plane)),
+        deployments: vec![],
+        machines,
+        infrastructure: vec![],
+    }
+}
+
 #[test]
 fn a_rollout_is_finished_only_when_every_count_agrees() {
-    let machine = object(json!({"metadata": {"name": "m"}}));
+    let goal = load("{}", "{controlPlanes: 1}").desired();
+    let is_done = |listing: Listing| is_finished(&listing, Subject::ControlPlane, &goal);
+    let machine = json!({"metadata": {"name": "m"}, "spec": {"version": "v1.31.4"}});
     let with = |field: &str, value: Value| {
         let mut status = json!({"observedGeneration": 2, "replicas": 1, "readyReplicas": 1, "updatedReplicas": 1});
         status[field] = value;
-        object(json!({"metadata": {}, "spec": {"replicas": 1}, "status": status}))
+        json!({"metadata": {"generation": 2}, "spec": {"replicas": 1}, "status": status})
     };
     let (done, one) = (with("version", json!("v1")), [machine.clone()]);
-    assert!(is_finished(&done, &one, 2));
+    assert!(is_done(listing(done.clone(), &one)));
+    assert!(!is_finished(&listing(done.clone(), &one), Subject::Topology, &ClusterSpec { workers: 1, ..goal.clone() }));
+    let topology = json!({"controlPlane": {"metadata": {"annotations": {REQUEST: "not handed down yet"}}}});
+    assert!(!is_done(Listing {
+        cluster: object(json!({"metadata": {}, "spec": {"topology": topology}})),
+        ..listing(done.clone(), &one)
+    }));
     let rolling = json!([{"type": "RollingOut", "status": "True"}]);
     let unfinished = [
         ("observedGeneration", json!(1)),
@@ -122,16 +207,23 @@ fn a_rollout_is_finished_only_when_every_count_agrees() {
         ("conditions", rolling),
     ];
     for (field, value) in unfinished {
-        assert!(!is_finished(&with(field, value), &one, 2), "{field}");
+        assert!(!is_done(listing(with(field, value), &one)), "{field}");
     }
-    assert!(!is_finished(&done, &[machine.clone(), machine], 2));
-    assert!(!is_finished(&done, &[object(json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}))], 2));
+    assert!(!is_done(listing(done.clone(), &[machine.clone(), machine.clone()])));
+    for change in [
+        json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}),
+        json!({"spec": {"version": "v1.31.3"}}),
+        json!({"status": {"conditions": [{"type": "Updating", "status": "True"}]}}),
+    ] {
+        let mut machine = machine.clone();
+        json_patch::merge(&mut machine, &change);
+        assert!(!is_done(listing(done.clone(), &[machine])), "{change}");
+    }
 }
 
 #[test]
 fn a_stall_is_explained_by_the_conditions_that_tell_of_trouble() {
-    let conditions =
-        |conditions: Value| object(json!({"metadata": {"name": "m"}, "status": {"conditions": conditions}}));
+    let conditions = |conditions: Value| json!({"metadata": {"name": "m"}, "status": {"conditions": conditions}});
     let control_plane = conditions(json!([
         {"type": "Available", "status": "True"},
         {"type": "ScalingUp", "status": "False", "reason": "NotScalingUp"},
@@ -139,7 +231,7 @@ fn a_stall_is_explained_by_the_conditions_that_tell_of_trouble() {
     ]));
     let machine = conditions(json!([{"type": "NodeHealthy", "status": "Unknown", "reason": "NodeDoesNotExist"}]));
     assert_eq!(
-        obstacles(&control_plane, &[machine]),
+        obstacles(&listing(control_plane, &[machine])),
         "ScalingDown=True: blocked because: * it waits; Machine m, NodeHealthy=Unknown: NodeDoesNotExist"
     );
 }

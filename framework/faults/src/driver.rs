@@ -21,7 +21,7 @@ impl Fault for DriverFault {
 
     async fn arm_on_driver(&self, injector: &Injector) -> Result<()> {
         if let Some(management) = &injector.cluster.management {
-            return managers::strike(injector, &management.managers, self.0).await;
+            return managers::strike(injector, &management.hosts().await, self.0).await;
         }
         let act = async {
             injector.levers.strike_driver(self.0);

@@ -18,7 +18,8 @@ pub async fn carry_out(step: &Undo, cluster: &Cluster, levers: &Levers, rollout_
     let engine = &cluster.machines.network.engine;
     match step {
         Undo::RunAfterRollout(_) if !rollout_has_ended => {}
-        Undo::Run(script) | Undo::RunAfterRollout(script) => script.run(engine).await?,
+        Undo::UnlessGone(script) if engine.named(&script.container).state().await? != "running" => {}
+        Undo::Run(script) | Undo::RunAfterRollout(script) | Undo::UnlessGone(script) => script.run(engine).await?,
         Undo::Unpause { container } => engine.named(container).unpause().await?,
         Undo::AllowPulls(rule) => levers.registry.remove(rule).await?,
         Undo::RestoreBackend(address) => {
@@ -28,6 +29,7 @@ pub async fn carry_out(step: &Undo, cluster: &Cluster, levers: &Levers, rollout_
         }
         Undo::ReleaseDriver(action) => levers.release_driver(*action),
         Undo::NoteDriverRunning => cluster.recorder.record(Fact::Driver(DriverState::Running)),
+        Undo::ResumeCluster => cluster.management.as_ref().context("there is no Cluster")?.set_paused(false).await?,
         Undo::DeleteObject(object) => kubectl::delete(cluster, object).await?,
         Undo::RestoreObject(object) => kubectl::restore(cluster, object).await?,
         Undo::AwaitEtcd { machine } => {

@@ -18,6 +18,7 @@ mod machine;
 mod managers;
 mod network;
 mod object;
+mod pause;
 mod process;
 mod schedule;
 mod targets;

@@ -95,7 +95,7 @@ impl Fault for NetworkFault {
     async fn arm_on_driver(&self, injector: &Injector) -> Result<()> {
         let cluster = &injector.cluster;
         let management = cluster.management.as_ref().context("this driver has no network of its own")?;
-        self.cut(injector, Victim::Driver, &management.managers, Some(&format!("!= {}", cluster.subnet.management())))
-            .await
+        let host = management.hosts().await.pop().context("no manager runs")?;
+        self.cut(injector, Victim::Driver, &host, Some(&cluster.subnet.endpoint().to_string())).await
     }
 }

@@ -157,6 +157,7 @@ fn look_for_proof(fault: &dyn Fault, injector: &Injector, fact: &Fact) {
 fn build(injection: &Injection, scenario: &Scenario) -> Arc<dyn Fault> {
     match injection {
         Injection::Disk(spec) => Arc::new(spec.clone()),
+        Injection::Pause(spec) => Arc::new(*spec),
         Injection::Command(spec) => Arc::new(spec.clone()),
         Injection::Object(ObjectFault::Delete(name)) => Arc::new(object::ObjectFault::Delete(name.clone())),
         Injection::Object(ObjectFault::Apply(path)) => {

@@ -13,6 +13,8 @@ pub enum Undo {
     Run(Script),
     /// The same, but only where the fault has lasted to the rollout's end.
     RunAfterRollout(Script),
+    /// The same, in a container that the rollout may have destroyed since.
+    UnlessGone(Script),
     Unpause {
         container: String,
     },
@@ -20,6 +22,7 @@ pub enum Undo {
     RestoreBackend(Ipv4Addr),
     ReleaseDriver(ProcessAction),
     NoteDriverRunning,
+    ResumeCluster,
     DeleteObject(Value),
     RestoreObject(Value),
     /// So that the fault is not over while its victim is still down.
@@ -31,7 +34,7 @@ pub enum Undo {
 /// Users' text goes in `args`, as `$1` onward.
 #[derive(Debug, Clone)]
 pub struct Script {
-    container: String,
+    pub container: String,
     text: String,
     args: Vec<String>,
 }

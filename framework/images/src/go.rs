@@ -10,8 +10,9 @@ use rollcage_core::release::Version;
 use tokio::process::Command;
 
 use crate::builder::Builder;
+use crate::cache::Cache;
 use crate::layer::Layer;
-use crate::tool::{micromamba, output, run};
+use crate::tool::{from_conda, output, run};
 
 pub const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
 /// The etcd that Debian 13 packages.
@@ -26,6 +27,19 @@ const CONTAINERD: Version = Version::new(2, 1, 9);
 pub struct Go(PathBuf);
 
 impl Go {
+    /// The one on the path, or else conda-forge's in the cache.
+    pub async fn find(cache: &Cache, announce: &(dyn Fn(&str) + Sync)) -> Result<Self> {
+        if run(Command::new("go").arg("version").stdout(Stdio::null())).await.is_ok() {
+            return Ok(Self("go".into()));
+        }
+        Ok(Self(from_conda(cache, "go", "go-nocgo", announce).await?.join("go")))
+    }
+
+    pub async fn module_in(self, folder: &Path) -> Result<Module> {
+        let module = Module { go: self, folder: tempfile::tempdir_in(folder)? };
+        module.go(["mod", "init", "rollcage.test/build"]).await.map(|_| module)
+    }
+
     pub fn command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.0);
         // A module that needs a newer Go fetches it.
@@ -67,25 +81,12 @@ impl Module {
 }
 
 impl Builder<'_> {
-    /// The one on the path, or else conda-forge's in the cache.
     pub async fn go(&self) -> Result<Go> {
-        if run(Command::new("go").arg("version").stdout(Stdio::null())).await.is_ok() {
-            return Ok(Go("go".into()));
-        }
-        let home = self.cache.root().join("go");
-        fs::create_dir_all(&home)?;
-        let _lock = crate::cache::lock(&home).await?;
-        if !home.join("whole").exists() {
-            (self.announce)("fetching Go from conda-forge");
-            run(micromamba(&home).arg("go-nocgo")).await?;
-            fs::write(home.join("whole"), "")?;
-        }
-        Ok(Go(home.join("env/bin/go")))
+        Go::find(self.cache, self.announce).await
     }
 
     pub async fn module_in(&self, folder: &Path) -> Result<Module> {
-        let module = Module { go: self.go().await?, folder: tempfile::tempdir_in(folder)? };
-        module.go(["mod", "init", "rollcage.test/build"]).await.map(|_| module)
+        self.go().await?.module_in(folder).await
     }
 
     async fn module_with(&self, folder: &Path, name: &str, path: &str, version: Version) -> Result<Module> {

@@ -13,17 +13,17 @@ use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
 use crate::builder::Builder;
-use crate::cache::{self, Entry};
-use crate::go::BUILD;
+use crate::cache::{self, Cache, Entry};
+use crate::go::{BUILD, Go};
 use crate::layer::Layer;
 use crate::tool::run;
 
-/// The programs, in the order of their ports in `run-managers`.
-const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
+pub const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
 const OBJECTS: &str = "objects.json";
 /// From this minor on, the API types are a module of their own, which the main one names only by a local path.
 const SPLIT_API: u16 = 14;
 
+#[derive(Clone, PartialEq, Eq)]
 pub enum ManagerSource {
     Release(Version),
     Checkout(PathBuf),
@@ -36,14 +36,33 @@ pub struct ManagerObjects {
     pub webhooks: Vec<Value>,
 }
 
+impl ManagerSource {
+    /// The objects of each manager. They take only a download, and no build.
+    pub async fn objects(&self, cache: &Cache, announce: &(dyn Fn(&str) + Sync)) -> Result<Vec<ManagerObjects>> {
+        let version = match self {
+            Self::Checkout(folder) => return read_objects(folder),
+            Self::Release(version) => version,
+        };
+        let fetch = async |folder: &Path| {
+            announce(&format!("fetching the definitions of Cluster API {version} with Go"));
+            let scratch = Go::find(cache, announce).await?.module_in(folder).await?;
+            let module = format!("{MODULE}@v{version}");
+            scratch.go(["mod", "download", &module]).await?;
+            let place = scratch.go(["list", "-m", "-f", "{{.Dir}}", &module]).await?;
+            Ok(fs::write(folder.join(OBJECTS), serde_json::to_vec(&read_objects(place.trim_end().as_ref())?)?)?)
+        };
+        let entry = cache.entry(&format!("cluster-api-objects-{version}"), b"", fetch).await?;
+        Ok(serde_json::from_slice(&fs::read(entry.file(OBJECTS))?)?)
+    }
+}
+
 impl Builder<'_> {
-    /// The managers' layer, and the objects of each.
-    pub async fn managers(&self, source: &ManagerSource) -> Result<(Layer, Vec<ManagerObjects>)> {
+    pub async fn managers(&self, source: &ManagerSource) -> Result<Layer> {
         let entry = match source {
             ManagerSource::Release(version) => self.released(*version).await?,
             ManagerSource::Checkout(folder) => self.checked_out(folder).await?,
         };
-        Ok((entry.layer("managers")?, serde_json::from_slice(&fs::read(entry.file(OBJECTS))?)?))
+        entry.layer("managers")
     }
 
     async fn released(&self, version: Version) -> Result<Entry> {
@@ -54,7 +73,7 @@ impl Builder<'_> {
             scratch.go(["get".into()].into_iter().chain(api).chain([format!("{MODULE}@v{version}")])).await?;
             let module = PathBuf::from(scratch.go(["list", "-m", "-f", "{{.Dir}}", MODULE]).await?.trim_end());
             compile(&module, scratch.path(), || scratch.command()).await?;
-            store(folder, &module, scratch.path())
+            Layer::of_programs(folder, "managers", scratch.path(), &MANAGERS)
         };
         self.cache.entry(&format!("cluster-api-{version}"), b"", build).await
     }
@@ -71,15 +90,11 @@ impl Builder<'_> {
         compile(checkout, &programs, || go.command(checkout)).await?;
 
         let mut content = Sha256::new();
-        for (manager, package) in MANAGERS.iter().zip(packages(checkout)) {
-            let (definitions, webhooks) = object_files(&checkout.join(package))?;
-            for file in definitions.into_iter().chain([webhooks, programs.join(manager)]) {
-                std::io::copy(&mut File::open(&file).with_context(|| file.display().to_string())?, &mut content)?;
-            }
+        for file in MANAGERS.map(|manager| programs.join(manager)) {
+            std::io::copy(&mut File::open(&file).with_context(|| file.display().to_string())?, &mut content)?;
         }
-        self.cache
-            .entry("cluster-api-checkout", &content.finalize(), async |folder| store(folder, checkout, &programs))
-            .await
+        let store = async |folder: &Path| Layer::of_programs(folder, "managers", &programs, &MANAGERS);
+        self.cache.entry("cluster-api-checkout", &content.finalize(), store).await
     }
 }
 
@@ -108,7 +123,7 @@ fn object_files(package: &Path) -> Result<(Vec<PathBuf>, PathBuf)> {
     Ok((definitions, package.join("config/webhook/manifests.yaml")))
 }
 
-fn store(folder: &Path, module: &Path, programs: &Path) -> Result<()> {
+fn read_objects(module: &Path) -> Result<Vec<ManagerObjects>> {
     let read = |file: &PathBuf| -> Result<Vec<Value>> {
         serde_saphyr::from_multiple(&fs::read_to_string(file)?)
             .with_context(|| format!("cannot read {}", file.display()))
@@ -119,6 +134,5 @@ fn store(folder: &Path, module: &Path, programs: &Path) -> Result<()> {
         let definitions = definitions.iter().map(read).collect::<Result<Vec<_>>>()?.concat();
         objects.push(ManagerObjects { definitions, webhooks: read(&webhooks)? });
     }
-    fs::write(folder.join(OBJECTS), serde_json::to_vec(&objects)?)?;
-    Layer::of_programs(folder, "managers", programs, &MANAGERS)
+    Ok(objects)
 }

@@ -1,12 +1,33 @@
 //! Runs the programs that build images.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 use rollcage_engine::process_group::ProcessGroup;
 use rustix::process::Signal;
 use tokio::process::Command;
+
+use crate::cache::{self, Cache};
+
+/// Installs a package for this host in a folder of the cache, once. Returns where its programs are.
+pub async fn from_conda(
+    cache: &Cache,
+    folder: &str,
+    package: &str,
+    announce: &(dyn Fn(&str) + Sync),
+) -> Result<PathBuf> {
+    let home = cache.root().join(folder);
+    fs::create_dir_all(&home)?;
+    let _lock = cache::lock(&home).await?;
+    if !home.join("whole").exists() {
+        announce(&format!("fetching {package} from conda-forge"));
+        run(micromamba(&home).arg(package)).await?;
+        fs::write(home.join("whole"), "")?;
+    }
+    Ok(home.join("env/bin"))
+}
 
 /// Makes an environment in `scratch/env` from the packages that are added, and leaves nothing elsewhere.
 pub fn micromamba(scratch: &Path) -> Command {

@@ -4,7 +4,8 @@ use rollcage_core::history::{Claim, Ending, PROBE_TIMEOUT};
 use rollcage_core::scenario::When;
 use rollcage_core::time::{Millis, SECOND, clock};
 
-use crate::state::{FaultState, LAG, RunState};
+use crate::cluster_api::limited_rates;
+use crate::state::{Attempt, FaultState, LAG, RunState};
 
 pub fn doubts(run: &RunState) -> Vec<String> {
     let mut doubts =
@@ -42,9 +43,27 @@ pub fn doubts(run: &RunState) -> Vec<String> {
             _ => {}
         }
     }
+    if run.finish.is_some() {
+        doubts.extend(about_managers(run));
+    }
     doubts.extend(run.was_paused.then(|| "the run was paused, and the cluster may have been changed by hand".into()));
     doubts.extend(run.gaps.iter().cloned());
     doubts
+}
+
+fn about_managers(run: &RunState) -> Vec<String> {
+    let block = &run.scenario.rollout.cluster_api;
+    let has_completed = run.attempts.last().is_some_and(Attempt::succeeded);
+    let unmeasured = limited_rates(run).filter(|(.., mean)| mean.is_none());
+    let unmeasured =
+        unmeasured.map(|(cluster, ..)| format!("the managers' requests to the {cluster} cluster were not counted"));
+    let not_upgraded = block.upgrade_to.filter(|_| has_completed && !run.managers_were_upgraded);
+    let none_in_place =
+        block.in_place && has_completed && run.world.machines.iter().all(|it| it.upgrading_to.is_none());
+    unmeasured
+        .chain(not_upgraded.map(|to| format!("the managers were never upgraded to {to}")))
+        .chain(none_in_place.then(|| "Cluster API updated no machine in place".into()))
+        .collect()
 }
 
 fn about_faults(run: &RunState) -> Vec<String> {

@@ -20,7 +20,7 @@ use rollcage_core::scenario::{ClusterSpec, Invariant};
 use invariants::Check;
 use state::RunState;
 
-pub use cluster_api::ClusterApiState;
+pub use cluster_api::{ClusterApiState, Rate};
 pub use invariants::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, tally};
 pub use verdict::*;
 

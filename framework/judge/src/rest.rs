@@ -1,9 +1,10 @@
 //! What a cluster looks like when it is at rest, at the start of a run or at its end.
 
-use rollcage_core::history::{Keeper, World};
-use rollcage_core::scenario::Program;
+use rollcage_core::history::{Keeper, MachineView, World};
+use rollcage_core::scenario::{Pool, Program};
 
-/// After a halt one machine may be pending: it lacks a vote, and may lack a Node.
+/// After a halt one machine may be pending: it lacks a vote, and may lack a Node. So may any number of Cluster API's
+/// workers, since a MachineDeployment's strategy says how many it makes at once.
 pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
     let mut found = Vec::new();
     let lacks_node = |name: &str| world.nodes_are_current && !world.nodes.contains_key(name);
@@ -27,7 +28,8 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
         world.nodes.keys().filter(|name| world.nodes_are_current && world.live().all(|view| view.name != **name));
     found.extend(left_behind.map(|name| format!("the Node {name} has no machine")));
 
-    let pending = world.live().filter_map(|view| match view.has(Program::Etcd) {
+    let is_counted = |view: &&MachineView| !halted || world.machine_objects.is_none() || view.pool() != Pool::Worker;
+    let pending = world.live().filter(is_counted).filter_map(|view| match view.has(Program::Etcd) {
         false => lacks_node(&view.name).then(|| format!("{} is a machine with no Node", view.name)),
         true => world.voter_of(&view.name).is_none().then(|| format!("{} is a machine with no etcd voter", view.name)),
     });

@@ -3,7 +3,7 @@
 use rollcage_core::history::Ending;
 use rollcage_core::scenario::{ExpectedOutcome, Invariant};
 
-use crate::cluster_api::ClusterApiState;
+use crate::cluster_api::{ClusterApiState, limited_rates};
 use crate::doubts::doubts;
 use crate::invariants::Conclusion;
 use crate::state::RunState;
@@ -65,7 +65,7 @@ impl Verdict {
             stall_after: run.scenario.rollout.stall_after(),
             shortened_timeouts: run.shortened_timeouts.clone(),
             remarks: run.remarks.clone(),
-            cluster_api: ClusterApiState::of(&run.world, &run.conditions),
+            cluster_api: ClusterApiState::of(run),
             started_healthy: run.started_healthy(),
             lacking_logs: lacking_logs(run).collect(),
         }
@@ -97,6 +97,12 @@ fn weigh(run: &RunState, outcome: Outcome, violations: &[Violation], doubts: &[S
     }
     if let Some(text) = lacking_logs(run).next() {
         return failed(format!("The outcome was {}, but no log holds the expected text \"{text}\".", outcome.name()));
+    }
+
+    if let Some((cluster, limit, Some(mean))) = limited_rates(run).find(|(_, limit, mean)| *mean > Some(*limit)) {
+        return failed(format!(
+            "The managers sent the {cluster} cluster {mean} requests a second, and the limit is {limit}."
+        ));
     }
 
     match (outcome, wanted) {

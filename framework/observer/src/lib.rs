@@ -69,6 +69,12 @@ impl Observer {
             ("Secrets", tasks.spawn(follow_secrets(cluster.clone()))),
             ("the registry", tasks.spawn(follow_registry(cluster.recorder.clone(), registry))),
         ];
+        if let Some(management) = cluster.management.clone() {
+            silent.push((
+                "the managers' requests",
+                tasks.spawn(management::count_requests(cluster.recorder.clone(), management)),
+            ));
+        }
         if driver.profile().is_users_tool {
             silent.push(("upgrades", tasks.spawn(on_each_machine(cluster, upgrades::watch))));
         }

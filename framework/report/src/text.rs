@@ -2,7 +2,9 @@
 
 use rollcage_core::history::{MachineObject, Route, WorkloadResult};
 use rollcage_core::time::{SECOND, clock, seconds};
-use rollcage_judge::{Cause, CheckResult, CheckState, FaultResult, HaltCause, Requests, Share, Status, Verdict, tally};
+use rollcage_judge::{
+    Cause, CheckResult, CheckState, FaultResult, HaltCause, Rate, Requests, Share, Status, Verdict, tally,
+};
 
 use crate::printable;
 
@@ -67,6 +69,7 @@ pub(crate) fn grounds(verdict: &Verdict) -> Vec<Line> {
         verdict.halt_reason.as_ref().and(verdict.halt_cause).map(|cause| ("cause", halt_cause(cause, verdict))),
     );
     lines.extend(verdict.cluster_api.iter().flat_map(|state| &state.machines).map(machine_object));
+    lines.extend(verdict.cluster_api.iter().flat_map(|state| &state.requests_per_second).map(manager_requests));
     lines.extend((verdict.requests.sent > 0).then(|| requests(&verdict.requests)));
     lines.extend(clients(&verdict.requests));
     lines.extend(outages(verdict));
@@ -88,7 +91,12 @@ fn fault(fault: &FaultResult) -> Line {
 fn machine_object((name, object): (&String, &MachineObject)) -> Line {
     let machine = object.machine.as_deref().unwrap_or("no machine");
     let node = if object.node.is_some() { "" } else { ", no Node" };
-    ("Machine", format!("{name}: {machine}, {}, {}{node}", object.version, object.phase))
+    let domain = object.failure_domain.as_ref().map(|domain| format!(", in {domain}")).unwrap_or_default();
+    ("Machine", format!("{name}: {machine}, {}, {}{node}{domain}", object.version, object.phase))
+}
+
+fn manager_requests((cluster, Rate { mean, peak }): (&&str, &Rate)) -> Line {
+    ("managers", format!("{mean} requests a second to the {cluster} cluster, and {peak} at the most"))
 }
 
 fn requests(requests: &Requests) -> Line {

@@ -85,11 +85,11 @@ impl Wanted {
         let of_version = |version: &Version| Needs { releases: vec![Release::packaged(*version)], ..Needs::default() };
         let mut wanted: Vec<_> = versions.iter().map(of_version).collect();
         if versions.is_empty() || !paths.is_empty() {
-            wanted.extend(filters.select(&paths)?.iter().map(Selected::needs));
+            wanted.extend(filters.read(&paths)?.iter().map(Selected::needs));
         }
         // Only those who ask for the managers need Go.
         if paths.is_empty() {
-            wanted.iter_mut().for_each(|needs| needs.managers = None);
+            wanted.iter_mut().for_each(|needs| (needs.managers, needs.kind) = (None, false));
         }
         let (options, mut built) = (Clusters::default().options()?, BTreeSet::new());
         for needs in wanted {

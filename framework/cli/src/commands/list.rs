@@ -25,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let mut selection = arguments.filters.select(&arguments.paths)?;
+    let mut selection = arguments.filters.read(&arguments.paths)?;
     if let Some(text) = &arguments.search {
         selection.retain(|selected| mentions(selected, text));
         if selection.is_empty() {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::arguments::Filters;
 use crate::exit::{Exit, Outcome};
-use crate::terminal::{say, say_json};
+use crate::terminal::{note, say, say_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,8 +21,23 @@ pub struct Arguments {
     filters: Filters,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
-    let selection = arguments.filters.select(&arguments.paths);
+async fn select(arguments: &Arguments) -> Result<Vec<Selected>, Failure> {
+    let (selection, mut problems) = (arguments.filters.select(&arguments.paths)?, Vec::new());
+    for selected in &selection {
+        match selected.schema_problems(&note).await {
+            Ok(found) => problems.extend(found),
+            // All else can be checked with no network.
+            Err(error) => note(&format!(
+                "{}: its objects are left for `run` to check, as Cluster API's definitions cannot be had: {error:#}",
+                selected.source
+            )),
+        }
+    }
+    if problems.is_empty() { Ok(selection) } else { Err(Failure::BadInput(problems)) }
+}
+
+pub async fn run(arguments: &Arguments) -> Outcome {
+    let selection = select(arguments).await;
     if arguments.json {
         let (selection, problems) = match selection {
             Err(Failure::BadInput(problems)) => (Vec::new(), problems),

@@ -8,7 +8,7 @@ mod outfit;
 mod power;
 
 pub use outfit::Outfit;
-pub(crate) use power::MOST_REBOOTS;
+pub(crate) use power::{AWAIT_RUNTIME, MOST_REBOOTS};
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};

@@ -1,8 +1,6 @@
 //! Creates, restarts and destroys machines.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use bollard::models::{HostConfig, HostConfigCgroupnsModeEnum, RestartPolicy, RestartPolicyNameEnum};
@@ -17,7 +15,7 @@ use super::MachineService;
 use crate::logs;
 use crate::machine::{BootstrapState, Machine};
 
-const AWAIT_RUNTIME: &str = "until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done";
+pub(crate) const AWAIT_RUNTIME: &str = "until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done";
 
 /// A reboot ends a container's first process, and the engine then starts it again, up to this often.
 pub(crate) const MOST_REBOOTS: i64 = 20;
@@ -43,22 +41,9 @@ impl MachineService {
     pub(crate) fn plan(&self, spec: MachineSpec) -> Result<Machine> {
         let (name, address) = self.inventory().allocate(spec.programs.pool())?;
         let template = self.inventory().next_template(spec.programs.pool());
-        Ok(Machine {
-            container: self.network.engine.container(&self.network.run, &name),
-            node: name.clone(),
-            name,
-            address,
-            is_new: self.recorder.world(|world| world.rollout_started),
-            created: Instant::now(),
-            has_booted: false,
-            bootstrap: BootstrapState::NotStarted,
-            withdrawn: !spec.programs.has(Program::ApiServer),
-            reboots: 0,
-            template,
-            spec,
-            tags: BTreeMap::new(),
-            inspection: Arc::default(),
-        })
+        let container = self.network.engine.container(&self.network.run, &name);
+        let is_new = self.recorder.world(|world| world.rollout_started);
+        Ok(Machine { is_new, template, ..Machine::new(name, address, container, spec) })
     }
 
     async fn provision(&self, spec: MachineSpec) -> Result<Machine> {

@@ -1,109 +1,170 @@
-//! Cluster API's management plane: a bare etcd and API server in one container, and the managers in another.
+//! Where Cluster API's objects are kept and its managers run.
 
+mod bare;
+mod definitions;
+pub mod extension;
+mod identity;
 mod install;
+pub mod metrics;
+mod moving;
 pub mod objects;
+mod pods;
 
 use std::net::Ipv4Addr;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
-use anyhow::Result;
-use base64::Engine as _;
-use bollard::models::HostConfig;
+use anyhow::{Context, Result};
+use futures::future::join_all;
+use include_dir::Dir;
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use rollcage_core::time::Period;
-use rollcage_engine::{Archive, Container, ContainerSpec};
-use rollcage_images::{ManagerObjects, ManagersImage};
-use serde_json::json;
+use rollcage_core::cluster_api::ApiVersion;
+use rollcage_core::scenario::{self, Program, Rollout, Scenario};
+use rollcage_engine::Container;
+use rollcage_images::Managers;
 
-use crate::logs::save_container_logs;
-use crate::network::Network;
+use crate::access::Access;
+use crate::logs::{save_container_logs, save_pod_logs};
+use crate::machines::MachineService;
+use crate::origins::kind::management_node;
 use crate::subnet::API_PORT;
+use bare::Bare;
+use identity::Identity;
 
-/// The name of the Cluster, and of its control plane.
+/// The name of a Cluster that the user has not named, and of its control plane.
 pub const CLUSTER: &str = "rollcage";
 pub const NAMESPACE: &str = "default";
+/// As with `clusterctl init`, all that is installed has this label.
+pub const PROVIDER_LABEL: &str = "cluster.x-k8s.io/provider";
+/// A watch must end before this much silence is taken for a dead connection.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(30);
+/// Matches the command line of each manager.
+pub const MANAGER_PATTERN: &str = "^[a-z]*-manager ";
+const FIND_PANIC: &str = "grep -s -h -m 1 -o -E '((^| F )(panic|fatal error): |Observed a panic).*'";
+
+enum Home {
+    Bare(Bare),
+    /// kind's one node.
+    Kind(Container),
+    /// The cluster under test.
+    Workload,
+}
 
 pub struct Management {
-    pub server: Container,
-    pub managers: Container,
     pub client: kube::Client,
-    /// Identifies the managers' programs.
-    pub digest: String,
-    managers_address: Ipv4Addr,
-    /// In base64. Both containers serve with it, and trust nothing else.
-    certificate: String,
-    objects: Vec<ManagerObjects>,
-    /// What the managers are given once the API server is ready for them.
-    credentials: Vec<(&'static str, String)>,
+    home: Home,
+    service: Arc<MachineService>,
+    rollout: Rollout,
+    identity: Identity,
+    /// Which of the run's managers are installed.
+    installed: AtomicUsize,
+    is_upgrading: AtomicBool,
 }
 
 impl Management {
-    /// Starts the API server. The managers wait for [`Self::install`].
-    pub async fn start(network: &Network, image: &ManagersImage, token_ttl: Period) -> Result<Self> {
-        let (engine, run, subnet) = (&network.engine, &network.run, network.subnet);
-        let (address, managers_address) = (subnet.management(), subnet.managers());
-        let container = |name: &str, address, command: [String; 2], host| {
-            let (name, image) = (name.into(), image.name());
-            engine
-                .start(run, ContainerSpec { name, image, address, command: command.into(), volumes: Vec::new(), host })
+    /// Starts an API server outside the cluster under test. The managers wait for [`Self::install`].
+    pub async fn start(service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Self> {
+        let (block, network) = (&scenario.rollout.cluster_api, &service.network);
+        let identity = Identity::new(network.subnet)?;
+        let (home, kubeconfig) = if block.management == scenario::Management::Kind {
+            let node = management_node(&service, block.host_version(scenario.cluster.version), fixtures).await;
+            let node = node.context("cannot make the management cluster")?;
+            (Home::Kind(node.container.clone()), Access::read(&network.engine, &node).await?.kubeconfig)
+        } else {
+            let bare = Bare::start(&service, &identity).await?;
+            let kubeconfig = bare.kubeconfig.clone();
+            (Home::Bare(bare), kubeconfig)
         };
-        let in_memory = HostConfig { tmpfs: Some([("/run".into(), String::new())].into()), ..Default::default() };
-        let with_firewall = HostConfig { cap_add: Some(vec!["NET_ADMIN".into()]), ..Default::default() };
-        let (server, managers) = tokio::try_join!(
-            container("management", address, ["serve-management".into(), address.to_string()], in_memory),
-            container(
-                "managers",
-                managers_address,
-                ["run-managers".into(), format!("{}ms", token_ttl.millis())],
-                with_firewall
-            ),
-        )?;
+        let client = client(&service, &kubeconfig, network.subnet.management()).await?;
+        let (rollout, installed, is_upgrading) = (scenario.rollout.clone(), 0.into(), false.into());
+        Ok(Self { client, home, service, rollout, identity, installed, is_upgrading })
+    }
 
-        let identity = rcgen::generate_simple_self_signed([address.to_string(), managers_address.to_string()])?;
-        let (certificate, token) =
-            (base64::prelude::BASE64_STANDARD.encode(identity.cert.pem()), hex::encode(rand::random::<[u8; 24]>()));
-        let kubeconfig = json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": CLUSTER, "cluster": {
-                "server": format!("https://{address}:{API_PORT}"),
-                "certificate-authority-data": certificate,
-            }}],
-            "users": [{"name": CLUSTER, "user": {"token": token}}],
-            "contexts": [{"name": CLUSTER, "context": {"cluster": CLUSTER, "user": CLUSTER}}],
-            "current-context": CLUSTER,
+    /// The cluster under test, as a home for the same managers. They wait for [`Self::install`].
+    pub async fn inside(&self, access: &Access) -> Result<Self> {
+        Ok(Self {
+            client: client(&self.service, &access.kubeconfig, self.service.network.subnet.endpoint()).await?,
+            home: Home::Workload,
+            service: self.service.clone(),
+            rollout: self.rollout.clone(),
+            identity: self.identity.clone(),
+            installed: 0.into(),
+            is_upgrading: false.into(),
         })
-        .to_string();
-        rollcage_engine::choose_cryptography();
-        let mut config =
-            kube::Config::from_custom_kubeconfig(Kubeconfig::from_yaml(&kubeconfig)?, &KubeConfigOptions::default())
-                .await?;
-        config.cluster_url = format!("https://{}", engine.dial(address, API_PORT)?).parse()?;
-        (config.tls_server_name, config.proxy_url) = (Some(address.to_string()), None);
-
-        let credentials = vec![
-            ("tls.crt", identity.cert.pem()),
-            ("tls.key", identity.signing_key.serialize_pem()),
-            ("tokens.csv", format!("{token},rollcage,rollcage,system:masters\n")),
-            ("kubeconfig", kubeconfig),
-        ];
-        let (client, digest, objects) = (config.try_into()?, image.digest.clone(), image.objects.clone());
-        let management = Self { server, managers, client, digest, managers_address, certificate, objects, credentials };
-        management.unlock(&management.server).await?;
-        Ok(management)
     }
 
-    /// Gives a container its credentials, and with the last file, the sign to start.
-    async fn unlock(&self, container: &Container) -> Result<()> {
-        let mut files = Archive::default();
-        for (name, content) in self.credentials.iter().cloned().chain([("complete", String::new())]) {
-            files.add(format!("etc/management/{name}"), 0o600, content);
+    pub fn managers(&self) -> &Managers {
+        &self.service.images.managers[self.installed.load(Ordering::Relaxed)]
+    }
+
+    /// The version that the installed managers store.
+    pub fn version(&self) -> ApiVersion {
+        definitions::stored_version(self.managers())
+    }
+
+    /// The version of the first managers, to whose contract the provider keeps.
+    pub fn contract(&self) -> ApiVersion {
+        definitions::stored_version(&self.service.images.managers[0])
+    }
+
+    pub fn is_self_hosted(&self) -> bool {
+        matches!(self.home, Home::Workload)
+    }
+
+    /// Whether it can be the rollout's doing, and not the host's, that its API does not answer.
+    pub fn may_be_down(&self) -> bool {
+        self.is_self_hosted() || self.is_upgrading.load(Ordering::Relaxed)
+    }
+
+    /// The containers in which a manager may run.
+    fn containers(&self) -> Vec<Container> {
+        match &self.home {
+            Home::Bare(bare) => vec![bare.managers.clone()],
+            Home::Kind(node) => vec![node.clone()],
+            Home::Workload => self.service.with(Program::Kubelet).into_iter().map(|it| it.container).collect(),
         }
-        container.upload("/", files).await
     }
 
-    pub async fn save_logs(&self, logs: &Path) {
-        save_container_logs(&self.server, &logs.join("management")).await;
-        save_container_logs(&self.managers, &logs.join("managers")).await;
+    /// Those in which one runs now, or the only one.
+    pub async fn hosts(&self) -> Vec<Container> {
+        let is_host = async |container: Container| {
+            let runs_one = || container.sh(r#"pgrep -f "$1""#, &[MANAGER_PATTERN]);
+            (!self.is_self_hosted() || runs_one().await.is_ok()).then_some(container)
+        };
+        join_all(self.containers().into_iter().map(is_host)).await.into_iter().flatten().collect()
     }
+
+    /// The first line of a panic in any manager's log.
+    pub async fn find_panic(&self) -> Option<String> {
+        let logs = if let Home::Bare(_) = self.home { "rollcage/*.log" } else { "pods/capi-system_*/*/*.log" };
+        let search = async |container: Container| {
+            let found = container.sh(&format!("{FIND_PANIC} /var/log/{logs} || :"), &[]).await.ok()?;
+            Some(found.lines().next()?.trim_start_matches(" F ").chars().take(400).collect())
+        };
+        join_all(self.containers().into_iter().map(search)).await.into_iter().flatten().next()
+    }
+
+    /// Those of self-hosted managers are among their machines' logs.
+    pub async fn save_logs(&self, logs: &Path) {
+        match &self.home {
+            Home::Bare(bare) => {
+                save_container_logs(&bare.server, &logs.join("management")).await;
+                save_container_logs(&bare.managers, &logs.join("managers")).await;
+            }
+            Home::Kind(node) => save_pod_logs(node, &logs.join("managers")).await,
+            Home::Workload => {}
+        }
+    }
+}
+
+async fn client(service: &MachineService, kubeconfig: &str, address: Ipv4Addr) -> Result<kube::Client> {
+    rollcage_engine::choose_cryptography();
+    let mut config =
+        kube::Config::from_custom_kubeconfig(Kubeconfig::from_yaml(kubeconfig)?, &KubeConfigOptions::default()).await?;
+    config.cluster_url = format!("https://{}", service.network.engine.dial(address, API_PORT)?).parse()?;
+    (config.tls_server_name, config.proxy_url) = (Some(address.to_string()), None);
+    (config.connect_timeout, config.read_timeout) = (Some(Duration::from_secs(3)), Some(LONGEST_SILENCE));
+    Ok(config.try_into()?)
 }

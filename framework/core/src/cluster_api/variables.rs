@@ -8,14 +8,21 @@ const DEEPEST: usize = 16;
 /// Each costs a search to the end of its line, so past this many the rest of the line stays as it is.
 const MOST_UNCLOSED: usize = 16;
 
-/// A file's variables that could not be filled in. Only those in the part that is used are mistakes.
+pub fn is_unfilled(text: &str) -> bool {
+    text.contains(MARKER)
+}
+
+/// The variables that could not be filled in. Only those in the part that is used are mistakes.
 #[derive(Default)]
 pub struct Unfilled(Vec<String>);
 
 impl Unfilled {
-    pub fn substitute(&mut self, text: &str, lookup: Lookup<'_>) -> String {
-        let lines = text.split_inclusive('\n').zip(1..);
-        lines.map(|(line, number)| self.expand(line, number, lookup, 0)).collect()
+    /// `file` goes before the number of a line in errors.
+    pub fn substitute(&mut self, file: &str, text: &str, lookup: Lookup<'_>) -> String {
+        let (lines, known) = (text.split_inclusive('\n').zip(1..), self.0.len());
+        let filled = lines.map(|(line, number)| self.expand(line, number, lookup, 0)).collect();
+        self.0[known..].iter_mut().for_each(|cause| cause.insert_str(0, file));
+        filled
     }
 
     /// Why each that is left in `text` could not be filled in.

@@ -11,6 +11,8 @@ pub struct MachineObject {
     pub version: String,
     pub phase: String,
     pub deleting: bool,
+    #[serde(default, rename = "failureDomain", skip_serializing_if = "Option::is_none")]
+    pub failure_domain: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -165,6 +165,14 @@ pub enum Fact {
         object: String,
         changed: BTreeMap<String, Condition>,
     },
+    /// How many requests Cluster API's managers have sent to each cluster's API in the last `millis`.
+    ManagerRequests {
+        millis: Millis,
+        management: u64,
+        workload: u64,
+    },
+    /// The managers of this release have taken over.
+    ManagersUpgraded(Version),
     /// For how much of the last `millis` one of a machine's components was ready to run, and had no processor.
     Delay {
         /// Absent if it holds for every machine.

@@ -174,6 +174,9 @@ pub struct Change {
     pub kubeadm_feature_gates: BTreeMap<String, Option<bool>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pre_kubeadm_commands: Option<Vec<Text>>,
+    /// Values for the variables of a ClusterClass.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub topology_variables: Map<String, Value>,
 }
 
 impl Change {

@@ -43,11 +43,6 @@ impl DriverProfile {
 }
 
 impl DriverKind {
-    /// Whether it may upgrade a machine in place.
-    pub fn upgrades_in_place(self) -> bool {
-        self.profile().has(Event::UpgradeStarted)
-    }
-
     pub fn adds_machines(self) -> bool {
         self.profile().has(Event::MachineCreated)
     }
@@ -113,6 +108,7 @@ impl DriverKind {
                     Start,
                     MachineCreated,
                     ImagesPulled,
+                    UpgradeStarted,
                     NodeDrained,
                     MemberRemoved,
                     MachineDestroyed,
@@ -122,7 +118,7 @@ impl DriverKind {
                 default_stall: |rollout| rollout.node_startup_timeout.map_or(0, Period::millis) + 120_000,
                 never_exits: true,
                 has_managers: true,
-                fields: &["clusterApi", "force", "bootstrapTokenTtl", "nodeStartupTimeout", "reuseAddresses"],
+                fields: &["clusterApi", "via", "force", "bootstrapTokenTtl", "nodeStartupTimeout", "reuseAddresses"],
                 ..plain
             },
         }

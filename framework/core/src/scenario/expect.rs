@@ -54,6 +54,9 @@ pub struct Expect {
     pub changes: Vec<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_failed_requests: Option<usize>,
+    /// For Cluster API's managers, on average over the rollout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_manager_requests: Option<RequestRates>,
     /// Invariants that must break. Listing any makes the scenario a reproduction.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
     #[schemars(schema_with = "schema::one_or_many::<Invariant>")]
@@ -66,6 +69,16 @@ pub struct Expect {
     pub log: Vec<Text>,
 }
 
+/// Requests per second at each API server.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RequestRates {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub management: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<f64>,
+}
+
 impl Default for Expect {
     fn default() -> Self {
         Self {
@@ -76,6 +89,7 @@ impl Default for Expect {
             max_dns_outage: None,
             changes: Vec::new(),
             max_failed_requests: None,
+            max_manager_requests: None,
             violation: Vec::new(),
             tolerate: Vec::new(),
             log: Vec::new(),

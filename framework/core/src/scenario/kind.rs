@@ -88,9 +88,7 @@ impl Scenario {
         if let Some(name) = &config.name {
             remarks.push(format!("the kind cluster is named after the run, and not `{name}`"));
         }
-        if config.nodes.iter().any(|node| !node.extra_port_mappings.is_empty())
-            && !self.rollout.driver.upgrades_in_place()
-        {
+        if config.nodes.iter().any(|node| !node.extra_port_mappings.is_empty()) && !self.rollout.upgrades_in_place() {
             remarks.push("a machine that replaces a kind node does not take over its `extraPortMappings`".into());
         }
         remarks

@@ -28,9 +28,9 @@ use crate::time::Period;
 pub use attachments::{Attachments, ReadPath, is_document};
 pub use checks::{HttpCheck, Moment, UserCheck};
 pub use cluster::{Change, ClusterConfig, Endpoint, EtcdStorage, Provider, ProxyMode};
-pub use cluster_api::ClusterApi;
+pub use cluster_api::{ClusterApi, Management};
 pub use driver::{DriverKind, DriverProfile};
-pub use expect::{Expect, ExpectedOutcome, Invariant};
+pub use expect::{Expect, ExpectedOutcome, Invariant, RequestRates};
 pub use fault::*;
 pub use files::MachineFile;
 pub use load::{
@@ -134,6 +134,11 @@ impl Scenario {
             .map(|spec| spec.release)
             .filter(|release| seen.insert(release.clone()))
             .collect()
+    }
+
+    /// Whether kind makes the cluster, or the one that manages it.
+    pub fn needs_kind(&self) -> bool {
+        self.cluster.kind.is_some() || self.rollout.cluster_api.management == Management::Kind
     }
 
     /// The folders that `disk` faults act on.

@@ -49,7 +49,7 @@ pub struct Rollout {
     pub disable: Vec<Safeguard>,
     #[serde(skip_serializing_if = "ClusterApi::is_empty")]
     pub cluster_api: ClusterApi,
-    /// The versions that `kubeadm-upgrade` passes through on the way to `to`.
+    /// The versions on the way to `to`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub via: Vec<Version>,
     #[serde(skip_serializing_if = "KubeadmUpgrade::is_empty")]
@@ -104,6 +104,12 @@ impl Rollout {
         [("rollout.to", &self.to)]
             .into_iter()
             .chain(self.correction.iter().map(|change| ("rollout.correction", change)))
+    }
+
+    /// Whether it may upgrade a machine in place.
+    pub fn upgrades_in_place(&self) -> bool {
+        let profile = self.driver.profile();
+        if profile.has_managers { self.cluster_api.in_place } else { profile.has(super::Event::UpgradeStarted) }
     }
 
     pub fn stall_after(&self) -> Period {

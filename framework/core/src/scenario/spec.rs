@@ -94,6 +94,9 @@ pub struct ClusterSpec {
     pub external_etcd: usize,
     /// Of a control plane.
     pub machine: MachineSpec,
+    /// Those that differ from the Cluster's own. A null takes one away.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub topology_variables: BTreeMap<String, Value>,
 }
 
 impl ClusterConfig {
@@ -123,6 +126,7 @@ impl ClusterConfig {
             workers: self.workers,
             external_etcd: self.external_etcd,
             machine,
+            topology_variables: BTreeMap::new(),
         }
     }
 }
@@ -167,6 +171,7 @@ impl ClusterSpec {
     pub(super) fn with(mut self, change: &Change, attachments: &Attachments) -> Self {
         let machine = &mut self.machine;
         self.workers = change.workers.unwrap_or(self.workers);
+        self.topology_variables.extend(change.topology_variables.clone());
         if change.node_image.is_some() || change.binaries.is_some() {
             machine.release.source = source(&change.node_image.clone().flatten(), &change.binaries.clone().flatten());
         }
@@ -227,6 +232,7 @@ impl fmt::Display for ClusterSpec {
         }
         machine.kubelet_config.iter().try_for_each(|(field, value)| write!(f, ", the kubelet's {field} {value}"))?;
         machine.files.keys().try_for_each(|path| write!(f, ", the file {path}"))?;
+        self.topology_variables.iter().try_for_each(|(name, value)| write!(f, ", the variable {name} {value}"))?;
         for (gate, enabled) in &machine.kubeadm_feature_gates {
             write!(f, ", {gate}={enabled}")?;
         }

@@ -1,92 +1,79 @@
 //! Cluster API's stock controllers create the cluster and roll it, with Rollcage as their infrastructure provider.
 //!
-//! The driver does only what a user would: it writes a KubeadmControlPlane, and reads its status.
+//! The driver does only what a user would: it edits objects, and reads their status.
 
-pub mod control_plane;
-mod editor;
+pub mod blueprint;
+mod in_place;
 mod origin;
 pub mod provider;
 mod rollout;
 pub mod status;
 pub mod surroundings;
+mod upgrade;
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
-use kube::api::{DeleteParams, Patch, PatchParams};
+use kube::ResourceExt;
+use kube::api::DeleteParams;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::{Kind, REQUEST_LIMIT};
-use rollcage_cluster::objects::text;
 use rollcage_core::history::Claim;
-use rollcage_core::scenario::{ClusterSpec, Pool, Rollout, Scenario};
-use rollcage_engine::wait::within;
+use rollcage_core::scenario::{self, ClusterSpec, Pool, Scenario};
+use rollcage_engine::wait::{until, within};
 use rollcage_recorder::DriverSwitch;
 use serde_json::Value;
 
 use crate::driver::Driver;
-use control_plane::ControlPlane;
+use blueprint::{Blueprint, Site};
+use upgrade::ManagersUpgrade;
 
 pub use origin::Managed;
 
 pub struct ClusterApi {
-    rollout: Rollout,
-    control_plane: ControlPlane,
-
+    scenario: Scenario,
+    blueprint: Blueprint,
     /// With `force`, the moment that outdates every machine of the first cluster.
     forced_after: OnceLock<jiff::Timestamp>,
+    /// It outlasts an attempt that is given up.
+    upgrade: OnceLock<ManagersUpgrade>,
 }
 
 impl ClusterApi {
     pub fn new(scenario: &Scenario) -> Self {
-        let control_plane = ControlPlane::new(scenario);
-        Self { rollout: scenario.rollout.clone(), control_plane, forced_after: OnceLock::new() }
-    }
-
-    async fn note_first_machines(&self, management: &Management) -> Result<()> {
-        if self.rollout.force && self.forced_after.get().is_none() {
-            // By the API server's clock, which need not be this host's.
-            let made =
-                management.list().await?.machines.into_iter().filter_map(|machine| machine.metadata.creation_timestamp);
-            let _ =
-                self.forced_after.set(made.max().context("there is no Machine")?.0 + std::time::Duration::from_secs(1));
-        }
-        Ok(())
-    }
-
-    /// Asks for a control plane. Returns the generation of that request.
-    async fn request(&self, management: &Management, machines: &MachineService, spec: &ClusterSpec) -> Result<i64> {
-        let template = surroundings::machine_template(management.version(), &spec.machine.release);
-        apply(management, Kind::RollcageMachineTemplate, &template).await?;
-        let mut object = self.control_plane.object(spec, self.forced_after.get().copied());
-        let etcd = Vec::from_iter(
-            machines.list().into_iter().filter(|machine| machine.pool() == Pool::Etcd).map(|machine| machine.address),
-        );
-        if !etcd.is_empty() {
-            let external = rollcage_cluster::kubeadm::external_etcd(&etcd);
-            object["spec"]["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"] =
-                serde_json::json!({"external": external});
-        }
-        apply(management, Kind::KubeadmControlPlane, &object).await
+        let (forced_after, upgrade) = Default::default();
+        Self { scenario: scenario.clone(), blueprint: Blueprint::new(scenario), forced_after, upgrade }
     }
 }
 
 #[async_trait]
 impl Driver for ClusterApi {
     fn remarks(&self) -> Vec<String> {
-        let block = &self.rollout.cluster_api;
+        let block = &self.scenario.rollout.cluster_api;
         let managers = match &block.source {
             Some(source) => format!("Cluster API is built from {source}"),
             None => format!("Cluster API is the stock release {}", block.release()),
         };
-        let check = match self.rollout.node_startup_timeout {
+        let has_own_check = block.written.iter().any(|object| object.to_string().contains("ealthCheck\""));
+        let check = match self.scenario.rollout.node_startup_timeout {
             Some(timeout) => format!("a MachineHealthCheck of {timeout}"),
+            None if has_own_check => "your own health checks".into(),
             None => "no MachineHealthCheck".into(),
         };
-        let overrides = self.control_plane.overrides.iter().map(|change| format!("controlPlane: {change}"));
-        [format!("{managers}, with {check}")].into_iter().chain(overrides).collect()
+        let host = block.host_version(self.scenario.cluster.version);
+        let home = match block.management {
+            scenario::Management::Bare => None,
+            scenario::Management::Kind => Some(format!("the managers run in a kind cluster on {host}")),
+            scenario::Management::SelfHosted => Some("the managers run in the cluster that they roll".into()),
+        };
+        let when = block.upgrade_when.map_or("before the rollout".into(), |when| format!("at {when}"));
+        let upgrade = block.upgrade_to.map(|to| format!("the managers are upgraded to {to} {when}"));
+        let in_place = block.in_place.then(|| "Rollcage's extension updates machines in place".into());
+        let notes = [Some(format!("{managers}, with {check}")), home, upgrade, in_place];
+        notes.into_iter().flatten().chain(self.blueprint.overrides()).collect()
     }
 
     async fn roll(&self, cluster: Arc<Cluster>, goal: ClusterSpec, _: &DriverSwitch) -> Claim {
@@ -95,28 +82,52 @@ impl Driver for ClusterApi {
 
     async fn intervene(&self, cluster: &Cluster) -> Result<Option<String>> {
         let management = management(cluster)?;
-        let objects = management.list().await?.machine_objects();
+        let Some(listing) = unless_down(management, management.list().await)? else { return Ok(None) };
         let stuck = cluster.recorder.world(|world| {
             let view = world.live().rev().find(|view| view.is_new && world.defect(view).is_some())?;
-            objects.into_iter().find(|(_, object)| object.machine.as_ref() == Some(&view.name) && !object.deleting)
+            let mut objects = listing.machine_objects().into_iter();
+            objects.find(|(_, object)| object.machine.as_ref() == Some(&view.name) && !object.deleting)
         });
         let Some((name, object)) = stuck else { return Ok(None) };
-        within(REQUEST_LIMIT, management.api(Kind::Machine).delete(&name, &DeleteParams::default())).await?;
-        Ok(Some(format!("delete the Machine {name} ({})", object.machine.unwrap_or_default())))
+        let deletion =
+            within(REQUEST_LIMIT, management.api(Kind::Machine).delete(&name, &DeleteParams::default())).await;
+        let step = format!("delete the Machine {name} ({})", object.machine.unwrap_or_default());
+        Ok(unless_down(management, deletion)?.map(|_| step))
     }
 }
 
-fn management(cluster: &Cluster) -> Result<&Management> {
-    cluster.management.as_deref().context("the run has no management plane")
+fn management(cluster: &Cluster) -> Result<&Arc<Management>> {
+    cluster.management.as_ref().context("the run has no management plane")
 }
 
-/// Creates or changes an object, in the API version that it is written in. Returns its generation.
-async fn apply(management: &Management, kind: Kind, object: &Value) -> Result<i64> {
-    let written =
-        text(&object["apiVersion"]).rsplit('/').next().and_then(rollcage_core::cluster_api::ApiVersion::from_name);
-    let api = management.api_in(kind, written.context("the object has no API version")?);
-    let parameters = PatchParams::apply("rollcage").force().validation_strict();
-    let applied =
-        within(REQUEST_LIMIT, api.patch(text(&object["metadata"]["name"]), &parameters, &Patch::Apply(object))).await;
-    Ok(applied.with_context(|| format!("cannot apply the {kind:?}"))?.metadata.generation.unwrap_or_default())
+/// A failed request is an error only where the rollout cannot be its cause.
+fn unless_down<T>(management: &Management, outcome: Result<T>) -> Result<Option<T>> {
+    if management.may_be_down() { Ok(outcome.ok()) } else { outcome.map(Some) }
+}
+
+fn site(machines: &MachineService, forced_after: Option<jiff::Timestamp>) -> Site {
+    let etcd = machines.list().into_iter().filter(|machine| machine.pool() == Pool::Etcd).map(|it| it.address);
+    Site { subnet: Some(machines.network.subnet), etcd: etcd.collect(), forced_after }
+}
+
+async fn apply_all(management: &Management, objects: &[Value]) -> Result<()> {
+    for object in objects {
+        let applied = management.apply(object).await?;
+        // A Cluster is refused, or left unchecked, until the controller has worked out its class's variables.
+        let is_ready = || async {
+            let class = within(REQUEST_LIMIT, management.api(Kind::ClusterClass).get(&applied.name_any())).await?;
+            let is_seen = class.data["status"]["observedGeneration"].as_i64() >= class.metadata.generation;
+            ensure!(is_seen, "the controller has not accepted the ClusterClass; see logs/managers");
+            Ok(())
+        };
+        if object["kind"] == "ClusterClass" {
+            until(REQUEST_LIMIT, is_ready).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the API server has turned an object down for what it says.
+fn is_refusal(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if [400, 403, 422].contains(&status.code))
 }

@@ -1,7 +1,7 @@
 //! Has the controllers build a cluster from nothing.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -10,75 +10,130 @@ use include_dir::Dir;
 use rollcage_cluster::access::Access;
 use rollcage_cluster::machine::BootstrapState;
 use rollcage_cluster::machines::MachineService;
-use rollcage_cluster::management::objects::Kind;
-use rollcage_cluster::management::{CLUSTER, Management, NAMESPACE};
+use rollcage_cluster::management::{Management, NAMESPACE};
 use rollcage_cluster::origins::{ExternalEtcd, Origin, plant_data};
 use rollcage_cluster::{Cluster, add_ons, objects};
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Scenario};
-use rollcage_engine::wait::until;
-use serde_json::json;
+use rollcage_core::scenario::{self, ClusterSpec, MachineSpec, Pool, Program, Scenario};
+use rollcage_engine::wait::until_every;
+use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{ClusterApi, apply, provider, status, surroundings};
+use super::blueprint::{Blueprint, Subject};
+use super::{apply_all, in_place, is_refusal, provider, site, status};
 
 const MACHINE_LIMIT: Duration = Duration::from_secs(330);
+const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
-pub struct Managed {
-    management: OnceLock<Arc<Management>>,
-    provider: OnceLock<AbortOnDropHandle<()>>,
+pub struct Managed(Mutex<Running>);
+
+#[derive(Default)]
+struct Running {
+    management: Option<Arc<Management>>,
+    /// The provider and the extension.
+    tasks: Vec<AbortOnDropHandle<()>>,
 }
 
 #[async_trait]
 impl Origin for Managed {
     async fn finish(&self, logs: &Path) {
-        self.provider.get().into_iter().for_each(AbortOnDropHandle::abort);
-        if let Some(management) = self.management.get() {
+        let management = std::mem::take(&mut *self.running()).management;
+        if let Some(management) = management {
             management.save_logs(logs).await;
         }
     }
 
     async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        let (driver, rollout, spec) = (ClusterApi::new(scenario), &scenario.rollout, scenario.initial());
-        let image = service.images.managers().context("the managers were not built")?;
-        let started = Management::start(&service.network, image, rollout.bootstrap_token_ttl).await?;
-        let management = self.management.get_or_init(|| Arc::new(started));
-        let (version, say) = (management.version(), |reason: String| service.recorder.record(Fact::Waiting { reason }));
-        say(format!("starting the managers, whose layer is {:.12}", management.digest));
-        let installation = management.install(provider::definitions(version), driver.control_plane.api);
-        let (_, _pulls) = tokio::try_join!(installation, boot_spares(&service, &spec))?;
+        let (blueprint, spec, block) = (Blueprint::new(scenario), scenario.initial(), &scenario.rollout.cluster_api);
+        let say = |reason: String| service.recorder.record(Fact::Waiting { reason });
+        say(format!(
+            "starting the management cluster, which is {}",
+            if block.management == scenario::Management::Kind { "kind" } else { "bare" }
+        ));
+        let mut management = Arc::new(Management::start(service.clone(), scenario, fixtures).await?);
+        self.running().management = Some(management.clone());
+        say(format!("starting the managers, whose layer is {}", management.managers().tag()));
+        let definitions = provider::definitions(management.contract());
+        let (_, _pulls) = tokio::try_join!(management.install(&definitions), boot_spares(&service, &spec))?;
         add_ons::publish_images(&service, &service.list()[0], scenario).await?;
-        start_external_etcd(&service, management, &spec).await?;
-        let provider =
-            tokio::spawn(provider::run(service.clone(), management.clone(), rollout.cloud_init, spec.machine.programs));
-        let _ = self.provider.set(AbortOnDropHandle::new(provider));
+        start_external_etcd(&service, &management, blueprint.name(), &spec).await?;
+        self.provide(&service, &management, scenario);
+        apply_patiently(&management, &blueprint.creation(&site(&service, None))).await?;
 
-        let infrastructure = surroundings::object(version, Kind::RollcageCluster, CLUSTER, json!({}));
-        apply(management, Kind::RollcageCluster, &infrastructure).await?;
-        driver.request(management, &service, &spec).await?;
-        apply(management, Kind::Cluster, &surroundings::cluster(version)).await?;
-
-        for count in 1..=spec.control_planes {
-            say(format!("Cluster API sets up machine {count} of {}", spec.control_planes));
-            let is_booted =
-                || service.list().get(count - 1).is_some_and(|machine| machine.bootstrap == BootstrapState::Done);
-            await_controllers(&service, management, is_booted).await?;
+        let total = spec.control_planes + spec.workers;
+        for count in 1..=total {
+            say(format!("Cluster API sets up machine {count} of {total}"));
+            let are_booted = || async {
+                let booted =
+                    service.with(Program::Kubelet).into_iter().filter(|it| it.bootstrap == BootstrapState::Done);
+                booted.count() >= count
+            };
+            await_controllers(&service, &management, are_booted).await?;
             if count == 1 {
                 add_ons::install(&service, &service.list()[0], scenario, fixtures).await?;
             }
         }
         let first = service.list().into_iter().next().context("a cluster needs a control plane")?;
         let access = Access::read(&service.network.engine, &first).await?;
-
         if let Some(size) = scenario.cluster.etcd_data {
             plant_data(&access, &service, size).await?;
         }
-        if let Some(timeout) = rollout.node_startup_timeout {
-            apply(management, Kind::MachineHealthCheck, &surroundings::health_check(version, timeout)).await?;
+        if block.management == scenario::Management::SelfHosted {
+            await_rest(&service, &management, &spec).await?;
+            say("moving the managers and their objects into the cluster".into());
+            let inside = Arc::new(management.inside(&access).await?);
+            inside.install(&definitions).await?;
+            self.running().tasks.clear();
+            management.move_to(&inside, &definitions).await?;
+            management = inside;
+            self.provide(&service, &management, scenario);
         }
-        Ok(Cluster { management: Some(management.clone()), ..Cluster::new(service.clone(), access) })
+        if block.in_place {
+            let cluster = Cluster::new(service.clone(), Access::read(&service.network.engine, &first).await?);
+            self.spawn(in_place::serve(management.start_extension().await?, cluster.into(), scenario.clone()));
+            management.register_extension().await?;
+        }
+        // A class's webhook refuses an edit until the last is carried out, and a move loses every status.
+        if block.class().is_some() || management.is_self_hosted() {
+            await_rest(&service, &management, &spec).await?;
+        }
+        apply_patiently(&management, &blueprint.policies()).await?;
+        Ok(Cluster { management: Some(management), ..Cluster::new(service.clone(), access) })
     }
+}
+
+impl Managed {
+    fn running(&self) -> MutexGuard<'_, Running> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.running().tasks.push(AbortOnDropHandle::new(tokio::spawn(task)));
+    }
+
+    fn provide(&self, service: &Arc<MachineService>, management: &Arc<Management>, scenario: &Scenario) {
+        self.running().management = Some(management.clone());
+        let (on_failure, programs) = (scenario.rollout.cloud_init, scenario.initial().machine.programs);
+        self.spawn(provider::run(service.clone(), management.clone(), on_failure, programs));
+    }
+}
+
+/// The Service of a webhook leads to its pod only a moment after that is ready.
+async fn apply_patiently(management: &Management, objects: &[Value]) -> Result<()> {
+    let attempt = || async {
+        match apply_all(management, objects).await {
+            Err(error) if !is_refusal(&error) => Err(error),
+            outcome => Ok(outcome),
+        }
+    };
+    until_every(POLL, MACHINE_LIMIT / 4, attempt).await?
+}
+
+async fn await_rest(service: &MachineService, management: &Management, spec: &ClusterSpec) -> Result<()> {
+    let rests =
+        || async { management.list().await.is_ok_and(|all| status::is_finished(&all, Subject::Topology, spec)) };
+    await_controllers(service, management, rests).await
 }
 
 /// Boots the first machines ahead of the controllers' request, and returns the pulls that are still under way.
@@ -91,6 +146,10 @@ async fn boot_spares(service: &Arc<MachineService>, spec: &ClusterSpec) -> Resul
     for _ in 1..spec.control_planes {
         others.push(service.create(&bare).await?);
     }
+    let worker = MachineSpec::bare(bare.programs.of_worker(), spec.pool(Pool::Worker).0.release);
+    for _ in 0..spec.workers {
+        service.create(&worker).await?;
+    }
     let machines = service.clone();
     Ok(AbortOnDropHandle::new(tokio::spawn(async move {
         for machine in others {
@@ -101,7 +160,12 @@ async fn boot_spares(service: &Arc<MachineService>, spec: &ClusterSpec) -> Resul
 }
 
 /// The controllers take its certificates from Secrets with these names, and hand them to each machine.
-async fn start_external_etcd(service: &Arc<MachineService>, management: &Management, spec: &ClusterSpec) -> Result<()> {
+async fn start_external_etcd(
+    service: &Arc<MachineService>,
+    management: &Management,
+    cluster: &str,
+    spec: &ClusterSpec,
+) -> Result<()> {
     let (member, count) = spec.pool(Pool::Etcd);
     for _ in 0..count {
         service.create(&member).await?;
@@ -114,7 +178,7 @@ async fn start_external_etcd(service: &Arc<MachineService>, management: &Managem
         ("apiserver-etcd-client", json!({"tls.crt": certificate, "tls.key": key})),
     ] {
         let metadata =
-            json!({"name": format!("{CLUSTER}-{name}"), "labels": {"cluster.x-k8s.io/cluster-name": CLUSTER}});
+            json!({"name": format!("{cluster}-{name}"), "labels": {"cluster.x-k8s.io/cluster-name": cluster}});
         let secret = json!({"metadata": metadata, "type": "cluster.x-k8s.io/secret", "stringData": data});
         objects::create(&management.client, &format!("/api/v1/namespaces/{NAMESPACE}/secrets"), &secret).await?;
     }
@@ -122,10 +186,10 @@ async fn start_external_etcd(service: &Arc<MachineService>, management: &Managem
 }
 
 /// A machine that fails ends the wait at once.
-async fn await_controllers(
+async fn await_controllers<F: Future<Output = bool>>(
     service: &MachineService,
     management: &Management,
-    is_reached: impl Fn() -> bool,
+    is_reached: impl Fn() -> F,
 ) -> Result<()> {
     let look = || async {
         let failure = service.list().into_iter().find_map(|machine| match machine.bootstrap {
@@ -135,12 +199,11 @@ async fn await_controllers(
         if let Some(failure) = failure.or(service.recorder.check().err()) {
             return Ok(Err(failure));
         }
-        ensure!(is_reached());
+        ensure!(is_reached().await);
         Ok(Ok(()))
     };
-    if let Ok(outcome) = until(MACHINE_LIMIT, look).await {
+    if let Ok(outcome) = until_every(POLL, MACHINE_LIMIT, look).await {
         return outcome;
     }
-    let listing = management.list().await?;
-    bail!("Cluster API did not build the cluster: {}", status::obstacles(&listing.control_plane, &listing.machines))
+    bail!("Cluster API did not build the cluster: {}", status::obstacles(&management.list().await?))
 }

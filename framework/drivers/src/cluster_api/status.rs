@@ -2,13 +2,16 @@
 
 use kube::ResourceExt;
 use kube::api::DynamicObject;
-use rollcage_cluster::management::objects::conditions;
+use rollcage_cluster::management::objects::{Listing, conditions, is_worker};
 use rollcage_core::history::Condition;
+use rollcage_core::scenario::ClusterSpec;
+
+use super::blueprint::{REQUEST, Subject};
 
 /// Conditions that tell of work or trouble when they are true. Of the others, those that are not true do.
-const BUSY: [&str; 5] = ["ScalingUp", "ScalingDown", "Remediating", "Deleting", "Paused"];
+const BUSY: [&str; 6] = ["Updating", "ScalingUp", "ScalingDown", "Remediating", "Deleting", "Paused"];
 /// In both API versions, the most telling first.
-const OF_CONTROL_PLANE: [&str; 10] = [
+const OF_OWNER: [&str; 10] = [
     "Paused",
     "Remediating",
     "ScalingUp",
@@ -20,27 +23,54 @@ const OF_CONTROL_PLANE: [&str; 10] = [
     "ControlPlaneComponentsHealthy",
     "MachinesSpecUpToDate",
 ];
-const OF_MACHINE: [&str; 5] =
-    ["Deleting", "DrainingSucceeded", "OwnerRemediated", "InfrastructureReady", "NodeHealthy"];
+const OF_MACHINE: [&str; 6] =
+    ["Deleting", "Updating", "DrainingSucceeded", "OwnerRemediated", "InfrastructureReady", "NodeHealthy"];
 
-/// Whether the status says that the request of this generation is fulfilled.
-pub fn is_finished(control_plane: &DynamicObject, machines: &[DynamicObject], generation: i64) -> bool {
-    let (wanted, status) = (&control_plane.data["spec"]["replicas"], &control_plane.data["status"]);
+/// Whether the status says that the latest edit, which asked for `goal`, has been carried out.
+pub fn is_finished(listing: &Listing, subject: Subject, goal: &ClusterSpec) -> bool {
+    let version = format!("v{}", goal.machine.release.kubernetes);
+    let request = &listing.cluster.data["spec"]["topology"]["controlPlane"]["metadata"]["annotations"][REQUEST];
+    let has_arrived = |owner: &DynamicObject| owner.annotations().get(REQUEST).map(String::as_str) == request.as_str();
+    let is_done = |owners: &[DynamicObject], of_workers: bool, wanted: usize| {
+        let machines = Vec::from_iter(listing.machines.iter().filter(|machine| is_worker(machine) == of_workers));
+        owners.iter().all(|owner| has_arrived(owner) && is_rolled_out(owner))
+            && machines.len() == wanted
+            && machines.iter().all(|machine| {
+                let is_busy = machine.metadata.deletion_timestamp.is_some() || is(machine, "Updating");
+                !is_busy && machine.data["spec"]["version"] == version
+            })
+    };
+    (subject == Subject::Workers || is_done(listing.control_plane.as_slice(), false, goal.control_planes))
+        && (subject == Subject::ControlPlane || is_done(&listing.deployments, true, goal.workers))
+}
+
+fn is(object: &DynamicObject, condition: &str) -> bool {
+    conditions(object).get(condition).is_some_and(|condition| condition.status != "False")
+}
+
+/// For a control plane or a MachineDeployment.
+fn is_rolled_out(owner: &DynamicObject) -> bool {
+    let (wanted, status) = (owner.data["spec"]["replicas"].as_u64(), &owner.data["status"]);
     let up_to_date = status.get("upToDateReplicas").unwrap_or(&status["updatedReplicas"]);
-    status["observedGeneration"].as_i64() >= Some(generation)
-        && [&status["replicas"], &status["readyReplicas"], up_to_date].iter().all(|count| *count == wanted)
-        && conditions(control_plane).get("RollingOut").is_none_or(|condition| condition.status == "False")
-        && *wanted == machines.len()
-        && machines.iter().all(|machine| machine.metadata.deletion_timestamp.is_none())
+    status["observedGeneration"].as_i64() >= owner.metadata.generation
+        && [&status["replicas"], &status["readyReplicas"], up_to_date]
+            .iter()
+            .all(|it| it.as_u64().or(Some(0)) == wanted)
+        && !is(owner, "RollingOut")
 }
 
 /// What the controllers say stands in the way, on one line.
-pub fn obstacles(control_plane: &DynamicObject, machines: &[DynamicObject]) -> String {
-    let mut said = quote(control_plane, &OF_CONTROL_PLANE);
-    for machine in machines {
-        said.extend(quote(machine, &OF_MACHINE).iter().map(|words| format!("Machine {}, {words}", machine.name_any())));
+pub fn obstacles(listing: &Listing) -> String {
+    let mut said = quote(&listing.cluster, &["TopologyReconciled"]);
+    said.extend(listing.control_plane.iter().flat_map(|control_plane| quote(control_plane, &OF_OWNER)));
+    for (kind, objects, kinds) in
+        [("MachineDeployment", &listing.deployments, &OF_OWNER[..]), ("Machine", &listing.machines, &OF_MACHINE)]
+    {
+        for object in objects {
+            said.extend(quote(object, kinds).iter().map(|words| format!("{kind} {}, {words}", object.name_any())));
+        }
     }
-    if said.is_empty() { "no condition says why the control plane is not ready".into() } else { said.join("; ") }
+    if said.is_empty() { "no condition says why the cluster is not ready".into() } else { said.join("; ") }
 }
 
 fn quote(object: &DynamicObject, kinds: &[&str]) -> Vec<String> {

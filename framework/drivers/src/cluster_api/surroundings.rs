@@ -1,4 +1,4 @@
-//! The objects around the control plane, in either API version.
+//! The small objects of a cluster, and the references between them, in either API version.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -22,33 +22,42 @@ pub fn reference(version: ApiVersion, kind: Kind, name: &str) -> Value {
     }
 }
 
-pub fn cluster(version: ApiVersion) -> Value {
-    let spec = json!({
-        "controlPlaneRef": reference(version, Kind::KubeadmControlPlane, CLUSTER),
-        "infrastructureRef": reference(version, Kind::RollcageCluster, CLUSTER),
-    });
-    object(version, Kind::Cluster, CLUSTER, spec)
+/// A user's object without its namespace, and without what a server has written in it.
+pub fn rehomed(object: &Value) -> Value {
+    let mut copy = object.clone();
+    copy.as_object_mut().map(|fields| fields.remove("status"));
+    let is_chosen = |field: &String| ["name", "labels", "annotations"].contains(&field.as_str());
+    copy["metadata"].as_object_mut().into_iter().for_each(|fields| fields.retain(|field, _| is_chosen(field)));
+    copy
 }
 
-/// Another image takes another template, and that is what makes the controller roll.
-pub fn template_name(release: &Release) -> String {
+pub fn digest(value: &Value) -> String {
     let mut hasher = DefaultHasher::new();
-    (&release.source, release.etcd).hash(&mut hasher);
-    format!("{CLUSTER}-{:08x}", hasher.finish() as u32)
+    value.hash(&mut hasher);
+    format!("{:08x}", hasher.finish() as u32)
 }
 
-pub fn machine_template(version: ApiVersion, release: &Release) -> Value {
+/// Another spec takes another name, and that is what makes a controller roll.
+pub fn template(version: ApiVersion, kind: Kind, spec: Value) -> Value {
+    object(version, kind, &format!("{CLUSTER}-{}", digest(&spec)), json!({"template": {"spec": spec}}))
+}
+
+/// One that `is_forced` differs in nothing else.
+pub fn machine_template(version: ApiVersion, release: &Release, is_forced: bool) -> Value {
     let mut spec = match &release.source {
         ImageSource::Packages => json!({}),
         ImageSource::NodeImage(name) => json!({"nodeImage": name}),
         ImageSource::Binaries(folder) => json!({"binaries": folder}),
     };
     release.etcd.into_iter().for_each(|etcd| spec["etcd"] = json!(etcd));
-    object(version, Kind::RollcageMachineTemplate, &template_name(release), json!({"template": {"spec": spec}}))
+    if is_forced {
+        spec["forced"] = true.into();
+    }
+    template(version, Kind::RollcageMachineTemplate, spec)
 }
 
 /// Gives a machine `timeout` to get a Node, and a Node as long to be Ready.
-pub fn health_check(version: ApiVersion, timeout: Period) -> Value {
+pub fn health_check(version: ApiVersion, cluster: &str, timeout: Period) -> Value {
     let seconds = timeout.duration().as_secs();
     let unready = |field: &str, limit: Value| {
         ["False", "Unknown"].map(|status| json!({"type": "Ready", "status": status, field: limit}))
@@ -63,7 +72,7 @@ pub fn health_check(version: ApiVersion, timeout: Period) -> Value {
             "unhealthyNodeConditions": unready("timeoutSeconds", seconds.into()),
         }}),
     };
-    spec["clusterName"] = CLUSTER.into();
-    spec["selector"] = json!({"matchLabels": {"cluster.x-k8s.io/control-plane": ""}});
+    spec["clusterName"] = cluster.into();
+    spec["selector"] = json!({"matchLabels": {"cluster.x-k8s.io/cluster-name": cluster}});
     object(version, Kind::MachineHealthCheck, CLUSTER, spec)
 }

@@ -6,12 +6,11 @@ use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::release::{Image, ImageSource, Release, Version};
 
-use super::{ImageSet, ManagersImage};
+use super::{ImageSet, ManagerNeeds};
 use crate::builder::Builder;
 use crate::cache::{Cache, Entry};
 use crate::kubernetes::Unobtainable;
 use crate::layer::{Layer, POD_PROGRAMS};
-use crate::managers::ManagerSource;
 use crate::oci::ImageSpec;
 
 /// Users' manifests name these, whichever kubeadm asks for.
@@ -28,8 +27,8 @@ pub struct Needs {
     pub folder: std::path::PathBuf,
     /// If there is no such version, the set has no images for it.
     pub mistaken: Option<Version>,
-    /// Cluster API's managers, and the Kubernetes whose API server holds their objects.
-    pub managers: Option<(ManagerSource, Version)>,
+    pub managers: Option<ManagerNeeds>,
+    pub kind: bool,
     pub ssh: bool,
     /// Whether a fault slows a disk or delays packets.
     pub hinders: bool,
@@ -62,7 +61,20 @@ impl ImageSet {
         let system = vec![builder.machine_root(needs.ssh).await?, builder.containerd().await?, builder.crictl().await?];
         let machine = [system, fittings.clone()].concat();
         let (tools, (nodes, node_programs, etcds, pods)) = (ImageSpec::new(machine.clone(), &[])?, Default::default());
-        let mut set = Self { tools, fittings, defaults, nodes, programs: node_programs, etcds, pods, managers: None };
+        let path_with_kind = if needs.kind { builder.path_with_kind().await? } else { Default::default() };
+        let (managers, bare) = Default::default();
+        let mut set = Self {
+            tools,
+            fittings,
+            defaults,
+            nodes,
+            programs: node_programs,
+            etcds,
+            pods,
+            managers,
+            bare,
+            path_with_kind,
+        };
         set.check_etcd(&needs.releases)?;
 
         for (release, kubernetes) in found {
@@ -71,12 +83,8 @@ impl ImageSet {
                 set.add_kubernetes(&builder, release, &kubernetes, &machine).await?;
             }
         }
-        if let Some((source, kubernetes)) = &needs.managers {
-            let (layer, objects) = builder.managers(source).await?;
-            let (digest, server) =
-                (layer.digest.clone(), builder.kubernetes(*kubernetes).await?.layer("kube-apiserver")?);
-            let spec = ImageSpec::new([machine, vec![programs.layer("etcd")?, server, layer]].concat(), &[])?;
-            set.managers = Some(ManagersImage { spec, digest, objects });
+        if let Some(managers) = &needs.managers {
+            set.add_managers(&builder, managers, machine, programs.layer("etcd")?).await?;
         }
         Ok(set)
     }

@@ -2,8 +2,10 @@
 
 mod build;
 mod kind_node;
+mod managers;
 
 pub use build::Needs;
+pub use managers::{ManagerNeeds, Managers};
 
 use std::collections::BTreeMap;
 
@@ -13,7 +15,6 @@ use rollcage_engine::{Archive, Engine};
 
 use crate::kubernetes::Defaults;
 use crate::layer::{Layer, NODE_PROGRAMS};
-use crate::managers::ManagerObjects;
 use crate::oci::{self, ImageSpec};
 
 /// The name under which machines know the run's registry. `fixtures` spells it out too.
@@ -46,21 +47,11 @@ pub struct ImageSet {
     programs: BTreeMap<Build, Layer>,
     etcds: BTreeMap<Version, Layer>,
     pods: BTreeMap<(Image, String), ImageSpec>,
-    managers: Option<ManagersImage>,
-}
-
-/// Cluster API's managers, with an etcd and an API server.
-pub struct ManagersImage {
-    spec: ImageSpec,
-    /// Identifies the three programs.
-    pub digest: String,
-    pub objects: Vec<ManagerObjects>,
-}
-
-impl ManagersImage {
-    pub fn name(&self) -> String {
-        format!("rollcage/cluster-api:{}", self.spec.short_id())
-    }
+    /// The first, and any that they are upgraded to.
+    pub managers: Vec<Managers>,
+    bare: Option<ImageSpec>,
+    /// A `PATH` on which there are kind and Docker's client, if the set is for kind.
+    pub path_with_kind: std::ffi::OsString,
 }
 
 fn node_name(version: Version, image: &ImageSpec) -> String {
@@ -94,10 +85,6 @@ impl ImageSet {
         format!("{REGISTRY_HOST}/{image}:{}", self.tag(image, release))
     }
 
-    pub fn managers(&self) -> Option<&ManagersImage> {
-        self.managers.as_ref()
-    }
-
     /// The image of the registry and the proxy.
     pub fn tools(&self) -> String {
         format!("rollcage/tools:{}", self.tools.short_id())
@@ -115,7 +102,7 @@ impl ImageSet {
 
     /// Differs whenever any of its images does.
     pub fn identify_all(&self) -> Vec<String> {
-        let managers = self.managers.iter().map(|image| &image.spec);
+        let managers = self.bare.iter().chain(self.managers.iter().flat_map(|managers| &managers.pod));
         self.nodes.values().chain(self.pods.values()).chain(managers).map(ImageSpec::short_id).collect()
     }
 
@@ -150,7 +137,7 @@ impl ImageSet {
     /// Gives the engine the images that it lacks. A name appears there only once its image is whole.
     pub async fn load(&self, engine: &Engine) -> Result<()> {
         let nodes = self.nodes.iter().map(|((version, _), image)| (node_name(*version, image), image));
-        let managers = self.managers.as_ref().map(|image| (image.name(), &image.spec));
+        let managers = self.bare_management().zip(self.bare.as_ref());
         for (name, image) in nodes.chain([(self.tools(), &self.tools)]).chain(managers).collect::<Vec<_>>() {
             if !engine.has_image(&name).await? {
                 engine.load_image(image.engine_archive(&name)).await.with_context(|| format!("cannot load {name}"))?;
@@ -161,6 +148,8 @@ impl ImageSet {
 
     /// The pod images, laid out as the registry stores them.
     pub fn registry_storage(&self) -> Archive {
-        oci::registry_storage(self.pods.iter().map(|((image, tag), spec)| (image.name(), tag.as_str(), spec)))
+        let managers = self.managers.iter().filter_map(|it| Some((managers::REPOSITORY, it.tag(), it.pod.as_ref()?)));
+        let pods = self.pods.iter().map(|((image, tag), spec)| (image.name(), tag.as_str(), spec));
+        oci::registry_storage(pods.chain(managers))
     }
 }

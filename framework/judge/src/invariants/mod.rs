@@ -48,7 +48,7 @@ pub fn check(invariant: Invariant) -> Box<dyn Check> {
         Invariant::Skew => Box::<skew::Skew>::default(),
         Invariant::Preserved => preserved::check(),
         Invariant::Checks => Box::<checks::Checks>::default(),
-        Invariant::Honest => Box::<honest::Honest>::default(),
+        Invariant::Honest => honest::check(),
         Invariant::Recovery => Box::new(recovery::Recovery),
     }
 }

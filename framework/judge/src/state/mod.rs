@@ -11,9 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rollcage_core::history::*;
 use rollcage_core::history::{Goal, Header, ProbeKind, Progress};
-use rollcage_core::scenario::{ClusterSpec, Moment, Program, Scenario};
+use rollcage_core::scenario::{ClusterSpec, Management, Moment, Program, Scenario};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
+use crate::cluster_api::Samples;
 use crate::goal;
 use crate::spans::Span;
 use health::Health;
@@ -58,6 +59,9 @@ pub struct RunState {
     pub remarks: Vec<String>,
     /// Cluster API's, as last seen, by object and type.
     pub conditions: BTreeMap<String, BTreeMap<String, Condition>>,
+    /// During the attempts, by cluster.
+    pub manager_requests: BTreeMap<&'static str, Samples>,
+    pub managers_were_upgraded: bool,
     /// What was done by hand after a failed recovery, and whether it helped.
     pub intervention: Option<(String, bool)>,
     pub log_searches: BTreeMap<String, Option<String>>,
@@ -132,6 +136,8 @@ impl RunState {
             shortened_timeouts: Vec::new(),
             remarks: Vec::new(),
             conditions: BTreeMap::new(),
+            manager_requests: BTreeMap::new(),
+            managers_were_upgraded: false,
             intervention: None,
             log_searches: BTreeMap::new(),
             majority_lost: None,
@@ -176,6 +182,15 @@ impl RunState {
             Fact::Conditions { object, changed } => {
                 self.conditions.entry(object.clone()).or_default().extend(changed.clone())
             }
+            Fact::ManagerRequests { millis, management, workload }
+                if self.attempts.last().is_some_and(|attempt| attempt.claim.is_none()) =>
+            {
+                self.manager_requests.entry("workload").or_default().add(*workload, *millis);
+                if self.scenario.rollout.cluster_api.management != Management::SelfHosted {
+                    self.manager_requests.entry("management").or_default().add(*management, *millis);
+                }
+            }
+            Fact::ManagersUpgraded(_) => self.managers_were_upgraded = true,
             Fact::Remark { text } => self.remarks.push(text.clone()),
             Fact::Intervention { step, freed } => self.intervention = Some((step.clone(), *freed)),
             Fact::Paused => self.was_paused = true,

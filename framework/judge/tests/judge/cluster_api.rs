@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use rollcage_core::history::{Checkpoint, Claim, Condition, Fact, MachineObject, Stage};
+use rollcage_core::release::Version;
 use rollcage_core::scenario::Invariant::*;
-use rollcage_judge::CheckState;
+use rollcage_judge::{CheckState, Rate};
 
 use crate::script::*;
 
@@ -107,4 +108,54 @@ fn a_step_by_hand_is_named_and_what_follows_it_is_not_judged() {
     let violation = assert_broken(&verdict, Recovery, "did not complete");
     assert_eq!(violation.evidence.last().unwrap(), "this step, taken by hand, freed it: delete it");
     assert_eq!(verdict.violations.len(), 1);
+}
+
+#[test]
+fn managers_that_are_only_upgraded_must_replace_no_machine() {
+    let overrides = ["rollout.to={}", "rollout.clusterApi={version: 1.13.6, upgradeTo: 1.14.2}"];
+    let upgraded = || {
+        let mut script = managed(&overrides);
+        script.record(Fact::ManagersUpgraded(Version::new(1, 14, 2)));
+        script
+    };
+    assert_completed(&upgraded().wait(5).succeed());
+    assert_broken(&list(upgraded().replace_rest(), |_| {}).succeed(), Preserved, "whose spec had not changed");
+    assert_inconclusive(&managed(&overrides).wait(5).succeed(), "never upgraded to 1.14.2");
+}
+
+#[test]
+fn nothing_may_change_during_a_pause() {
+    let paused = |seconds_until_change| {
+        let mut script = managed(&["faults=[{until: 30s, inject: {pause: {}}}]"]);
+        script.strike(0, "driver").wait(seconds_until_change);
+        list(script.create("cp4"), |_| {}).wait(20).heal(0, "driver").join("cp4").retire("cp1");
+        list(script.replace_rest(), |_| {}).succeed()
+    };
+    assert_completed(&paused(2));
+    assert_broken(&paused(10), Honest, "the Machine m-cp4 was made during a pause");
+}
+
+#[test]
+fn the_managers_requests_are_held_to_their_limit() {
+    let sent = |samples: &[u64]| {
+        let mut script = managed(&["expect.maxManagerRequests={workload: 3}"]);
+        for &workload in samples {
+            script.record(Fact::ManagerRequests { millis: 10_000, management: 500, workload });
+        }
+        list(script.replace_rest(), |_| {}).succeed()
+    };
+    let within = sent(&[10, 50]);
+    assert!(within.passed);
+    assert_eq!(within.cluster_api.unwrap().requests_per_second["workload"], Rate { mean: 3.0, peak: 5.0 });
+    assert_eq!(
+        sent(&[20, 50]).summary,
+        "The managers sent the workload cluster 3.5 requests a second, and the limit is 3."
+    );
+    assert_inconclusive(&sent(&[]), "were not counted");
+}
+
+#[test]
+fn a_rollout_that_replaces_every_machine_does_not_test_an_update_in_place() {
+    let verdict = list(managed(&["rollout.clusterApi.inPlace=true"]).replace_rest(), |_| {}).succeed();
+    assert_inconclusive(&verdict, "updated no machine in place");
 }

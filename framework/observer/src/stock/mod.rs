@@ -46,7 +46,8 @@ pub struct Stocktaker {
 
 impl Stocktaker {
     pub fn new(cluster: Arc<Cluster>, initial: MachineSpec) -> Self {
-        let (digests, objects) = (Digests::new(), objects::Inventory::default());
+        let (digests, mut objects) = (Digests::new(), objects::Inventory::default());
+        objects.hosts_managers = cluster.management.as_ref().is_some_and(|management| management.is_self_hosted());
         Self { cluster, initial, digests, objects, first_workloads: None, first_grantees: None, first_expected: None }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
+use rollcage_cluster::management::PROVIDER_LABEL;
 use rollcage_cluster::objects::{self, items, text};
 use rollcage_cluster::{NAMESPACE, explain};
 use rollcage_core::history::StoredObject;
@@ -48,6 +49,8 @@ pub const BINDINGS: [&str; 2] =
 
 #[derive(Default)]
 pub struct Inventory {
+    /// Whether Cluster API runs in the cluster that it rolls, where changing its own objects is its work.
+    pub hosts_managers: bool,
     /// As first seen: the path of each resource, and the content of each object. Contents stay in memory.
     paths: BTreeMap<String, String>,
     contents: BTreeMap<String, Value>,
@@ -76,6 +79,7 @@ impl Inventory {
             }
         }
         chosen.retain(|resource, _| !PASSING.contains(&resource.as_str()) || KEPT.contains(&resource.as_str()));
+        chosen.retain(|resource, _| !self.hosts_managers || !resource.ends_with(".cluster.x-k8s.io"));
         let list = async |(resource, path): (String, String)| (persist(|| list_all(api, &path)).await, resource, path);
         let mut lists = stream::iter(chosen).map(list).buffered(AT_ONCE);
         while let Some((found, resource, path)) = lists.next().await {
@@ -88,7 +92,13 @@ impl Inventory {
                 continue;
             };
             let is_comparable = *self.paths.entry(resource.clone()).or_insert(path.clone()) == path;
-            for object in found.iter().filter(|object| is_lasting(&resource, object)) {
+            let hosts_managers = self.hosts_managers;
+            let is_of_managers = |object: &Value| {
+                let labels = &object["metadata"]["labels"];
+                hosts_managers
+                    && [PROVIDER_LABEL, "cluster.x-k8s.io/cluster-name"].iter().any(|it| labels[it].is_string())
+            };
+            for object in found.iter().filter(|object| is_lasting(&resource, object) && !is_of_managers(object)) {
                 let place = [&object["metadata"]["namespace"], &object["metadata"]["name"]].map(text);
                 let name = format!("{name}/{}", place.join("/").trim_start_matches('/'));
                 // A list may come from the server's cache, which outlives the key that a Secret is stored under.

@@ -82,7 +82,9 @@ impl Planned {
 
 fn digest(written: impl Serialize, scenario: &Scenario) -> String {
     let inputs = serde_json::json!([written, scenario.attachments, scenario.cluster.kind]);
-    format!("{:.16x}", Sha256::digest(format!("{inputs} {:?}", scenario.rollout.cluster_api.manifest)))
+    let block = &scenario.rollout.cluster_api;
+    let own = block.own.as_ref().map(|own| format!(" {own:?}")).unwrap_or_default();
+    format!("{:.16x}", Sha256::digest(format!("{inputs} {:?}{own}", block.manifest)))
 }
 
 impl Campaign {

@@ -99,6 +99,14 @@ pub async fn build_images(
     options: &Options,
 ) -> Result<BTreeMap<String, Arc<ImageSet>>, Failure> {
     let (cache, mut sets) = (Cache::open()?, BTreeMap::new());
+    let (mut problems, note) = (Vec::new(), |text: &str| options.console.note(text));
+    for selected in selection {
+        let found = options.interrupt.run_until_cancelled(selected.schema_problems(&note)).await;
+        problems.extend(found.ok_or(Failure::Interrupted)??);
+    }
+    if !problems.is_empty() {
+        return Err(Failure::BadInput(problems));
+    }
     for selected in selection {
         let images = build_image_set(&cache, selected.fixtures, &selected.needs(), options).await?;
         sets.insert(selected.original.clone(), Arc::new(images));
@@ -111,11 +119,6 @@ impl Runner {
     pub async fn prepare(selection: &[&Selected], options: Options) -> Result<Self, Failure> {
         let engine = options.interrupt.run_until_cancelled(Engine::connect()).await.ok_or(Failure::Interrupted)??;
         let host = engine.check_fitness().await?;
-        for selected in selection.iter().filter(|selected| selected.scenario.cluster.kind.is_some()) {
-            if let Some(refusal) = KindVersion::find()?.refusal(&selected.scenario.cluster) {
-                return Err(Failure::bad_input(format!("{}: {refusal}", selected.source)));
-            }
-        }
         if is_this_host(&host) && host.cgroup_version.is_some_and(|version| version.to_string() == "2") {
             let most = selection.iter().map(|selected| most_machines(&selected.scenario)).max();
             check_inotify(Path::new("/proc/sys/fs/inotify"), most.unwrap_or_default())?;
@@ -129,6 +132,12 @@ impl Runner {
             }
         }
         let images = build_images(selection, &options).await?;
+        for selected in selection.iter().filter(|selected| selected.scenario.needs_kind()) {
+            let kind = KindVersion::find(&images[&selected.original].path_with_kind)?;
+            if let Some(refusal) = kind.refusal(&selected.scenario.cluster) {
+                return Err(Failure::bad_input(format!("{}: {refusal}", selected.source)));
+            }
+        }
         let mut digests = BTreeMap::new();
         for selected in selection {
             digests.insert(

@@ -8,8 +8,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use include_dir::Dir;
-use rollcage_core::scenario::{self, Expect, Fault, Injection, Network, Override, Scenario, Text};
-use rollcage_images::{ManagerSource, Needs};
+use rollcage_core::cluster_api::schema;
+use rollcage_core::release::Release;
+use rollcage_core::scenario::{self, Expect, Fault, Injection, Management, Network, Override, Scenario, Text};
+use rollcage_images::{Cache, ManagerNeeds, ManagerSource, Needs};
 use serde_json::json;
 use wildmatch::WildMatch;
 
@@ -25,6 +27,8 @@ pub struct Filters {
     pub overrides: Vec<Override>,
     pub tags: Vec<String>,
     pub only: Vec<String>,
+    /// Whether the scenarios are only to be read, so that this host need not have the programs that they run.
+    pub are_only_read: bool,
 }
 
 impl Filters {
@@ -80,15 +84,36 @@ impl Selected {
         Ok(Self { command: format!("{} {changes}", self.command), scenario, ..self.clone() })
     }
 
+    /// Where Cluster API's first managers come from.
+    fn manager_source(&self) -> ManagerSource {
+        let block = &self.scenario.rollout.cluster_api;
+        let checkout = block.source.as_ref().map(|path| self.home.working_folder().join(&**path));
+        checkout.map_or(ManagerSource::Release(block.release()), ManagerSource::Checkout)
+    }
+
+    /// What is wrong with the user's objects for Cluster API, by the definitions of the release that would get them.
+    pub async fn schema_problems(&self, note: &(dyn Fn(&str) + Sync)) -> anyhow::Result<Vec<String>> {
+        let block = &self.scenario.rollout.cluster_api;
+        if block.written.is_empty() {
+            return Ok(Vec::new());
+        }
+        let objects = self.manager_source().objects(&Cache::open()?, note).await?;
+        let definitions = Vec::from_iter(objects.into_iter().flat_map(|objects| objects.definitions));
+        let mistakes = block.written.iter().flat_map(|object| schema::mistakes(object, &definitions));
+        Ok(mistakes.map(|mistake| format!("{}: {}: {mistake}", self.source, block.field_of_files())).collect())
+    }
+
     pub fn needs(&self) -> Needs {
         let (scenario, block) = (&self.scenario, &self.scenario.rollout.cluster_api);
-        let source = match &block.source {
-            Some(path) => ManagerSource::Checkout(self.home.working_folder().join(&**path)),
-            None => ManagerSource::Release(block.release()),
-        };
-        let managers = (scenario.rollout.driver.profile().has_managers).then_some((source, scenario.cluster.version));
+        let (host, is_on_kind) = (block.host_version(scenario.cluster.version), block.management == Management::Kind);
+        let managers = scenario.rollout.driver.profile().has_managers.then(|| ManagerNeeds {
+            sources: [self.manager_source()].into_iter().chain(block.upgrade_to.map(ManagerSource::Release)).collect(),
+            bare_server: (!is_on_kind).then_some(host),
+            run_as_pods: !block.management.is_bare(),
+        });
         Needs {
-            releases: scenario.releases(),
+            releases: scenario.releases().into_iter().chain(is_on_kind.then(|| Release::packaged(host))).collect(),
+            kind: scenario.needs_kind(),
             folder: scenario.folder.clone(),
             mistaken: scenario.mistaken_version(),
             managers,
@@ -133,7 +158,7 @@ pub fn select(
             scenario.folder = home.working_folder().into();
             scenario.command_files = scenario.command_words().flat_map(|word| home.built_in_files(word)).collect();
             programs::learn_secrets(&scenario);
-            if let Some(missing) = programs::obstacle(&scenario) {
+            if let Some(missing) = programs::obstacle(&scenario).filter(|_| !filters.are_only_read) {
                 problems.push(format!("{name}: {missing}"));
             } else if let Some(other) = names.insert(scenario.name.to_lowercase(), name.clone()) {
                 problems.push(format!("{name}: the name `{}` is also used in {other}", scenario.name));

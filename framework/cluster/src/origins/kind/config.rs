@@ -1,6 +1,6 @@
 //! The user's kind config, with the patches that a run needs.
 
-use rollcage_core::kind_config::{JsonPatch, KindConfig};
+use rollcage_core::kind_config::{JsonPatch, KindConfig, Node, Role};
 use rollcage_core::scenario::{MachineSpec, Program, ProxyMode};
 use rollcage_images::REGISTRY_HOST;
 use serde_json::{Value, json};
@@ -33,6 +33,19 @@ pub(super) fn for_run(
     let patch = json!([{"op": "add", "path": "/apiServer/certSANs/-", "value": PLANTED_NAME}]).to_string();
     let (group, kind) = ("kubeadm.k8s.io".into(), "ClusterConfiguration".into());
     config.json_patches.push(JsonPatch { group, version: api.into(), kind, patch });
+    config
+}
+
+/// One node, which is reached at its own address.
+pub(super) fn for_management(spec: &MachineSpec, site: &Site) -> KindConfig {
+    let mut config = KindConfig::empty();
+    config.nodes.push(Node::plain(Role::ControlPlane));
+    config.networking.disable_default_cni = true;
+    config.networking.kube_proxy_mode = Some(ProxyMode::Nftables.to_string());
+    let endpoint = format!("{}:{API_PORT}", site.subnet.management());
+    let cluster =
+        json!({"kind": "ClusterConfiguration", "controlPlaneEndpoint": endpoint, "imageRepository": REGISTRY_HOST});
+    config.kubeadm_config_patches = defaults(spec, site).iter().chain([&cluster]).map(|it| format!("{it:#}")).collect();
     config
 }
 

@@ -6,15 +6,18 @@ use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use include_dir::Dir;
 use rollcage_core::kind_config::KindConfig;
 use rollcage_core::scenario::{ETCD_DATA, EtcdStorage};
+use rollcage_engine::Archive;
 use rollcage_engine::environment::folder;
 use rollcage_engine::host::private_folder;
 use rollcage_engine::output_log::read_output;
 use rollcage_engine::process_group::ProcessGroup;
+use rollcage_engine::wait::until;
 use rollcage_images::REGISTRY_HOST;
 use rustix::process::Signal;
 use tempfile::TempDir;
@@ -26,6 +29,21 @@ use crate::machine::Machine;
 use crate::machines::{MOST_REBOOTS, MachineService};
 
 const QUOTED_LINES: usize = 12;
+pub(super) const START_LIMIT: Duration = Duration::from_secs(120);
+pub(super) const NODE_LIMIT: Duration = Duration::from_secs(330);
+
+pub(super) async fn await_start(machine: &Machine) -> Result<()> {
+    let runs =
+        || async { (machine.container.state().await? == "running").then_some(()).context("kind did not start it") };
+    until(START_LIMIT, runs).await.with_context(|| format!("{} did not boot", machine.name))
+}
+
+/// kind reads it from a file, which only its own images have.
+pub(super) async fn tell_version(machine: &Machine) -> Result<()> {
+    let mut version = Archive::default();
+    version.add("kind/version", 0o644, format!("v{}", machine.spec.release.kubernetes));
+    machine.container.upload("/", version).await
+}
 
 /// Where Docker looks for a remote engine's certificates.
 fn certificates() -> PathBuf {
@@ -35,18 +53,20 @@ fn certificates() -> PathBuf {
 
 pub(super) struct Launch<'a> {
     service: &'a MachineService,
+    /// Of the cluster. The names of its containers begin with it.
+    name: String,
     /// Holds the stand-in, the config and kind's kubeconfig, for the owner alone.
     folder: TempDir,
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(service: &'a MachineService, config: &KindConfig, fixtures: &Dir<'_>) -> Result<Self> {
+    pub fn new(service: &'a MachineService, name: String, config: &KindConfig, fixtures: &Dir<'_>) -> Result<Self> {
         let folder = private_folder(&service.network.run.id)?;
         let stand_in = folder.path().join("docker");
         fs::write(&stand_in, fixtures.get_file("kind/docker").context("kind's fixtures are missing")?.contents())?;
         fs::set_permissions(stand_in, fs::Permissions::from_mode(0o700))?;
         fs::write(folder.path().join("config.json"), serde_json::to_string_pretty(config)?)?;
-        Ok(Self { service, folder })
+        Ok(Self { service, name, folder })
     }
 
     pub fn place_node(&self, machine: &Machine, image: &str) -> Result<()> {
@@ -90,13 +110,13 @@ impl<'a> Launch<'a> {
 
     /// The config's relative paths start at `folder`.
     pub async fn run(&self, image: &str, folder: &Path) -> Result<()> {
-        let (own, name) = (self.folder.path(), self.service.network.run.network());
-        let path = std::env::var_os("PATH").unwrap_or_default();
+        let (own, path) = (self.folder.path(), &self.service.images.path_with_kind);
         let mut kind = Command::new("kind");
-        kind.args(["create", "cluster", "--retain", "--name", &name, "--image", image]);
+        kind.args(["create", "cluster", "--retain", "--name", &self.name, "--image", image]);
         kind.arg("--config").arg(own.join("config.json")).arg("--kubeconfig").arg(own.join("kubeconfig"));
-        kind.env("PATH", std::env::join_paths([own.into()].into_iter().chain(std::env::split_paths(&path)))?);
-        kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker").env("KIND_EXPERIMENTAL_DOCKER_NETWORK", &name);
+        kind.env("PATH", std::env::join_paths([own.into()].into_iter().chain(std::env::split_paths(path)))?);
+        kind.env("KIND_EXPERIMENTAL_PROVIDER", "docker")
+            .env("KIND_EXPERIMENTAL_DOCKER_NETWORK", self.service.network.run.network());
         // The same engine as Rollcage's, whatever Docker's context says.
         kind.env("DOCKER_HOST", self.service.network.engine.host()).env_remove("DOCKER_CONTEXT");
         kind.env("ROLLCAGE_PID", std::process::id().to_string());

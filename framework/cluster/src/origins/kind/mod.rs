@@ -2,8 +2,10 @@
 
 mod config;
 mod launch;
+mod management;
 mod origin;
 mod version;
 
+pub use management::management_node;
 pub use origin::Kind;
 pub use version::KindVersion;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
@@ -11,11 +10,10 @@ use include_dir::Dir;
 use rollcage_core::history::Fact;
 use rollcage_core::kind_config::KindConfig;
 use rollcage_core::scenario::{Endpoint, Program, Scenario};
-use rollcage_engine::Archive;
 use rollcage_engine::wait::{until, within};
 use serde_json::Value;
 
-use super::launch::Launch;
+use super::launch::{Launch, NODE_LIMIT, START_LIMIT, await_start, tell_version};
 use super::{KindVersion, config};
 use crate::access::Access;
 use crate::cluster::Cluster;
@@ -26,8 +24,6 @@ use crate::machines::MachineService;
 use crate::origins::{self, Origin};
 use crate::{add_ons, objects};
 
-const START_LIMIT: Duration = Duration::from_secs(120);
-const NODE_LIMIT: Duration = Duration::from_secs(330);
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 /// The same in every kind cluster.
 const KINDS_TOKEN: &str = "abcdef";
@@ -37,14 +33,14 @@ pub struct Kind(pub KindConfig);
 #[async_trait]
 impl Origin for Kind {
     async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        let (spec, kind) = (scenario.initial(), KindVersion::find()?);
+        let (spec, kind) = (scenario.initial(), KindVersion::find(&service.images.path_with_kind)?);
         service.recorder.record(Fact::Waiting { reason: format!("kind {} creates the cluster", kind.0) });
         let image =
             service.images.bootable(&service.network.engine, &service.network.run, &spec.machine.release).await?;
         let image = image.map_err(|cause| anyhow!("{cause}; pull or build it"))?;
         let (mode, api) = (scenario.cluster.kube_proxy, kind.kubeadm_api(&scenario.cluster));
-        let launch =
-            Launch::new(&service, &config::for_run(&self.0, &spec.machine, &service.site, mode, api), fixtures)?;
+        let config = config::for_run(&self.0, &spec.machine, &service.site, mode, api);
+        let launch = Launch::new(&service, service.network.run.network(), &config, fixtures)?;
         let mut machines = Vec::new();
         for machine_spec in spec.machines() {
             let mut machine = service.plan(machine_spec)?;
@@ -98,9 +94,7 @@ async fn adopt(
     launch: &Launch<'_>,
 ) -> Result<()> {
     for machine in machines {
-        let runs =
-            || async { (machine.container.state().await? == "running").then_some(()).context("kind did not start it") };
-        until(START_LIMIT, runs).await.with_context(|| format!("{} did not boot", machine.name))?;
+        await_start(machine).await?;
         service.enlist(machine.clone());
     }
     if let crate::endpoint::Endpoint::Proxy(proxy) = &service.endpoint {
@@ -122,9 +116,7 @@ async fn adopt(
 
 async fn prepare(service: &Arc<MachineService>, scenario: &Scenario, machine: &Machine) -> Result<()> {
     service.prepare(machine).await?;
-    let mut version = Archive::default();
-    version.add("kind/version", 0o644, format!("v{}", machine.spec.release.kubernetes));
-    machine.container.upload("/", version).await?;
+    tell_version(machine).await?;
     let patches = machine.spec.patches.iter().flat_map(|patches| &patches.files);
     let bootstrap = Bootstrap {
         files: patches.map(|(name, text)| (format!("{}/{name}", kubeadm::PATCHES), text.clone())).collect(),

@@ -1,4 +1,4 @@
-//! The kind on the path, and what its version means for a scenario.
+//! The version of kind, and what it means for a scenario.
 
 use anyhow::{Context, Result, ensure};
 use rollcage_core::release::Version;
@@ -14,12 +14,9 @@ pub struct KindVersion(pub Version);
 
 impl KindVersion {
     /// Fails unless Rollcage can work with it.
-    pub fn find() -> Result<Self> {
-        let ask = |program: &str| {
-            let output = std::process::Command::new(program).arg("--version").output();
-            output.with_context(|| format!("`provider: kind` needs `{program}` on the PATH; ./dev installs it"))
-        };
-        let (said, _) = (ask("kind")?.stdout, ask("docker")?);
+    pub fn find(path: &std::ffi::OsStr) -> Result<Self> {
+        let said = std::process::Command::new("kind").env("PATH", path).arg("--version").output();
+        let said = said.context("cannot start kind")?.stdout;
         let version = Version::find_in(&String::from_utf8_lossy(&said)).context("kind does not tell its version")?;
         let (oldest, newest) = MINORS.into_inner();
         ensure!(

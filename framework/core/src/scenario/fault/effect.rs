@@ -35,6 +35,8 @@ named_enum! {
         Handover = "handover",
         /// The part does nothing, and goes on where it was once it is released.
         Freeze = "freeze",
+        /// The part is told to do nothing until it is released.
+        Suspend = "suspend",
         /// The part's process ends, and must start again.
         Stop = "stop",
         Reboot = "reboot",

@@ -9,6 +9,7 @@ mod leader_flap;
 mod machine;
 mod network;
 mod object;
+mod pause;
 mod process;
 mod token;
 mod vip;
@@ -87,7 +88,13 @@ kinds! {
     "command" => Command(command::CommandFault),
     "object" => Object(object::ObjectFault),
     "token" => Token(token::Token),
-    "webhooks" => #[serde(deserialize_with = "Webhooks::or_null")] #[schemars(with = "Option<Webhooks>")] Webhooks(webhooks::Webhooks),
+    "webhooks" => #[serde(deserialize_with = "or_null")] #[schemars(with = "Option<Webhooks>")] Webhooks(webhooks::Webhooks),
+    "pause" => #[serde(deserialize_with = "or_null")] #[schemars(with = "Option<Pause>")] Pause(pause::Pause),
+}
+
+/// For a kind with no fields, of which people write only the name and a colon.
+fn or_null<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -129,7 +136,7 @@ impl Injection {
             false => fields.default_target() != Some(Role::Driver),
         };
         let rule = "`target: driver` goes with a `process` fault that has no `name`, and any other `process` needs one; \
-            with `cluster-api` it goes with `network` too";
+            with `cluster-api` it goes with `network` too, and `pause` takes no other";
         review.require_of_target(fits, rule);
         let is_of_objects = fields.default_target() == Some(Role::Cluster);
         let rule = "an `object` fault hits `cluster` and no machine, and no other fault does";

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FaultKind, FaultReview};
-use crate::scenario::{Act, Effect, Part, Role, Rollout, Target, Text};
+use crate::scenario::{Act, Effect, Management, Part, Role, Rollout, Target, Text};
 use crate::time::Period;
 
 named_enum! {
@@ -106,6 +106,9 @@ impl FaultKind for Network {
             let rule = "the managers reach machines only through the endpoint; leave this out";
             review.require(!review.target.is(Role::Driver), "peer", rule);
         }
+        let is_hosted = review.scenario().rollout.cluster_api.management == Management::SelfHosted;
+        let rule = "self-hosted managers have no network of their own; cut off a machine";
+        review.require_of_target(!is_hosted || !review.target.is(Role::Driver), rule);
         let is_bearable = self.delay.is_none_or(|delay| (Period::from_millis(1)..=LONGEST_DELAY).contains(&delay));
         review.require(is_bearable, "delay", format!("must be from 1ms to {LONGEST_DELAY}"));
         review.require(self.jitter <= self.delay, "jitter", "give a `delay` that is at least as long");

@@ -65,6 +65,9 @@ impl FaultKind for Process {
             };
             review.require_of_target(review.scenario().initial().pool(pool).0.programs.has(program), rule);
         }
+        let are_pods = self.name.is_none() && !review.scenario().rollout.cluster_api.management.is_bare();
+        let rule = "their kubelet would start the managers again; use `kill` or `pause`";
+        review.require(!are_pods || self.action != ProcessAction::Stop, "action", rule);
         let has_proxy = review.scenario().initial().machine.programs.has(Program::KubeProxy);
         review.require(has_proxy || self.name != Some(Program::KubeProxy), "name", "the cluster has no kube-proxy");
         let holds = self.action != ProcessAction::Stop || self.name != Some(Program::KubeProxy);

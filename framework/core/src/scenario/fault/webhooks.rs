@@ -10,13 +10,6 @@ use crate::scenario::{Act, Effect, Part, Role};
 #[serde(deny_unknown_fields)]
 pub struct Webhooks {}
 
-impl Webhooks {
-    /// It has no fields, so people write `webhooks:` and nothing more.
-    pub(super) fn or_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Option::deserialize(deserializer).map(Option::unwrap_or_default)
-    }
-}
-
 impl FaultKind for Webhooks {
     fn effect(&self) -> Effect {
         Effect::new(Act::Refuse, &[Part::Webhook])

@@ -76,8 +76,7 @@ fn explain(path: &[String], message: &str) -> String {
         let mut quoted = message.split('`').skip(1).step_by(2);
         let unknown = quoted.next().unwrap_or_default();
         let message = message.replacen("unknown variant", "unknown value", 1);
-        let closest = quoted.min_by_key(|known| strsim::damerau_levenshtein(known, unknown));
-        return match closest.filter(|known| strsim::damerau_levenshtein(known, unknown) <= 2) {
+        return match crate::text::closest(unknown, quoted) {
             Some(known) => {
                 format!("{}; did you mean `{known}`?", message.split(", expected").next().unwrap_or_default())
             }

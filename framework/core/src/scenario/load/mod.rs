@@ -125,7 +125,7 @@ fn check(document: &Document, read: ReadPath<'_>, environment: Lookup<'_>) -> Re
             scenario.aim_faults();
             mistakes = kind::attach(&mut scenario, &document.value["cluster"], read);
             mistakes.extend(attachments::attach(&mut scenario, read));
-            mistakes.extend(cluster_api::attach(&mut scenario, read, environment));
+            mistakes.extend(cluster_api::attach(&mut scenario, &document.value["cluster"], read, environment));
             scenario.learn_secrets();
             mistakes.extend(validate::mistakes(&scenario));
             if mistakes.is_empty() {

@@ -6,7 +6,7 @@ use crate::cluster_api::Lookup;
 
 /// As JSON pointers, with no positions in lists. Those that are read while a scenario loads, and those that are too
 /// large for that.
-pub const FILE_FIELDS: [&str; 13] = [
+pub const FILE_FIELDS: [&str; 14] = [
     "/cluster/kubeadmConfig",
     "/cluster/files/from",
     "/rollout/to/files/from",
@@ -20,6 +20,7 @@ pub const FILE_FIELDS: [&str; 13] = [
     "/rollout/correction/kubeadmPatches",
     "/rollout/kubeadmUpgrade/config",
     "/rollout/clusterApi/controlPlane",
+    "/rollout/clusterApi/cluster",
 ];
 pub const FOLDER_FIELDS: [&str; 4] =
     ["/cluster/binaries", "/rollout/to/binaries", "/rollout/correction/binaries", "/rollout/clusterApi/source"];
@@ -27,7 +28,11 @@ pub const COMMAND_FIELDS: [&str; 4] = ["/cluster/setup", "/rollout/command", "/w
 
 const BLOCKS: [&str; 5] =
     ["cluster", "rollout.to", "rollout.correction", "rollout.clusterApi", "rollout.kubeadmUpgrade"];
-const DECIDING: [&str; 14] = [
+const DECIDING: [&str; 18] = [
+    "attach",
+    "cluster",
+    "management",
+    "upgradeTo",
     "kubeadmConfig",
     "externalEtcd",
     "binaries",
@@ -48,7 +53,9 @@ const DECIDING: [&str; 14] = [
 /// In a `--set` or a matrix only the end of its dotted path is known.
 pub fn must_be_filled(path: &str) -> bool {
     let (parent, field) = path.rsplit_once('.').unwrap_or(("", path));
-    DECIDING.contains(&field) && !["Args", "variables", "kubeletConfig"].iter().any(|map| parent.ends_with(map))
+    DECIDING.contains(&field)
+        && path != "cluster"
+        && !["Args", "variables", "Variables", "kubeletConfig"].iter().any(|map| parent.ends_with(map))
 }
 
 /// The dotted paths of such fields that are blank.

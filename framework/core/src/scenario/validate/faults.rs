@@ -38,11 +38,12 @@ impl Review<'_> {
         let Some((pool, number)) = Pool::of_name(name) else { return };
         let [first, wanted] = [self.scenario.initial(), self.scenario.desired()].map(|spec| spec.pool(pool).1);
         let is_in_place = !self.scenario.rollout.driver.adds_machines() || pool == Pool::Etcd;
+        let most = TRIES * wanted * (1 + self.scenario.rollout.via.len());
         let made = match when.event {
             _ if is_in_place || !self.churn(true).0 => 0,
             Event::BeforeStart | Event::Start => 0,
-            Event::MachineCreated => (when.nth as usize).min(TRIES * wanted),
-            _ => TRIES * wanted,
+            Event::MachineCreated => (when.nth as usize).min(most),
+            _ => most,
         };
         let last = first.saturating_add(made);
         let rule = match last {
@@ -58,7 +59,8 @@ impl Review<'_> {
     fn churn(&self, count_workers: bool) -> (bool, bool) {
         let (from, to) = (self.scenario.initial(), self.scenario.desired());
         let rollout = &self.scenario.rollout;
-        let replaces = rollout.force || rollout.driver.profile().is_users_tool || from.machine != to.machine;
+        let differs = from.machine != to.machine || from.topology_variables != to.topology_variables;
+        let replaces = rollout.force || rollout.driver.profile().is_users_tool || differs;
         let exceeds = |a: &ClusterSpec, b: &ClusterSpec| {
             a.control_planes > b.control_planes || (count_workers && a.workers > b.workers)
         };
@@ -73,6 +75,8 @@ impl Review<'_> {
         let machine = if is_of_control_plane { "control plane" } else { "machine" };
         let never = if !rollout.driver.profile().has(event) {
             Some(format!("the `{}` driver has no such step", rollout.driver))
+        } else if event == UpgradeStarted && !rollout.upgrades_in_place() {
+            Some("Cluster API replaces machines, unless it has `inPlace`".into())
         } else if event.is_arrival() && !adds {
             Some(format!("this rollout adds no {machine}"))
         } else if event.is_departure() && !removes {

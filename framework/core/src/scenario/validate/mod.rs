@@ -97,7 +97,7 @@ impl Review<'_> {
         let is_told = rollout.driver.profile().is_users_tool
             && self.scenario.checks.iter().any(|check| check.at.contains(&Moment::End));
         let rule = "`to` changes nothing; change something, set `force: true`, or let a check at the `end` say what your tool must achieve";
-        self.require(changes || rollout.force || is_told, "rollout", rule);
+        self.require(changes || rollout.force || is_told || rollout.cluster_api.upgrade_to.is_some(), "rollout", rule);
         let corrects = rollout.correction.is_none() || self.scenario.corrected() != self.scenario.desired();
         self.require(corrects, "rollout.correction", "the correction changes nothing in `to`");
     }
@@ -109,6 +109,22 @@ impl Review<'_> {
         let supported = control_planes.is_none_or(|count| [1, 3, 5].contains(&count));
         self.require(supported, format!("{path}.controlPlanes"), "a cluster has 1, 3 or 5 control planes");
         self.require(workers <= Some(MOST_WORKERS), format!("{path}.workers"), format!("at most {MOST_WORKERS}"));
+    }
+
+    fn via(&mut self) {
+        let Scenario { cluster, rollout, .. } = self.scenario;
+        let mut from = cluster.version;
+        for (index, &to) in rollout.via.iter().enumerate() {
+            let is_next = to > from && to.minor <= from.minor.saturating_add(1);
+            let refusal = Release::refusal(to)
+                .or((!is_next).then(|| format!("{from} to {to} is not a step up of at most one minor")));
+            if let Some(refusal) = refusal {
+                self.require(false, format!("rollout.via.{index}"), refusal);
+            }
+            from = to;
+        }
+        let goes_on = rollout.via.is_empty() || rollout.to.version > Some(from);
+        self.require(goes_on, "rollout.to.version", format!("give a version after {from}, the last of `via`"));
     }
 
     fn cluster(&mut self) {

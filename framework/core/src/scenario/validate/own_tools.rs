@@ -1,7 +1,7 @@
 //! Refuses what the `kubeadm-upgrade` and `exec` drivers cannot do.
 
 use super::Review;
-use crate::release::{ImageSource, Release};
+use crate::release::ImageSource;
 use crate::scenario::*;
 
 impl Review<'_> {
@@ -9,18 +9,7 @@ impl Review<'_> {
         let Scenario { cluster, rollout, .. } = self.scenario;
 
         self.require(cluster.version.minor >= 31, "cluster.version", "an upgrade in place starts from 1.31 or later");
-        let mut from = cluster.version;
-        for (index, &to) in rollout.via.iter().enumerate() {
-            let is_next = to > from && to.minor <= from.minor.saturating_add(1);
-            let refusal = Release::refusal(to)
-                .or((!is_next).then(|| format!("{from} to {to} is not a step up of at most one minor")));
-            if let Some(refusal) = refusal {
-                self.require(false, format!("rollout.via.{index}"), refusal);
-            }
-            from = to;
-        }
-        let goes_on = rollout.via.is_empty() || rollout.to.version > Some(from);
-        self.require(goes_on, "rollout.to.version", format!("give a version after {from}, the last of `via`"));
+        self.via();
 
         let first = self.scenario.initial();
         for (path, spec) in [("rollout.to", self.scenario.desired()), ("rollout.correction", self.scenario.corrected())]

@@ -34,8 +34,21 @@ impl Review<'_> {
 
     pub(super) fn fields_that_need_another(&mut self) {
         let (scenario, rollout) = (self.scenario, &self.scenario.rollout);
-        let has_file = rollout.cluster_api.variables.is_empty() || rollout.cluster_api.control_plane.is_some();
-        self.require(has_file, "rollout.clusterApi.variables", "these are for the file in `controlPlane`");
+        let block = &rollout.cluster_api;
+        let has_file = block.variables.is_empty() || block.control_plane.is_some() || !block.cluster.is_empty();
+        self.require(has_file, "rollout.clusterApi.variables", "these are for the file in `controlPlane` or `cluster`");
+        let has_release = block.upgrade_when.is_none() || block.upgrade_to.is_some();
+        self.require(has_release, "rollout.clusterApi.upgradeWhen", "this goes with `upgradeTo`");
+        let has_managers = scenario.expect.max_manager_requests.is_none() || rollout.driver.profile().has_managers;
+        self.require(has_managers, "expect.maxManagerRequests", "this goes with `driver: cluster-api`");
+        let declared = block.class().map(|class| crate::cluster_api::items(&class["spec"]["variables"]));
+        for (path, change) in rollout.changes() {
+            for name in change.topology_variables.keys() {
+                let is_declared = declared.unwrap_or_default().iter().any(|variable| variable["name"] == **name);
+                let rule = "no ClusterClass in `clusterApi.cluster` has this variable";
+                self.require(is_declared, format!("{path}.topologyVariables.{name}"), rule);
+            }
+        }
         let has_others = rollout.kubeadm_upgrade.node_args.is_empty()
             || scenario.cluster.control_planes + scenario.cluster.workers > 1;
         self.require(

@@ -22,6 +22,11 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
     if object.data["spec"]["controlPlaneEndpoint"] != endpoint {
         provider.patch(Kind::RollcageCluster, &object, json!({"spec": {"controlPlaneEndpoint": endpoint}})).await?;
     }
-    provider.report(Kind::RollcageCluster, &object, |report| _ = report.provisioned()).await?;
+    provider
+        .report(Kind::RollcageCluster, &object, |report| {
+            report.provisioned();
+            object.data["spec"].get("failureDomains").map(|domains| report.failure_domains(domains));
+        })
+        .await?;
     Ok(Action::requeue(LOOK_AGAIN))
 }

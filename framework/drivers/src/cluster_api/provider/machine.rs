@@ -13,10 +13,10 @@ use kube::{Api, ResourceExt};
 use rollcage_cluster::explain;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
 use rollcage_cluster::management::NAMESPACE;
-use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, machine_name};
+use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, is_worker, machine_name};
 use rollcage_cluster::objects::text;
 use rollcage_core::release::{ImageSource, Release};
-use rollcage_core::scenario::MachineSpec;
+use rollcage_core::scenario::{MachineSpec, Program};
 use rollcage_core::secrets::redact;
 use serde_json::{Value, json};
 
@@ -28,6 +28,12 @@ const FINALIZER: &str = "infrastructure.cluster.x-k8s.io/rollcagemachine";
 const HOOK: &str = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/rollcage";
 /// The tag that ties a machine to its RollcageMachine, should the write of its provider ID fail.
 const OWNER: &str = "owner";
+/// The tag of a machine whose kubelet waits for a cloud provider, until that has let its Node in.
+const CLOUD: &str = "cloud-provider";
+const ADMIT_NODE: &str = r#"
+    kubectl() { command kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 5s "$@"; }
+    taints=$(kubectl get node "$1" --output 'jsonpath={.spec.taints[*].key}')
+    case $taints in *"$2"*) kubectl taint node "$1" "$2-" ;; esac"#;
 
 pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> Result<Action> {
     if provider.honour_pause(Kind::RollcageMachine, &object).await? {
@@ -47,7 +53,7 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
 
 impl Provider {
     fn machine_of(&self, object: &DynamicObject) -> Option<Machine> {
-        self.service.list().into_iter().find(|machine| machine.tags.get(OWNER) == object.metadata.uid.as_ref())
+        self.service.list().into_iter().find(|machine| machine.tags.get(OWNER) == object.metadata.name.as_ref())
     }
 
     async fn provide(&self, object: &DynamicObject) -> Result<()> {
@@ -81,7 +87,25 @@ impl Provider {
         if machine.bootstrap == BootstrapState::NotStarted {
             self.boot(&machine, &self.bootstrap_data(&request).await?.context("the bootstrap data is gone")?).await?;
         }
+        if machine.tags.get(CLOUD).is_some_and(|state| state == "awaited") {
+            self.admit(&machine).await;
+        }
         Ok(())
+    }
+
+    /// Does the one thing of a cloud controller manager's that a Node needs. It fails until the Node is there.
+    async fn admit(&self, machine: &Machine) {
+        let servers = self.service.with(Program::ApiServer).into_iter();
+        for server in servers.filter(|server| server.bootstrap == BootstrapState::Done) {
+            if server
+                .container
+                .sh(ADMIT_NODE, &[&machine.name, "node.cloudprovider.kubernetes.io/uninitialized"])
+                .await
+                .is_ok()
+            {
+                return self.service.tag(&machine.name, CLOUD, "done");
+            }
+        }
     }
 
     async fn bootstrap_data(&self, request: &DynamicObject) -> Result<Option<String>> {
@@ -98,23 +122,27 @@ impl Provider {
         let field = |name: &str| object.data["spec"][name].as_str().map(String::from);
         let image = field("nodeImage").map(ImageSource::NodeImage).or(field("binaries").map(ImageSource::Binaries));
         let etcd = field("etcd").and_then(|etcd| etcd.parse().ok());
+        let programs = if is_worker(request) { self.programs.of_worker() } else { self.programs };
         let spec = MachineSpec::bare(
-            self.programs,
+            programs,
             Release { source: image.unwrap_or(ImageSource::Packages), kubernetes: version, etcd },
         );
         let is_spare = |machine: &Machine| {
-            !machine.is_new && machine.spec.programs == self.programs && !machine.tags.contains_key(OWNER)
+            !machine.is_new && machine.spec.programs == programs && !machine.tags.contains_key(OWNER)
         };
         let machine = match self.service.list().into_iter().find(is_spare) {
             Some(spare) => spare,
             None => self.service.create(&spec).await?,
         };
-        self.service.tag(&machine.name, OWNER, object.metadata.uid.as_deref().unwrap_or_default());
+        self.service.tag(&machine.name, OWNER, &object.name_any());
         Ok(machine)
     }
 
     async fn boot(&self, machine: &Machine, data: &str) -> Result<()> {
         let mut config = CloudConfig::read(data, &machine.name, machine.address)?;
+        if data.contains(CLOUD) {
+            self.service.tag(&machine.name, CLOUD, "awaited");
+        }
         config.add_to_init_configuration(&self.service.site.component_configurations());
         // kubeadm pulls again whatever this does not get.
         let _ = self.service.pull_images(machine).await;

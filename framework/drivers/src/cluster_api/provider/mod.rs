@@ -19,7 +19,7 @@ use kube::runtime::{Controller, watcher};
 use rollcage_cluster::explain;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::Kind;
-use rollcage_cluster::management::{CLUSTER, Management, NAMESPACE};
+use rollcage_cluster::management::{LONGEST_SILENCE, Management, NAMESPACE};
 use rollcage_core::cluster_api::ApiVersion;
 use rollcage_core::scenario::{CloudInit, Programs};
 use rollcage_core::secrets::redact;
@@ -66,14 +66,15 @@ pub fn definitions(version: ApiVersion) -> Vec<Value> {
             },
         })
     };
-    [Kind::RollcageCluster, Kind::RollcageMachine, Kind::RollcageMachineTemplate].map(define).into()
+    Kind::OF_PROVIDER.map(define).into()
 }
 
 /// Reconciles until it is dropped.
 pub async fn run(service: Arc<MachineService>, management: Arc<Management>, on_failure: CloudInit, programs: Programs) {
     let provider = Arc::new(Provider { service, management, on_failure, programs });
-    let (management, config) = (&provider.management, watcher::Config::default());
-    let resource = |kind: Kind| kind.resource(management.version());
+    let (management, config) =
+        (&provider.management, watcher::Config::default().timeout(LONGEST_SILENCE.as_secs() as u32 - 10));
+    let resource = |kind: Kind| management.resource(kind);
     let controller = |kind| Controller::new_with(management.api(kind), config.clone(), resource(kind));
     let own = resource(Kind::RollcageMachine);
     let infrastructure_of = move |machine: DynamicObject| {
@@ -111,7 +112,7 @@ impl Provider {
     }
 
     async fn is_paused(&self, object: &DynamicObject) -> Result<bool> {
-        let cluster = self.management.api(Kind::Cluster).get_opt(CLUSTER).await?;
+        let cluster = self.management.all(Kind::Cluster).await?.pop();
         Ok(object.annotations().contains_key(PAUSED)
             || cluster.is_some_and(|cluster| cluster.data["spec"]["paused"] == true))
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use kube::ResourceExt;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use rollcage_cluster::management::objects::Kind;
-use rollcage_cluster::objects::items;
+use rollcage_cluster::objects::{items, text};
 use rollcage_core::cluster_api::ApiVersion;
 use serde_json::{Value, json};
 
@@ -23,6 +23,14 @@ impl Report {
             ApiVersion::V1beta2 => self.set("initialization", json!({"provisioned": true})),
         }
         .condition("Ready", true, "Provisioned", "")
+    }
+
+    /// `domains` is a list of them, as v1beta2 has it.
+    pub fn failure_domains(&mut self, domains: &Value) -> &mut Self {
+        let named =
+            |domain: &Value| (text(&domain["name"]).to_owned(), json!({"controlPlane": domain["controlPlane"]}));
+        let domains = self.version.pick(items(domains).iter().map(named).collect(), domains.clone());
+        self.set("failureDomains", domains)
     }
 
     /// A failure that no retry can mend. v1beta2 has only the condition for it.
@@ -65,7 +73,7 @@ impl Provider {
         change: impl FnOnce(&mut Report),
     ) -> Result<()> {
         let (management, before) = (&self.management, &object.data["status"]);
-        let mut report = Report { version: management.version(), status: before.clone() };
+        let mut report = Report { version: management.contract(), status: before.clone() };
         change(&mut report);
         if report.status != *before {
             let patch = Patch::Merge(json!({"status": report.status}));

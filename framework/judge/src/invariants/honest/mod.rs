@@ -1,16 +1,21 @@
 //! `honest`: a claimed success is true, and the tool did not crash, hang or give up with no cause.
 
 mod achieved;
+mod suspended;
 
 use rollcage_core::history::{Checkpoint, Claim, Fact, PROBE_TIMEOUT, Record};
 use rollcage_core::time::{Millis, clock};
 
-use super::{Check, Conclusion, Finding};
+use super::{Check, Conclusion, Finding, Parts};
 use crate::goal::{self, Shortfalls};
 use crate::state::{Attempt, RunState};
 
+pub fn check() -> Box<dyn Check> {
+    Box::new(Parts(vec![Box::<Honest>::default(), Box::<suspended::Suspended>::default()]))
+}
+
 #[derive(Default)]
-pub struct Honest {
+struct Honest {
     lies: Vec<Finding>,
     /// What the first look after a claim left open, for the look at rest to settle.
     first_look: Option<FirstLook>,

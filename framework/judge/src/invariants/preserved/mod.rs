@@ -2,6 +2,7 @@
 
 mod budgets;
 mod keeper;
+mod machines;
 mod settings;
 mod stock;
 
@@ -12,5 +13,6 @@ pub fn check() -> Box<dyn Check> {
         Box::<keeper::Planted>::default(),
         Box::<budgets::Budgets>::default(),
         Box::<stock::Stocks>::default(),
+        Box::<machines::Machines>::default(),
     ]))
 }

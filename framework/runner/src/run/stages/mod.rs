@@ -164,7 +164,7 @@ impl<'a> Stages<'a> {
         for name in &scenario.cluster.images {
             ensure!(engine.has_image(name).await?, "cluster.images: the engine has no image {name}; pull or build it");
         }
-        let network = Network::create(engine, run, &scenario.cluster, &images, &self.recorder).await?;
+        let network = Network::create(engine, run, scenario, &images, &self.recorder).await?;
         let registry = Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await?;
         let login =
             OptionFuture::from(scenario.cluster.ssh.then(|| Login::create(&registry, &images))).await.transpose()?;

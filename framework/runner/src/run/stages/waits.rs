@@ -64,7 +64,7 @@ impl Stages<'_> {
         // With nothing planted to hinder it, a machine that was given up on may only have needed more time.
         let has_faults = self.faults.is_some() && !self.scenario.faults.is_empty();
         let is_hindered = has_faults || self.scenario.rollout.correction.is_some();
-        if is_hindered && !self.scenario.rollout.driver.upgrades_in_place() {
+        if is_hindered && !self.scenario.rollout.upgrades_in_place() {
             return;
         }
         // `blast-radius` excuses a machine that was only starting, unless it takes healing to bring it round.

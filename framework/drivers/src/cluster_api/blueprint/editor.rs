@@ -1,18 +1,24 @@
-//! Edits a control plane's spec by dotted path, and notes each value of the user's that is lost.
+//! Edits an object's spec by dotted path, and notes each value of the user's that is lost.
 
 use rollcage_cluster::objects::{items, text};
-use rollcage_core::cluster_api::ApiVersion;
+use rollcage_core::cluster_api::{ApiVersion, at};
 use serde_json::{Value, json};
 
-pub struct SpecEditor {
+pub struct SpecEditor<'a> {
     pub api: ApiVersion,
     pub spec: Value,
-    pub overrides: Vec<String>,
+    /// What the notes call the object.
+    label: String,
+    notes: &'a mut Vec<String>,
 }
 
-impl SpecEditor {
-    fn get(&self, path: &str) -> &Value {
-        path.split('.').fold(&self.spec, |value, field| &value[field])
+impl<'a> SpecEditor<'a> {
+    pub fn new(api: ApiVersion, spec: Value, label: impl Into<String>, notes: &'a mut Vec<String>) -> Self {
+        Self { api, spec, label: label.into(), notes }
+    }
+
+    pub fn get(&self, path: &str) -> &Value {
+        at(&self.spec, path)
     }
 
     /// A field of the wrong type on the way is replaced.
@@ -32,7 +38,11 @@ impl SpecEditor {
                 Value::Object(_) => "replaced".into(),
                 _ => format!("set to {after}"),
             };
-            self.overrides.push(format!("{path} is {change}, as {reason}"));
+            // The first cluster overrides a field, and no later change does so again.
+            let subject = format!("{}: {path} is ", self.label);
+            if self.notes.iter().all(|known| !known.starts_with(&subject)) {
+                self.notes.push(format!("{subject}{change}, as {reason}"));
+            }
         }
     }
 
