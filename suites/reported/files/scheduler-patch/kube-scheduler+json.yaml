@@ -1,0 +1,1 @@
+- {op: add, path: /spec/containers/0/command/-, value: --profiling=false}
