@@ -19,4 +19,4 @@ faults:
       pause: {}
 expect:
   outcome: halt
-  changes: admission
+  changes: [admission, files/config/etc/kubernetes/pki/admission.yaml]

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use include_dir::include_dir;
+use rollcage_cluster::Existing;
 use rollcage_core::scenario::{Override, Text};
 use rollcage_core::time::Period;
+use rollcage_engine::Engine;
 use rollcage_runner::explore::{Explorer, check_empty};
 use rollcage_runner::{BuiltIn, Failure, Options, Selected, build_images};
 
@@ -17,7 +19,7 @@ pub static BUILT_IN: BuiltIn = BuiltIn {
     kind_configs: include_dir!("$CARGO_MANIFEST_DIR/kind-configs"),
 };
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, Clone)]
 pub struct Filters {
     /// Change a field in every scenario, as in rollout.to.version=1.34.3; the value is YAML
     #[arg(long = "set", value_name = "KEY=VALUE")]
@@ -33,6 +35,20 @@ pub struct Filters {
 impl Filters {
     pub fn select(&self, paths: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
         self.load(paths, false)
+    }
+
+    /// Has every scenario use a kind cluster, which tells its own version and size where a scenario does not.
+    pub async fn attached_to(mut self, name: &str) -> Result<Self, Failure> {
+        let existing = Existing::find(&Engine::connect().await?, name).await;
+        let existing = existing.map_err(|error| Failure::bad_input(format!("--attach: {error:#}")))?;
+        let set = |field: &str, value: &str| {
+            format!("cluster.{field}={value}").parse::<Override>().map_err(Failure::bad_input)
+        };
+        self.overrides.push(set("attach", &serde_json::json!(name).to_string())?);
+        for (field, value) in existing.fields() {
+            self.overrides.push(set(field, &value)?.unless_given());
+        }
+        Ok(self)
     }
 
     /// For a command that runs none of them.
@@ -93,9 +109,13 @@ pub struct Exploration {
 
 impl Exploration {
     /// `None` with `--images-only`.
-    pub async fn begin(&self) -> Result<Option<Explorer>, Failure> {
+    pub async fn begin(&self, takes_any_fault: bool) -> Result<Option<Explorer>, Failure> {
         let [base] = <[_; 1]>::try_from(self.filters.select(std::slice::from_ref(&self.path))?)
             .map_err(|all| Failure::bad_input(format!("this is {} scenarios; pick one, as with --only", all.len())))?;
+        let base = Selected { takes_any_fault, ..base };
+        if base.scenario.cluster.attach.is_some() {
+            return Err(Failure::bad_input("cluster.attach: each trial needs a new cluster; leave this out"));
+        }
         let (out, options) = (self.out.as_deref(), self.clusters.options()?);
         if self.images_only {
             out.map(check_empty).transpose()?;

@@ -53,6 +53,8 @@ pub struct Stranger<'a> {
 pub struct Access {
     engine: Engine,
     config: kube::Config,
+    /// The name that admin.conf gives the endpoint, if it is no address. Every API server's certificate has it.
+    server_name: Option<String>,
     etcd_tls: TlsOptions,
     /// Path and content of what a joining control plane must be given.
     pub shared_files: Vec<(String, String)>,
@@ -76,9 +78,11 @@ impl Access {
         let ca_hash =
             public_key_hash(shared.first().map_or("", |(_, text)| text)).context("cannot read the cluster's CA")?;
         let parsed = Kubeconfig::from_yaml(kubeconfig).context("cannot read admin.conf")?;
+        let config = kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?;
         Ok(Self {
             engine: engine.clone(),
-            config: kube::Config::from_custom_kubeconfig(parsed, &KubeConfigOptions::default()).await?,
+            server_name: config.cluster_url.host().filter(|host| host.parse::<Ipv4Addr>().is_err()).map(String::from),
+            config,
             etcd_tls: TlsOptions::new()
                 .ca_certificate(Certificate::from_pem(etcd_ca))
                 .identity(Identity::from_pem(etcd_cert, etcd_key)),
@@ -86,6 +90,15 @@ impl Access {
             ca_hash,
             kubeconfig: kubeconfig.to_string(),
         })
+    }
+
+    /// The endpoint, as the cluster itself writes it.
+    pub fn server(&self) -> String {
+        self.config.cluster_url.to_string().trim_end_matches('/').into()
+    }
+
+    fn name_at(&self, address: Ipv4Addr) -> String {
+        self.server_name.clone().unwrap_or(address.to_string())
     }
 
     /// A client for the API server at an address, which may be the endpoint's.
@@ -116,7 +129,7 @@ impl Access {
     fn client(&self, mut config: kube::Config, address: Ipv4Addr, connections: Connections) -> Result<kube::Client> {
         config.cluster_url = format!("https://{}", self.engine.dial(address, API_PORT)?).parse()?;
         let tls = HttpsConnectorBuilder::new().with_tls_config(config.rustls_client_config()?).https_only();
-        let tls = tls.with_server_name_resolver(FixedServerNameResolver::new(std::net::IpAddr::from(address).into()));
+        let tls = tls.with_server_name_resolver(FixedServerNameResolver::new(self.name_at(address).try_into()?));
         let is_held = connections == Connections::Held;
         let http = Client::builder(TokioExecutor::new())
             .pool_max_idle_per_host(usize::from(connections != Connections::New))
@@ -137,14 +150,14 @@ impl Access {
 
     /// admin.conf, for a program on this host.
     pub fn kubeconfig_for_host(&self, endpoint: Ipv4Addr) -> Result<String> {
-        if !self.engine.is_relayed() {
+        if !self.engine.is_relayed() && self.server_name.is_none() {
             return Ok(self.kubeconfig.clone());
         }
         let mut config = Kubeconfig::from_yaml(&self.kubeconfig)?;
         let named = config.clusters.first_mut().and_then(|named| named.cluster.as_mut());
         let cluster = named.context("admin.conf names no cluster")?;
         cluster.server = Some(format!("https://{}", self.engine.dial(endpoint, API_PORT)?));
-        cluster.tls_server_name = Some(endpoint.to_string());
+        cluster.tls_server_name = Some(self.name_at(endpoint));
         Ok(serde_saphyr::to_string(&config)?)
     }
 

@@ -9,6 +9,7 @@ use rollcage_engine::host::private_folder;
 
 use crate::machine::Machine;
 use crate::machines::MachineService;
+use crate::objects::Object;
 use crate::{objects, plants};
 
 /// A bundle of CustomResourceDefinitions takes a while.
@@ -49,15 +50,22 @@ pub async fn publish_images(service: &MachineService, machine: &Machine, scenari
 }
 
 /// CoreDNS's pods both start on the first node. kubeadm's manual has them spread once there are more.
-pub async fn spread_dns(api: &kube::Client) -> Result<()> {
-    let pods = objects::pods(api).await?;
-    let is_dns = |pod: &&objects::Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
-    match Vec::from_iter(pods.iter().filter(is_dns))[..] {
-        [first, second] if first.spec.node_name == second.spec.node_name && objects::nodes(api).await?.len() > 1 => {
-            objects::delete(api, &format!("/api/v1/namespaces/kube-system/pods/{}", second.metadata.name)).await
+///
+/// Under Cluster API the webhook's are spread too, since each round that a drain needs for them takes 20 s.
+pub async fn spread(api: &kube::Client, has_managers: bool) -> Result<()> {
+    let (pods, nodes) = (objects::pods(api).await?, objects::nodes(api).await?);
+    let is_dns = |pod: &Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
+    let is_webhook = |pod: &Object| has_managers && pod.is_planted("webhook");
+    for is_of_pair in [&is_dns as &(dyn Fn(&Object) -> bool + Sync), &is_webhook] {
+        let pair = Vec::from_iter(pods.iter().filter(|pod| is_of_pair(pod)));
+        if let [first, Object { metadata, spec, .. }] = pair[..]
+            && first.spec.node_name == spec.node_name
+            && nodes.len() > 1
+        {
+            objects::delete(api, &format!("/api/v1/namespaces/{}/pods/{}", metadata.namespace, metadata.name)).await?;
         }
-        _ => Ok(()),
     }
+    Ok(())
 }
 
 /// The engine may have no way to the registry, so a machine's containerd does the pushing.

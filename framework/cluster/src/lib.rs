@@ -6,6 +6,7 @@ pub mod access;
 pub mod add_ons;
 mod cluster;
 pub mod endpoint;
+mod existing;
 mod explain;
 mod kind_names;
 pub mod kubeadm;
@@ -23,6 +24,7 @@ pub mod subnet;
 mod toolbox;
 
 pub use cluster::Cluster;
+pub use existing::Existing;
 pub use explain::explain;
 pub use kind_names::machines_of;
 pub use objects::NAMESPACE;

@@ -34,6 +34,8 @@ pub struct Machine {
     /// The name of its Node, which is its own unless a tool has joined it under another.
     pub node: String,
     pub address: Ipv4Addr,
+    /// Of its pods' addresses, where that is known.
+    pub pod_range: Option<String>,
     pub container: Container,
     pub spec: MachineSpec,
     /// Whether a rollout made it.
@@ -70,6 +72,7 @@ impl Machine {
             name,
             address,
             container,
+            pod_range: None,
             is_new: false,
             created: Instant::now(),
             has_booted: false,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::Scenario;
-use rollcage_engine::{Engine, Run};
+use rollcage_engine::{Container, Engine, Run};
 use rollcage_images::ImageSet;
 use rollcage_recorder::Recorder;
 
+use crate::existing::Existing;
 use crate::subnet::{POOLS, Subnet};
 
 pub struct Network {
@@ -16,6 +17,8 @@ pub struct Network {
     pub run: Arc<Run>,
     pub subnet: Subnet,
     pub has_cgroup_v2: bool,
+    /// The user's cluster, if the run is attached to one. It has a network of its own.
+    pub existing: Option<Existing>,
 }
 
 impl Network {
@@ -41,6 +44,23 @@ impl Network {
         }
         let has_cgroup_v2 =
             engine.check_fitness().await?.cgroup_version.is_some_and(|version| version.to_string() == "2");
-        Ok(Self { engine, run, subnet, has_cgroup_v2 })
+        Ok(Self { engine, run, subnet, has_cgroup_v2, existing: None })
+    }
+
+    /// Lets this host and the run's registry reach the user's cluster.
+    pub async fn attach(&mut self, existing: Existing, registry: &Container) -> Result<()> {
+        if self.engine.is_relayed() {
+            self.engine.connect_to(&self.run, &self.run.container("relay"), &existing.network).await?;
+        }
+        self.subnet = self.subnet.with_first_service(existing.first_service);
+        self.subnet.outside_registry =
+            Some(self.engine.connect_to(&self.run, registry.name(), &existing.network).await?);
+        (self.subnet.outside_endpoint, self.existing) = (Some(existing.endpoint), Some(existing));
+        Ok(())
+    }
+
+    /// Selects the machines in the engine.
+    pub fn label(&self) -> String {
+        self.existing.as_ref().map_or(self.run.selector(), Existing::label)
     }
 }

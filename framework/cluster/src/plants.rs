@@ -14,6 +14,15 @@ use crate::subnet::Subnet;
 /// A name for the API servers' certificates. It is in kubeadm's configuration only to see that it stays there.
 pub const PLANTED_NAME: &str = "planted.rollcage.test";
 
+/// What work on the cluster leaves outside Rollcage's namespace has this label.
+pub const WORK_LABEL: &str = "rollcage.io/work";
+/// Run on a control plane, it takes out all that a run has put in the API.
+pub(crate) const REMOVE: &str = r#"
+    delete() { kubectl --kubeconfig /etc/kubernetes/admin.conf delete --ignore-not-found --timeout 40s "$@"; }
+    delete mutatingwebhookconfiguration rollcage
+    delete secrets,certificatesigningrequests,namespaces --namespace kube-system --selector rollcage.io/work
+    delete namespace rollcage"#;
+
 const MANIFESTS: [&str; 4] = ["cni", "canary", "keeper", "webhook"];
 
 pub(crate) fn manifest<'a>(fixtures: &Dir<'a>, name: &str) -> Result<&'a str> {
@@ -41,15 +50,22 @@ pub(crate) fn render(subnet: Subnet, scenario: &Scenario, fixtures: &Dir<'_>) ->
     let routes: Vec<_> = subnet.machines().map(|address| format!("{address}={}", subnet.pods_of(address))).collect();
     let tolerated =
         if scenario.keeps_workers() { "rollcage.io/nothing" } else { "node-role.kubernetes.io/control-plane" };
+    // The user's nodes may have taints of their own.
+    let everywhere = match scenario.cluster.attach {
+        Some(_) => json!({"effect": "NoSchedule", "operator": "Exists"}),
+        None => json!({"key": "node-role.kubernetes.io/control-plane", "operator": "Exists"}),
+    };
     let values = [
         ("@ROUTES@", routes.join(" ")),
         ("@REGISTRY@", subnet.registry().to_string()),
         ("@CANARY_SERVICE@", subnet.canary_service().to_string()),
         ("@WEBHOOK_SERVICE@", subnet.webhook_service().to_string()),
         ("@TOLERATED@", tolerated.into()),
+        ("\"@EVERYWHERE@\"", everywhere.to_string()),
         ("\"@AFFINITY@\"", affinity(scenario).to_string()),
     ];
-    let wanted = MANIFESTS.iter().filter(|name| **name != "cni" || !scenario.cluster.disable_default_cni);
+    let has_network = scenario.cluster.disable_default_cni || scenario.cluster.attach.is_some();
+    let wanted = MANIFESTS.iter().filter(|name| **name != "cni" || !has_network);
     let manifests = wanted.map(|name| manifest(fixtures, name)).collect::<Result<Vec<_>>>()?.join("---\n");
     Ok(values.iter().fold(manifests, |text, (blank, value)| text.replace(blank, value)))
 }

@@ -23,6 +23,9 @@ pub struct Subnet {
     range: Ipv4Net,
     outside_pods: Option<Ipv4Net>,
     services: Ipv4Net,
+    /// In an attached cluster these two are on its own network.
+    pub(crate) outside_endpoint: Option<Ipv4Addr>,
+    pub(crate) outside_registry: Option<Ipv4Addr>,
 }
 
 impl Subnet {
@@ -32,7 +35,17 @@ impl Subnet {
 
     pub fn pool() -> impl Iterator<Item = Self> {
         let ranges = POOLS.into_iter().flat_map(|pool| pool.subnets(20).expect("a pool is wider than a subnet"));
-        ranges.map(|range| Self { range, outside_pods: None, services: KUBEADMS_SERVICES })
+        ranges.map(|range| Self {
+            range,
+            outside_pods: None,
+            services: KUBEADMS_SERVICES,
+            outside_endpoint: None,
+            outside_registry: None,
+        })
+    }
+
+    pub(crate) fn with_first_service(self, address: Ipv4Addr) -> Self {
+        Self { services: Ipv4Net::new_assert(address, 28).trunc(), ..self }
     }
 
     /// The subnets that leave the cluster's own ranges free.
@@ -62,7 +75,7 @@ impl Subnet {
     }
 
     pub fn registry(self) -> Ipv4Addr {
-        self.host(2)
+        self.outside_registry.unwrap_or(self.host(2))
     }
 
     /// The API server that holds Cluster API's objects.
@@ -95,7 +108,7 @@ impl Subnet {
 
     /// The VIP, or the proxy.
     pub fn endpoint(self) -> Ipv4Addr {
-        self.host(100)
+        self.outside_endpoint.unwrap_or(self.host(100))
     }
 
     pub fn machines(self) -> impl Iterator<Item = Ipv4Addr> {

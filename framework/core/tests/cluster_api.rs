@@ -232,6 +232,7 @@ fn a_cluster_that_cannot_be_made_is_refused_with_the_cause() {
         (DEPLOYMENTS.replace("v1beta2\nkind: MachineD", "v1beta1\nkind: MachineD"), &[], "use one API version"),
         (DEPLOYMENTS.replace("10.128.0.0/12", "'fd00::/108'"), &[], "one IPv4 range"),
         (DEPLOYMENTS.replace("local_hostname", "region"), &[], "region"),
+        (DEPLOYMENTS.replace("'local_hostname'", "\"local_hostname\""), &[], "use single quotes"),
         (format!("{DEPLOYMENTS}---\n{{kind: MachinePool, metadata: {{name: p}}}}"), &[], "p is a MachinePool"),
     ] {
         let problems = with_cluster(&file, overrides).expect_err(cause);

@@ -14,6 +14,7 @@ use rollcage_cluster::{Cluster, explain, kubeadm, objects};
 use rollcage_core::history::{Claim, Fact};
 use rollcage_core::release::{Release, Version};
 use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario, Text};
+use rollcage_engine::journal::{Phase, Step};
 use rollcage_engine::wait::until_every;
 use rollcage_recorder::DriverSwitch;
 
@@ -22,6 +23,7 @@ use crate::{kube_proxy, nodes};
 
 const POLL: Duration = Duration::from_secs(1);
 const CONFIG: &str = "/etc/rollcage/upgrade.yaml";
+const UNCORDON: &str = r#"kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 10s uncordon "$1""#;
 const PANICKED: &str = "kubeadm panicked";
 /// Tags whose value is the spec that a machine's kubeadm has been started for, and that the machine has reached.
 const STARTED: &str = "upgrade-started";
@@ -108,16 +110,20 @@ impl Upgrade<'_> {
         self.await_kubeadm().await?;
         // Ordinary pods run on the workers if there are any, and those of the only one could go nowhere else.
         let others = Vec::from_iter(machines.with(Program::Kubelet).into_iter().filter(|other| other.name != *name));
+        let (node, journal, mut cordon) = (&self.machine.node, &machines.network.run.journal, None);
         if others.iter().any(|other| [Pool::Worker, self.machine.pool()].contains(&other.pool())) {
             self.step("drain").await;
-            self.persist(|| nodes::drain(self.api, name, Duration::ZERO)).await?;
+            let first = machines.with(Program::ApiServer).into_iter().next().context("there is no control plane")?;
+            cordon = journal.note(Phase::Objects, first.container.name(), Step::script(UNCORDON, &[node]))?;
+            self.persist(|| nodes::drain(self.api, node, Duration::ZERO)).await?;
         }
         self.step("upgrade the kubelet of").await;
         machines.install(&self.machine, &self.wanted.release, &["kubelet", "kubectl"]).await?;
         machines.check_engine(&self.machine, self.machine.container.sh("systemctl restart kubelet", &[]).await).await?;
         self.persist(|| self.check_node()).await?;
         self.step("uncordon").await;
-        self.persist(|| nodes::set_cordon(self.api, name, false)).await?;
+        self.persist(|| nodes::set_cordon(self.api, node, false)).await?;
+        journal.strike_out(cordon)?;
         machines.tag(name, FINISHED, &mark);
         Ok(())
     }
@@ -204,7 +210,7 @@ impl Upgrade<'_> {
     }
 
     async fn check_node(&self) -> Result<()> {
-        let name = &self.machine.name;
+        let name = &self.machine.node;
         let node: objects::Object = objects::get(self.api, &format!("/api/v1/nodes/{name}")).await?;
         let version = Version::find_in(&node.status.node_info.kubelet_version);
         ensure!(

@@ -12,7 +12,7 @@ pub mod replace;
 
 use std::sync::Arc;
 
-use rollcage_cluster::origins::{Kind, Kubeadm, Origin, Snapshots};
+use rollcage_cluster::origins::{Attached, Kind, Kubeadm, Origin, Snapshots};
 use rollcage_core::scenario::{DriverKind, Scenario};
 
 pub use driver::Driver;
@@ -21,6 +21,7 @@ pub use driver::Driver;
 pub fn origin(scenario: &Scenario, snapshots: Option<Snapshots>) -> Box<dyn Origin> {
     match &scenario.cluster.kind {
         Some(config) => Box::new(Kind(config.clone())),
+        None if scenario.cluster.attach.is_some() => Box::new(Attached),
         None if scenario.rollout.driver.profile().has_managers => Box::<cluster_api::Managed>::default(),
         None => Box::new(Kubeadm(snapshots)),
     }

@@ -6,6 +6,7 @@ mod docker;
 pub mod environment;
 pub mod haproxy;
 pub mod host;
+pub mod journal;
 pub mod output_log;
 pub mod process_group;
 mod run;
@@ -14,7 +15,8 @@ mod tls;
 pub mod wait;
 
 pub use docker::{
-    Archive, Container, ContainerSpec, Engine, Lines, SystemInfo, check_inotify, is_engine_failure, is_this_host,
+    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Lines, SystemInfo, check_inotify, is_engine_failure,
+    is_this_host,
 };
 pub use run::{Run, selector};
 pub use runs::Runs;

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
+use crate::journal::Journal;
+
 pub(crate) const RUN_LABEL: &str = "io.rollcage.run";
 /// Runs from another host or cache keep their locks elsewhere, so their life cannot be checked from here.
 pub(crate) const OWNER_LABEL: &str = "io.rollcage.owner";
 
 pub struct Run {
     pub id: String,
+    pub journal: Journal,
     pub(crate) owner: String,
     pub(crate) lock_path: PathBuf,
     pub(crate) _lock: File,

@@ -8,10 +8,12 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use crate::docker::Engine;
+use crate::journal::Journal;
 use crate::run::{OWNER_LABEL, RUN_LABEL, Run, selector};
 
 pub struct Runs {
     locks: PathBuf,
+    journals: PathBuf,
     owner: String,
 }
 
@@ -20,7 +22,7 @@ impl Runs {
         let locks = cache.join("runs");
         fs::create_dir_all(&locks).with_context(|| format!("cannot create {}", locks.display()))?;
         let identity = format!("{:?} {}", rustix::system::uname().nodename(), locks.canonicalize()?.display());
-        Ok(Self { locks, owner: hex::encode(&Sha256::digest(identity)[..6]) })
+        Ok(Self { locks, journals: cache.join("undo"), owner: hex::encode(&Sha256::digest(identity)[..6]) })
     }
 
     pub fn begin(&self) -> Result<Run> {
@@ -30,7 +32,8 @@ impl Runs {
         let locked = tempfile::NamedTempFile::new_in(&self.locks).and_then(|file| file.as_file().lock().map(|()| file));
         let named = locked.and_then(|file| Ok(file.persist_noclobber(&lock_path)?));
         let lock = named.with_context(|| format!("cannot create {}", lock_path.display()))?;
-        Ok(Run { id, owner: self.owner.clone(), lock_path, _lock: lock })
+        let journal = Journal::open(self.journals.join(&id))?;
+        Ok(Run { id, journal, owner: self.owner.clone(), lock_path, _lock: lock })
     }
 
     /// The IDs of dead and kept runs that have left something.
@@ -47,20 +50,27 @@ impl Runs {
     /// Removes what those runs left, or `only` one of them, and returns their IDs.
     pub async fn clean(&self, engine: &Engine, only: Option<&str>) -> Result<Vec<String>> {
         // A run of which the engine has no trace may still have left files and tools on this host.
-        let locks = self.locks.read_dir()?.flatten().filter_map(|lock| lock.file_name().into_string().ok());
-        let known = locks.filter(|name| !name.starts_with('.')).chain(self.kept(engine).await?);
+        let files = self.locks.read_dir()?.chain(self.journals.read_dir().into_iter().flatten()).flatten();
+        let known = files
+            .filter_map(|file| file.file_name().into_string().ok())
+            .filter(|name| !name.starts_with('.'))
+            .chain(self.kept(engine).await?);
         let ids = self.dead_among(known.filter(|id| only.is_none_or(|only| only == id)).collect())?;
+        let mut outcome = Ok(());
         for id in &ids {
             crate::host::remove_leftovers(id);
+            let journal = Journal::open(self.journals.join(file_name(id)))?;
+            if !journal.is_of_another_engine(engine) {
+                outcome = outcome.and(journal.carry_out(engine).await.with_context(|| format!("run {id}")));
+            }
             engine.remove_all_with(&selector(id)).await?;
             let _ = fs::remove_file(self.lock_of(id));
         }
-        Ok(ids)
+        outcome.map(|()| ids)
     }
 
-    /// The ID comes from a label, so it is kept from naming a path.
     fn lock_of(&self, id: &str) -> PathBuf {
-        self.locks.join(id.replace(|c: char| !c.is_ascii_hexdigit(), "_"))
+        self.locks.join(file_name(id))
     }
 
     fn is_alive(&self, id: &str) -> Result<bool> {
@@ -71,4 +81,9 @@ impl Runs {
             Ok(Err(TryLockError::Error(error))) | Err(error) => Err(error).context("cannot check a run's lock"),
         }
     }
+}
+
+/// The ID comes from a label, so it is kept from naming a path.
+fn file_name(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_hexdigit(), "_")
 }

@@ -30,8 +30,8 @@ pub async fn carry_out(step: &Undo, cluster: &Cluster, levers: &Levers, rollout_
         Undo::ReleaseDriver(action) => levers.release_driver(*action),
         Undo::NoteDriverRunning => cluster.recorder.record(Fact::Driver(DriverState::Running)),
         Undo::ResumeCluster => cluster.management.as_ref().context("there is no Cluster")?.set_paused(false).await?,
-        Undo::DeleteObject(object) => kubectl::delete(cluster, object).await?,
-        Undo::RestoreObject(object) => kubectl::restore(cluster, object).await?,
+        Undo::DeleteObject(object) => kubectl::act_on(cluster, kubectl::DELETE, object).await?,
+        Undo::RestoreObject(object) => kubectl::act_on(cluster, kubectl::RESTORE, object).await?,
         Undo::AwaitEtcd { machine } => {
             cluster.holds.fresh_look.wait().await;
             let is_back = |world: &World| {

@@ -13,6 +13,7 @@ use rollcage_core::history::{Effect, Fact, FaultChange, Occurrence, PROBE_TIMEOU
 use rollcage_core::scenario::{self, Target};
 use rollcage_core::time::Millis;
 use rollcage_engine::Container;
+use rollcage_engine::journal::Entry;
 use tokio_util::sync::CancellationToken;
 
 use crate::levers::Levers;
@@ -47,8 +48,8 @@ struct Strike {
     victim: Victim,
     at: Millis,
     pulse: u32,
-    /// Taken when it is run.
-    undo: Option<Vec<Undo>>,
+    /// Each step with its place in the run's journal. Taken when it is run.
+    undo: Option<Vec<(Undo, Option<Entry>)>>,
 }
 
 impl Injector {
@@ -166,6 +167,9 @@ impl Injector {
         undo: Vec<Undo>,
     ) -> Result<()> {
         let (victim, effect, pulse) = (victim.into(), self.effect.clone(), self.pulse.load(Ordering::Relaxed));
+        // The journal is carried out from its end.
+        let written = undo.into_iter().rev().map(|step| step.write_down(&self.cluster).map(|entry| (step, entry)));
+        let undo = Vec::from_iter(written.collect::<Result<Vec<_>>>()?.into_iter().rev());
         self.record(FaultChange::Struck { victim: victim.clone(), effect, pulse });
         self.strikes().push(Strike {
             victim: victim.clone(),
@@ -183,9 +187,10 @@ impl Injector {
         let mut outcome = Ok(());
         for (victim, steps) in standing {
             let undo = async {
-                for step in &steps {
+                for (step, entry) in &steps {
                     crate::healing::carry_out(step, &self.cluster, &self.levers, self.rollout_end.is_cancelled())
                         .await?;
+                    self.cluster.machines.network.run.journal.strike_out(*entry)?;
                 }
                 Ok(())
             };

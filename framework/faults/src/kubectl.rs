@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rollcage_cluster::Cluster;
 use rollcage_engine::Archive;
+use rollcage_engine::journal::Step;
 use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
@@ -57,15 +58,18 @@ pub fn identity(object: &Value) -> Value {
     json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": metadata})
 }
 
-pub async fn delete(cluster: &Cluster, object: &Value) -> Result<()> {
-    run(cluster, r#"kubectl delete --ignore-not-found --timeout 30s --filename "$file""#, &object.to_string(), &[])
-        .await
-        .map(drop)
+pub const DELETE: &str = r#"kubectl delete --ignore-not-found --timeout 30s --filename "$file""#;
+pub const RESTORE: &str = r#"
+    if [ "$(kubectl get --ignore-not-found --output name --filename "$file")" ]; then verb=replace; else verb=create; fi
+    kubectl $verb --filename "$file""#;
+
+/// `script` is one of those two.
+pub async fn act_on(cluster: &Cluster, script: &str, object: &Value) -> Result<()> {
+    run(cluster, script, &object.to_string(), &[]).await.map(drop)
 }
 
-pub async fn restore(cluster: &Cluster, object: &Value) -> Result<()> {
-    let script = r#"
-        if [ "$(kubectl get --ignore-not-found --output name --filename "$file")" ]; then verb=replace; else verb=create; fi
-        kubectl $verb --filename "$file""#;
-    run(cluster, script, &object.to_string(), &[]).await.map(drop)
+/// The same as a step for another process, on any control plane.
+pub fn step(script: &str, object: &Value) -> Step {
+    let text = format!("file=$input; export KUBECONFIG=/etc/kubernetes/admin.conf\n{script}");
+    Step::Script { text, args: Vec::new(), input: Some(object.to_string()) }
 }

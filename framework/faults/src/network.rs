@@ -35,9 +35,8 @@ impl NetworkFault {
     async fn peers(&self, injector: &Injector, victim: &str) -> Result<Option<String>> {
         let Some(peer) = &self.0.peer else { return Ok(None) };
         let others = injector.resolve(peer).await?.into_iter().filter(|other| other.name != victim);
-        let subnet = injector.cluster.subnet;
-        let addresses: Vec<_> =
-            others.map(|other| format!("{}, {}", other.address, subnet.pods_of(other.address))).collect();
+        let addresses =
+            Vec::from_iter(others.flat_map(|other| [Some(other.address.to_string()), other.pod_range]).flatten());
         ensure!(!addresses.is_empty(), "the peer `{peer}` is {victim} itself");
         Ok(Some(format!("{{ {} }}", addresses.join(", "))))
     }

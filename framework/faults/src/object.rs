@@ -63,7 +63,7 @@ async fn delete(injector: &Injector, ObjectName { kind, name, namespace }: &Obje
     // Its controller makes it again.
     let is_controlled = items(&object["metadata"]["ownerReferences"]).iter().any(|owner| owner["controller"] == true);
     let undo = Vec::from_iter((!is_controlled).then(|| Undo::RestoreObject(object.clone())));
-    strike(injector, &found, kubectl::delete(&injector.cluster, &identity(object)), undo).await?;
+    strike(injector, &found, kubectl::act_on(&injector.cluster, kubectl::DELETE, &identity(object)), undo).await?;
     injector.confirm(format!("{} was gone", names(&found)));
     Ok(())
 }

@@ -3,10 +3,14 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Result;
-use rollcage_core::scenario::ProcessAction;
+use rollcage_cluster::Cluster;
+use rollcage_core::scenario::{ProcessAction, Program};
 use rollcage_engine::Container;
+use rollcage_engine::journal::{Entry, Phase, Step};
 use rollcage_images::registry::PullRule;
 use serde_json::Value;
+
+use crate::kubectl;
 
 #[derive(Debug, Clone)]
 pub enum Undo {
@@ -60,6 +64,25 @@ impl Script {
 impl Undo {
     pub fn script(container: &Container, text: &str, args: &[&str]) -> Self {
         Self::Run(Script::new(container, text, args))
+    }
+
+    /// Writes it in the run's journal, if it is something that would outlast a run that is killed.
+    pub fn write_down(&self, cluster: &Cluster) -> Result<Option<Entry>> {
+        let journal = &cluster.machines.network.run.journal;
+        let on_objects = |script, object| match cluster.machines.with(Program::ApiServer).first() {
+            Some(server) => journal.note(Phase::Objects, server.container.name(), kubectl::step(script, object)),
+            None => Ok(None),
+        };
+        match self {
+            Self::Run(script) | Self::RunAfterRollout(script) => {
+                let step = Step::Script { text: script.text.clone(), args: script.args.clone(), input: None };
+                journal.note(Phase::Faults, &script.container, step)
+            }
+            Self::Unpause { container } => journal.note(Phase::Faults, container, Step::Unpause),
+            Self::DeleteObject(object) => on_objects(kubectl::DELETE, object),
+            Self::RestoreObject(object) => on_objects(kubectl::RESTORE, object),
+            _ => Ok(None),
+        }
     }
 
     pub fn await_etcd(machine: &str) -> Self {

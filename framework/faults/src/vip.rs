@@ -34,6 +34,7 @@ impl Fault for VipFault {
                 .await
         };
         match (self.0.mode, &cluster.endpoint) {
+            (VipMode::Failover | VipMode::Flap, Endpoint::Theirs) => anyhow::bail!("the endpoint is not the run's own"),
             (VipMode::Failover | VipMode::Flap, Endpoint::Vip(_)) => {
                 // Killed, the agent says no goodbye, and the others must notice its silence.
                 switch("systemctl kill --signal KILL $1", "systemctl start $1").await
@@ -54,6 +55,7 @@ impl Fault for VipFault {
                 let (name, container) = match endpoint {
                     Endpoint::Vip(_) | Endpoint::Lease(_) => (machine.into(), container),
                     Endpoint::Proxy(proxy) => (Victim::Proxy, &proxy.container),
+                    Endpoint::Theirs => anyhow::bail!("the endpoint is not the run's own"),
                 };
                 let requests = format!("ip daddr {} tcp dport {API_PORT}", cluster.subnet.endpoint());
                 let (act, undo) = Packets { inbound: &[requests], outbound: &[] }.drop(injector, container);

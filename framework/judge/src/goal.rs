@@ -65,6 +65,7 @@ fn scenarios_own(
 ) -> BTreeMap<String, bool> {
     if scenario.rollout.driver.profile().has_managers
         || scenario.cluster.kind_config.is_some()
+        || scenario.cluster.attach.is_some()
         || scenario.cluster.kubeadm_config.is_some()
     {
         let earlier = [&goals.initial, &goals.desired].map(|spec| &spec.machine.kubeadm_feature_gates);

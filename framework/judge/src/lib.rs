@@ -21,7 +21,7 @@ use invariants::Check;
 use state::RunState;
 
 pub use cluster_api::{ClusterApiState, Rate};
-pub use invariants::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, tally};
+pub use invariants::{STARTUP_GRACE, tally};
 pub use verdict::*;
 
 pub struct Judge {
@@ -79,7 +79,7 @@ pub fn judge(history: impl BufRead) -> Result<(Header, Verdict), String> {
 /// Whether waiting longer could no longer make the cluster look any better to the judge.
 pub fn is_at_rest(world: &World, halted: bool) -> bool {
     let sound = halted || (rest::canaries_are_up(world) && world.live().all(|view| world.defect(view).is_none()));
-    let tidy = rest::mismatches(world, halted).is_empty() && invariants::stale_entries(world).is_empty();
+    let tidy = rest::mismatches(world, halted).is_empty() && !invariants::awaits_expiry(world);
     sound && tidy && world.nodes_are_current
 }
 

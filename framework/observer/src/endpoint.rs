@@ -33,6 +33,10 @@ impl Poller for EndpointPoller {
             Endpoint::Vip(_) | Endpoint::Lease(_) => {
                 machines.retain(|machine| self.holds(machine, cluster.subnet.endpoint()))
             }
+            // Its health checks cannot be read, and are taken to agree with the probes.
+            Endpoint::Theirs => cluster.recorder.world(|world| {
+                machines.retain(|machine| world.machine(&machine.name).is_some_and(|view| view.serving))
+            }),
             Endpoint::Proxy(proxy) => {
                 let Ok(backends) = proxy.backends().await else { return false };
                 machines.retain(|machine| backends.contains(&(machine.address, true)));

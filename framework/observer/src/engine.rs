@@ -25,7 +25,7 @@ impl Poller for EnginePoller {
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
         let machines = cluster.machines.list();
         let Ok(containers) =
-            within(LIMIT, cluster.machines.network.engine.running(&cluster.machines.network.run.selector())).await
+            within(LIMIT, cluster.machines.network.engine.running(&cluster.machines.network.label())).await
         else {
             return false;
         };
@@ -37,7 +37,10 @@ impl Poller for EnginePoller {
             if known == Some(!running) {
                 cluster.recorder.record(Fact::Container { machine: machine.name.clone(), running });
             }
-            let is_pulling = running && machine.has(Program::ApiServer) && !self.with_images.contains(&machine.name);
+            let is_pulling = running
+                && cluster.machines.network.existing.is_none()
+                && machine.has(Program::ApiServer)
+                && !self.with_images.contains(&machine.name);
             if is_pulling
                 && within(LIMIT, cluster.machines.missing_images(&machine))
                     .await

@@ -57,7 +57,7 @@ spec:
   template:
     spec:
       preKubeadmCommands:
-        - echo "127.0.0.1 localhost {{ ds.meta_data["local_hostname"] }}" >/etc/hosts
+        - echo "127.0.0.1 localhost {{ ds.meta_data['local_hostname'] }}" >/etc/hosts
       joinConfiguration:
         nodeRegistration:
           kubeletExtraArgs: [{name: cloud-provider, value: external}]

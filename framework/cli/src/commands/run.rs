@@ -44,6 +44,9 @@ pub struct Arguments {
     fail_fast: bool,
     #[command(flatten)]
     clusters: Clusters,
+    /// Use this kind cluster in place of a new one, and take out again all that is added to it
+    #[arg(long, value_name = "NAME")]
+    attach: Option<String>,
     /// Leave each cluster running afterwards, until `rollcage clean`
     #[arg(long)]
     keep: bool,
@@ -59,7 +62,17 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let selection = arguments.filters.select(&arguments.paths)?;
+    let filters = match &arguments.attach {
+        Some(name) => arguments.filters.clone().attached_to(name).await?,
+        None => arguments.filters.clone(),
+    };
+    let selection = filters.select(&arguments.paths)?;
+    if selection.iter().any(|selected| selected.scenario.cluster.attach.is_some()) {
+        let unfit = [("--keep", arguments.keep), ("--jobs", arguments.jobs.get() > 1)];
+        if let Some((flag, _)) = unfit.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(Failure::bad_input(format!("{flag} does not go with an attached cluster")));
+        }
+    }
     let scenarios: Vec<_> = selection.iter().map(|selected| &selected.scenario).collect();
     for (scenario, pause) in
         scenarios.iter().flat_map(|scenario| arguments.pause_on.iter().map(move |pause| (scenario, pause)))

@@ -1,6 +1,6 @@
 //! `rollcage sweep`.
 
-use rollcage_runner::explore::Swept;
+use rollcage_runner::explore::{Plan, Swept};
 use rollcage_runner::{Failure, saved};
 
 use crate::arguments::Exploration;
@@ -17,11 +17,15 @@ pub struct Arguments {
     /// Try this many pairs of faults, in place of single ones
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pairs: Option<u16>,
+    /// Put up to this many faults in one run, well apart, and split the run only if it does not pass
+    #[arg(long, value_name = "N", default_value_t = 4, conflicts_with = "pairs", value_parser = clap::value_parser!(u8).range(1..=16))]
+    batch: u8,
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let Some(mut explorer) = arguments.explore.begin().await? else { return Ok(Exit::AsExpected) };
-    let Swept { findings, outcome } = explorer.sweep(arguments.seed, arguments.pairs).await;
+    let Some(mut explorer) = arguments.explore.begin(true).await? else { return Ok(Exit::AsExpected) };
+    let Swept { findings, outcome } =
+        explorer.sweep(Plan { seed: arguments.seed, pairs: arguments.pairs, batch: arguments.batch }).await;
     let verdicts = saved::verdicts(&explorer.runs);
     say_totals(&verdicts);
     say(&format!("\n{findings}"));

@@ -21,12 +21,15 @@ pub enum Endpoint {
     Vip(Vip),
     Proxy(Proxy),
     Lease(Lease),
+    /// That of an attached cluster, which is only looked at.
+    Theirs,
 }
 
 impl Endpoint {
     pub async fn start(scenario: &Scenario, fixtures: &Dir<'_>, network: &Network, images: &ImageSet) -> Result<Self> {
         let subnet = network.subnet;
         Ok(match scenario.cluster.endpoint {
+            _ if network.existing.is_some() => Self::Theirs,
             scenario::Endpoint::Lease => {
                 let own = serde_saphyr::from_str(crate::plants::manifest(fixtures, "lease")?)?;
                 Self::Lease(Lease::new(subnet.endpoint(), scenario.endpoint_pod().unwrap_or(own)))
@@ -42,7 +45,7 @@ impl Endpoint {
     pub fn kind(&self) -> scenario::Endpoint {
         match self {
             Self::Vip(_) => scenario::Endpoint::Vip,
-            Self::Proxy(_) => scenario::Endpoint::Proxy,
+            Self::Proxy(_) | Self::Theirs => scenario::Endpoint::Proxy,
             Self::Lease(_) => scenario::Endpoint::Lease,
         }
     }
@@ -53,6 +56,7 @@ impl Endpoint {
             Self::Vip(vip) => vip.attach(machine).await,
             Self::Lease(lease) => lease.attach(machine).await,
             Self::Proxy(proxy) => proxy.attach(machine.address).await,
+            Self::Theirs => Ok(()),
         }
     }
 
@@ -62,6 +66,7 @@ impl Endpoint {
             Self::Vip(vip) => vip.withdraw(machine).await,
             Self::Lease(lease) => lease.withdraw(machine).await,
             Self::Proxy(proxy) => proxy.withdraw(machine.address).await,
+            Self::Theirs => anyhow::bail!("the load balancer of an attached cluster is left alone"),
         }
     }
 }

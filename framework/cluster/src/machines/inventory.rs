@@ -30,8 +30,18 @@ impl Inventory {
 
     pub(super) fn allocate(&mut self, pool: Pool) -> Result<(String, Ipv4Addr)> {
         let address = self.free.pop_front().context("no machine address is free")?;
-        let number = self.made.entry(pool).and_modify(|made| *made += 1).or_insert(1);
-        Ok((format!("{}{number}", pool.prefix()), address))
+        Ok((self.next_name(pool), address))
+    }
+
+    /// Names the machine of a Node that is there already.
+    pub(crate) fn adopt(&mut self, pool: Pool, node: &str) -> String {
+        let name = self.next_name(pool);
+        self.renamed.insert(node.into(), name.clone());
+        name
+    }
+
+    fn next_name(&mut self, pool: Pool) -> String {
+        format!("{}{}", pool.prefix(), self.made.entry(pool).and_modify(|made| *made += 1).or_insert(1))
     }
 
     pub(crate) fn add_template(&mut self, pool: Pool, template: Template) {

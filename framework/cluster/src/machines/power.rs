@@ -25,6 +25,7 @@ impl MachineService {
     ///
     /// As on a cloud, one whose image is missing is created all the same, and has failed.
     pub async fn create(self: &Arc<Self>, spec: &MachineSpec) -> Result<Machine> {
+        anyhow::ensure!(self.network.existing.is_none(), "no machine can be added to an attached cluster");
         let (service, spec, changing) = (self.clone(), spec.clone(), self.changing.clone().read_owned().await);
         let machine = tokio::spawn(async move { (service.provision(spec).await, changing).0 }).await?;
         // No fault has had a chance at it yet, so a machine that does not boot is a failure of the host.
@@ -43,7 +44,8 @@ impl MachineService {
         let template = self.inventory().next_template(spec.programs.pool());
         let container = self.network.engine.container(&self.network.run, &name);
         let is_new = self.recorder.world(|world| world.rollout_started);
-        Ok(Machine { is_new, template, ..Machine::new(name, address, container, spec) })
+        let pod_range = Some(self.network.subnet.pods_of(address));
+        Ok(Machine { is_new, template, pod_range, ..Machine::new(name, address, container, spec) })
     }
 
     async fn provision(&self, spec: MachineSpec) -> Result<Machine> {
@@ -157,6 +159,7 @@ impl MachineService {
 
     /// Returns the removal of the container, which is under way.
     async fn switch_off(self: &Arc<Self>, name: &str) -> Result<JoinHandle<Result<()>>> {
+        anyhow::ensure!(self.network.existing.is_none(), "a node of an attached cluster is never destroyed");
         let (service, machine, changing) = (self.clone(), self.get(name)?, self.changing.clone().read_owned().await);
         let switch_off = async move {
             logs::save(&machine, &service.logs).await;

@@ -1,5 +1,6 @@
 //! The ways in which the cluster of a run comes to be.
 
+mod attached;
 mod external_etcd;
 pub mod kind;
 mod kubeadm;
@@ -16,6 +17,7 @@ use rollcage_core::scenario::Scenario;
 use crate::cluster::Cluster;
 use crate::machines::MachineService;
 
+pub use attached::Attached;
 pub use external_etcd::ExternalEtcd;
 pub use kind::Kind;
 pub use kubeadm::{Kubeadm, plant_data};

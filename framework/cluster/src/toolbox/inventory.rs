@@ -23,6 +23,7 @@ pub struct Inventory {
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
     pub name: String,
+    node: String,
     address: Ipv4Addr,
     role: Pool,
     pub container: String,
@@ -37,6 +38,7 @@ impl Inventory {
             container: machine.container.name().into(),
             version: machine.spec.release.kubernetes,
             name: machine.name,
+            node: machine.node,
         });
         let (release, ClusterSpec { control_planes, workers, .. }) = (&goal.machine.release, goal);
         let etcd = cluster.machines.images.etcd_of(release);

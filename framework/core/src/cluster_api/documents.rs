@@ -112,7 +112,12 @@ fn check_templates(value: &Value, causes: &mut BTreeSet<String>) {
     match value {
         Value::String(text) => causes.extend(instance_data::check(text).err()),
         Value::Array(items) => items.iter().for_each(|item| check_templates(item, causes)),
-        Value::Object(fields) => fields.values().for_each(|field| check_templates(field, causes)),
+        Value::Object(fields) => {
+            fields.values().for_each(|field| check_templates(field, causes));
+            let lists = ["preKubeadmCommands", "postKubeadmCommands"].map(|name| value[name].as_array());
+            let commands = lists.into_iter().flatten().flatten().filter_map(Value::as_str);
+            causes.extend(commands.filter_map(|command| instance_data::check_quoted(command).err()));
+        }
         _ => {}
     }
 }

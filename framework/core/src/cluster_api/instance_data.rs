@@ -29,3 +29,14 @@ pub fn render(text: &str, name: &str, address: Ipv4Addr) -> Result<String, Strin
 pub fn check(text: &str) -> Result<(), String> {
     render(text, "", Ipv4Addr::UNSPECIFIED).map(drop)
 }
+
+/// The bootstrap provider writes a command in double quotes, and Jinja then reads what it has escaped.
+pub fn check_quoted(command: &str) -> Result<(), String> {
+    match (check(command), check(&json!(command).to_string())) {
+        (Ok(()), Err(_)) => Err(format!(
+            "`{command:.80}`: Cluster API escapes the double quotes of a command, and cloud-init then cannot read its \
+             Jinja; use single quotes between the braces"
+        )),
+        _ => Ok(()),
+    }
+}

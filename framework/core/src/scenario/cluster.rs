@@ -64,6 +64,9 @@ impl Endpoint {
 pub struct ClusterConfig {
     #[serde(default)]
     pub provider: Provider,
+    /// The name of a kind cluster that exists already, to be used in place of a new one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attach: Option<Text>,
     pub version: Version,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub etcd: Option<Version>,

@@ -43,10 +43,6 @@ impl DriverProfile {
 }
 
 impl DriverKind {
-    pub fn adds_machines(self) -> bool {
-        self.profile().has(Event::MachineCreated)
-    }
-
     pub fn profile(self) -> DriverProfile {
         use Event::*;
         let plain = DriverProfile {

@@ -11,6 +11,13 @@ use crate::release::Version;
 /// `written` is the `cluster` block before its defaults. Returns each mistake with the dotted path of its field.
 pub(super) fn attach(scenario: &mut Scenario, written: &Value, read: ReadPath<'_>) -> Vec<(String, String)> {
     let cluster = &mut scenario.cluster;
+    if cluster.attach.is_some() {
+        // kind's own load balancer, or else the one control plane.
+        if written["endpoint"].is_null() {
+            cluster.endpoint = Endpoint::Proxy;
+        }
+        return Vec::new();
+    }
     if cluster.provider != Provider::Kind {
         let stray = cluster.kind_config.iter();
         return stray.map(|_| ("cluster.kindConfig".into(), "this goes with `provider: kind`".into())).collect();
@@ -81,6 +88,9 @@ fn adopt(
 impl Scenario {
     /// How the cluster differs from the one that kind would make by itself.
     pub fn kind_remarks(&self) -> Vec<String> {
+        if let Some(name) = &self.cluster.attach {
+            return attach_remarks(name, self.releases().len() > 1);
+        }
         let Some(config) = &self.cluster.kind else { return Vec::new() };
         let cni =
             if self.cluster.disable_default_cni { "" } else { "Rollcage's pod network stands in for kindnet, and " };
@@ -93,4 +103,20 @@ impl Scenario {
         }
         remarks
     }
+}
+
+fn attach_remarks(name: &str, brings_images: bool) -> Vec<String> {
+    let mut remarks = vec![
+        format!("this run works on your kind cluster `{name}`, and never deletes it; the rollout is not taken back"),
+        "planted in the cluster until the run ends: the namespace `rollcage` with test pods on every node, \
+         an admission webhook for ConfigMaps that carry Rollcage's label, and a bootstrap token"
+            .into(),
+        "planted on each node until the run ends: two images, four scripts in /usr/local/bin, /etc/rollcage, \
+         /var/log/rollcage, and a file `rollcage-mark` in each local volume"
+            .into(),
+    ];
+    remarks.extend(brings_images.then(|| {
+        "a node that cannot pull an image of the new version is given Rollcage's build of it, which stays".into()
+    }));
+    remarks
 }

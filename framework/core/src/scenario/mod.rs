@@ -136,6 +136,10 @@ impl Scenario {
             .collect()
     }
 
+    pub fn adds_machines(&self) -> bool {
+        self.rollout.driver.profile().has(Event::MachineCreated) && self.cluster.attach.is_none()
+    }
+
     /// Whether kind makes the cluster, or the one that manages it.
     pub fn needs_kind(&self) -> bool {
         self.cluster.kind.is_some() || self.rollout.cluster_api.management == Management::Kind
@@ -250,7 +254,7 @@ impl Scenario {
 
     /// An upgrade in place has no new machines, so a fault that lies in wait for them takes them all.
     fn aim_faults(&mut self) {
-        let is_in_place = !self.rollout.driver.adds_machines();
+        let is_in_place = !self.adds_machines();
         for fault in self.faults.iter_mut().filter(|fault| is_in_place && fault.target.is_none()) {
             if fault.target().is(Role::NewNodes) {
                 let role = if fault.when.event == Event::UpgradeStarted { Role::NewNode } else { Role::AllNodes };

@@ -49,9 +49,9 @@ async fn run(scenario: Scenario, cluster: Arc<Cluster>, goal: ClusterSpec, switc
     }
     let socket = tools.path().join("socket");
     let mut variables = vec![(service::SOCKET, socket.clone().into())];
-    if scenario.cluster.kind.is_some() {
-        variables.push(("KIND_CLUSTER_NAME", cluster.machines.network.run.network().into()));
-    }
+    let made = scenario.cluster.kind.as_ref().map(|_| cluster.machines.network.run.network());
+    let kind_name = made.or(scenario.cluster.attach.as_ref().map(ToString::to_string));
+    variables.extend(kind_name.map(|name| ("KIND_CLUSTER_NAME", name.into())));
     let service = Service {
         cluster: cluster.clone(),
         scenario: scenario.clone(),

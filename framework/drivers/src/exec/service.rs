@@ -100,7 +100,10 @@ impl Service {
                 let machine = machines.get(&name)?;
                 step(format!("machine destroy {name}"));
                 // A tool has no other way to the load balancer.
-                if self.cluster.endpoint.kind() == Endpoint::Proxy && !machine.withdrawn {
+                if self.cluster.endpoint.kind() == Endpoint::Proxy
+                    && !machine.withdrawn
+                    && machines.network.existing.is_none()
+                {
                     machines.withdraw(&machine).await?;
                 }
                 machines.destroy(&name).await.map(|()| Vec::new())

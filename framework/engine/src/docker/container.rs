@@ -23,6 +23,9 @@ use crate::wait::{until, within};
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(60);
 
+/// A variable in each script that is followed. The engine ends none of them, so they are found by this.
+pub const FOLLOWER: &str = "ROLLCAGE_FOLLOWS=yes";
+
 pub type Lines = tokio::io::Lines<Reader>;
 type Reader = StreamReader<BoxStream<'static, std::io::Result<Bytes>>, Bytes>;
 type Output = BoxStream<'static, Result<LogOutput, bollard::errors::Error>>;
@@ -97,13 +100,17 @@ impl Container {
 
     /// Follows the output of a script that keeps running.
     pub async fn follow(&self, script: &str) -> Result<Lines> {
-        Ok(stdout(self.exec(in_shell(script, &[]), false).await?.output).lines())
+        self.follow_program(in_shell(script, &[])).await
     }
 
     /// The same for a script that needs bash, with its arguments as `$1` onward.
     pub async fn follow_bash(&self, script: &str, args: &[&str]) -> Result<Lines> {
-        let command = ["bash", "-c", script, "bash"].iter().chain(args).map(|word| word.to_string()).collect();
-        Ok(stdout(self.exec(command, false).await?.output).lines())
+        self.follow_program(["bash", "-c", script, "bash"].iter().chain(args).map(ToString::to_string).collect()).await
+    }
+
+    async fn follow_program(&self, command: Vec<String>) -> Result<Lines> {
+        let marked = ["env", FOLLOWER].map(String::from).into_iter().chain(command).collect();
+        Ok(stdout(self.exec(marked, false).await?.output).lines())
     }
 
     /// A script's input and output, as one connection.

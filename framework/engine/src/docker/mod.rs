@@ -26,7 +26,7 @@ use crate::run::Run;
 use crate::wait::within;
 
 pub use bollard::models::SystemInfo;
-pub use container::{Container, Lines};
+pub use container::{Container, FOLLOWER, Lines};
 pub use fitness::{check_inotify, is_this_host};
 pub use tar_stream::Archive;
 
@@ -46,6 +46,16 @@ pub struct ContainerSpec {
     pub command: Vec<String>,
     pub volumes: Vec<String>,
     pub host: HostConfig,
+}
+
+/// A container as the engine lists it.
+pub struct Found {
+    pub name: String,
+    pub id: String,
+    pub labels: HashMap<String, String>,
+    pub is_running: bool,
+    /// By network.
+    pub addresses: BTreeMap<String, Ipv4Addr>,
 }
 
 impl Engine {
@@ -117,11 +127,22 @@ impl Engine {
 
     /// Whether each container with the label is running, by name.
     pub async fn running(&self, label: &str) -> Result<BTreeMap<String, bool>> {
-        let state = |container: ContainerSummary| {
-            let name = container.names?.first()?.trim_start_matches('/').to_owned();
-            Some((name, container.state == Some(ContainerSummaryStateEnum::RUNNING)))
+        Ok(self.find(label).await?.into_iter().map(|found| (found.name, found.is_running)).collect())
+    }
+
+    pub async fn find(&self, label: &str) -> Result<Vec<Found>> {
+        let describe = |container: ContainerSummary| {
+            let networks = container.network_settings.and_then(|settings| settings.networks).unwrap_or_default();
+            let address = |(name, on): (String, EndpointSettings)| Some((name, on.ip_address?.parse().ok()?));
+            Some(Found {
+                name: container.names?.first()?.trim_start_matches('/').to_owned(),
+                id: container.id?,
+                labels: container.labels.unwrap_or_default(),
+                is_running: container.state == Some(ContainerSummaryStateEnum::RUNNING),
+                addresses: networks.into_iter().filter_map(address).collect(),
+            })
         };
-        Ok(self.containers(label).await?.into_iter().filter_map(state).collect())
+        Ok(self.containers(label).await?.into_iter().filter_map(describe).collect())
     }
 
     pub async fn labels_of_all_with(&self, label: &str) -> Result<Vec<HashMap<String, String>>> {

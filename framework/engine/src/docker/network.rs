@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use bollard::models::{Ipam, IpamConfig, NetworkCreateRequest};
+use bollard::models::{Ipam, IpamConfig, NetworkConnectRequest, NetworkCreateRequest};
 use ipnet::Ipv4Net;
 use rollcage_recorder::Recorder;
 
@@ -46,6 +46,15 @@ impl Engine {
     pub async fn relayed(self, run: &Run, relay: Ipv4Addr, image: String, recorder: &Recorder) -> Result<Self> {
         let relay = Relay::start(&self, run, relay, image, recorder.clone()).await;
         Ok(Self { relay: Some(Arc::new(relay.context("cannot start the relay to the containers")?)), ..self })
+    }
+
+    /// Puts a container of the run on a further network, and returns its address there.
+    pub async fn connect_to(&self, run: &Run, container: &str, network: &str) -> Result<Ipv4Addr> {
+        let request = NetworkConnectRequest { container: container.into(), ..Default::default() };
+        let connected = self.docker.connect_network(network, request).await;
+        connected.with_context(|| format!("cannot connect {container} to the network {network}"))?;
+        let found = self.find(&run.selector()).await?.into_iter().find(|found| found.name == container);
+        found.and_then(|found| found.addresses.get(network).copied()).context("it has no address there")
     }
 
     pub fn is_relayed(&self) -> bool {

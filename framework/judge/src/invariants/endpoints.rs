@@ -10,7 +10,7 @@ use crate::state::RunState;
 /// An API server's lease lasts 15 s, and the others look every 10 s.
 const LEASE_EXPIRY: Millis = 35 * SECOND;
 /// Kubernetes collects a deleted Node's pods after a change of leader, two of its 20 s rounds and a 40 s quarantine.
-pub const POD_COLLECTION: Millis = 110 * SECOND;
+const POD_COLLECTION: Millis = 110 * SECOND;
 
 #[derive(Default)]
 pub struct Endpoints {
@@ -19,7 +19,7 @@ pub struct Endpoints {
 }
 
 /// Each entry that stands for a destroyed machine. An address that a live machine has taken over is that one's.
-pub fn stale_entries(world: &World) -> Vec<(AddressList, &MachineView)> {
+fn stale_entries(world: &World) -> Vec<(AddressList, &MachineView)> {
     let entries = world.listed.iter().flat_map(|(list, entries)| entries.iter().map(move |entry| (*list, entry)));
     let stale = entries.filter_map(|(list, entry)| {
         let owner = match &entry.node {
@@ -39,8 +39,9 @@ fn is_orphaned_pod(world: &World, list: AddressList, owner: &MachineView) -> boo
     entries.any(|entry| entry.node.as_ref() == Some(&owner.name)) && !world.nodes.contains_key(&owner.name)
 }
 
-pub fn awaits_pod_collection(world: &World) -> bool {
-    stale_entries(world).into_iter().any(|(list, owner)| is_orphaned_pod(world, list, owner))
+/// Whether a list has a stale entry that is worth waiting for.
+pub fn awaits_expiry(world: &World) -> bool {
+    stale_entries(world).into_iter().any(|(list, owner)| !is_orphaned_pod(world, list, owner))
 }
 
 impl Check for Endpoints {
@@ -61,7 +62,11 @@ impl Check for Endpoints {
         }
         for (list, view) in stale_entries(world).into_iter().filter(|(list, _)| is_current(list)) {
             let destroyed = run.destroyed.get(&view.name).copied().unwrap_or(at);
-            if at < destroyed + if is_orphaned_pod(world, list, view) { POD_COLLECTION } else { LEASE_EXPIRY } {
+            // The rollout has done its part, and fresh work shows whether the controller manager does its own.
+            if is_orphaned_pod(world, list, view) && at < destroyed + POD_COLLECTION {
+                continue;
+            }
+            if at < destroyed + LEASE_EXPIRY {
                 conclusion.undecided = Some(format!("{}'s entry in {} had no time to expire", view.name, name(list)));
                 continue;
             }

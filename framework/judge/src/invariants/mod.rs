@@ -25,7 +25,7 @@ use crate::verdict::{CheckResult, CheckState, Requests, UserCheckResult};
 
 pub use availability::tally;
 pub use blast_radius::STARTUP_GRACE;
-pub use endpoints::{POD_COLLECTION, awaits_pod_collection, stale_entries};
+pub use endpoints::awaits_expiry;
 
 pub trait Check: Send {
     /// `run` has already taken the record in.

@@ -34,9 +34,7 @@ fn a_lease_gets_time_to_expire() {
 #[test]
 fn the_mirror_pod_of_a_deleted_node_gets_time_to_be_collected() {
     let mirrored = || keeping_cp3(AddressList::EtcdDiscovery, Some("cp3"));
-    assert!(rollcage_judge::awaits_pod_collection(&mirrored().world));
-    assert!(!rollcage_judge::awaits_pod_collection(&keeping_cp3(AddressList::KubernetesService, None).world));
-    assert_inconclusive(&mirrored().wait(106).succeed(), "had no time to expire");
+    assert_completed(&mirrored().wait(106).succeed());
     assert_broken(&mirrored().wait(107).succeed(), Endpoints, "kept the address of cp3");
 }
 

@@ -118,7 +118,8 @@ impl Stocktaker {
             }
         }
         for machine in machines.iter().filter(|machine| stock.machines.contains_key(&machine.name)) {
-            let marks = persist(|| volumes::at_machine(machine, &listing, self.first_workloads.is_none()));
+            let journal = &cluster.machines.network.run.journal;
+            let marks = persist(|| volumes::at_machine(machine, &listing, journal, self.first_workloads.is_none()));
             stock.cluster.extend(marks.await.context("volumes")?);
         }
         (stock.objects, stock.unreadable) = (listing.objects, listing.unreadable);

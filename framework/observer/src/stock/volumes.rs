@@ -8,6 +8,7 @@ use anyhow::Result;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::objects::text;
 use rollcage_core::history::Settings;
+use rollcage_engine::journal::{Journal, Phase, Step};
 
 use super::objects::Listing;
 
@@ -15,7 +16,7 @@ const LEAVE_MARK: &str = r#"[ ! -d "$1" ] || touch "$1/rollcage-mark" 2>/dev/nul
 const FIND_MARK: &str = r#"[ ! -e "$1/rollcage-mark" ] || echo found"#;
 const OF_THE_HOST: [&str; 3] = ["/proc", "/sys", "/dev"];
 
-pub async fn at_machine(machine: &Machine, listing: &Listing, is_first: bool) -> Result<Settings> {
+pub async fn at_machine(machine: &Machine, listing: &Listing, journal: &Journal, is_first: bool) -> Result<Settings> {
     // What the host has mounted into a machine outlives it, and is not Rollcage's to write to.
     let (binds, mut found) = (machine.container.binds().await?, Settings::new());
     let shared = Vec::from_iter(binds.iter().filter_map(|bind| bind.split(':').nth(1)).chain(OF_THE_HOST));
@@ -27,6 +28,11 @@ pub async fn at_machine(machine: &Machine, listing: &Listing, is_first: bool) ->
             continue;
         }
         if is_first {
+            journal.note(
+                Phase::Files,
+                machine.container.name(),
+                Step::script(r#"rm -f "$1/rollcage-mark""#, &[path]),
+            )?;
             machine.container.sh(LEAVE_MARK, &[path]).await?;
         }
         if !machine.container.sh(FIND_MARK, &[path]).await?.is_empty() {

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use rollcage_cluster::objects::{self, items, text};
+use rollcage_cluster::plants::WORK_LABEL;
 use serde_json::{Value, json};
 
-use super::{Round, own, persist, pod_spec};
+use super::{Round, own, persist};
 
 const APPS: &str = "apis/apps/v1";
 
@@ -21,8 +22,11 @@ impl Round<'_> {
     pub(super) async fn deploy(&self) -> Result<String> {
         let (labels, [deployment, service]) = (json!({"app": self.name}), self.deployment_paths());
         let metadata = json!({"name": self.name, "labels": labels});
-        let pod =
-            pod_spec(self.placement.clone().unwrap_or_default(), "exec busybox httpd -f -p 8080 -h /etc", "server");
+        let pod = self.pod_spec(
+            self.placement.clone().unwrap_or_default(),
+            "exec busybox httpd -f -p 8080 -h /etc",
+            "server",
+        );
         let spec =
             json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
         self.create(&own(APPS, "deployments"), &json!({"metadata": metadata, "spec": spec})).await?;
@@ -73,7 +77,7 @@ impl Round<'_> {
 
     pub(super) async fn finish_job(&self) -> Result<()> {
         let Some(placement) = self.placement.clone() else { return Ok(()) };
-        let (jobs, mut pod) = (own("apis/batch/v1", "jobs"), pod_spec(placement, "true", "job"));
+        let (jobs, mut pod) = (own("apis/batch/v1", "jobs"), self.pod_spec(placement, "true", "job"));
         pod["restartPolicy"] = "OnFailure".into();
         self.create(&jobs, &json!({"metadata": {"name": self.name}, "spec": {"template": {"spec": pod}}})).await?;
         let (path, pods) = (
@@ -91,7 +95,8 @@ impl Round<'_> {
     /// A namespace goes only once every API group has been listed, so this also finds one that is broken.
     pub(super) async fn cycle_namespace(&self) -> Result<()> {
         let path = format!("/api/v1/namespaces/{}", self.name);
-        self.create("/api/v1/namespaces", &json!({"metadata": {"name": self.name}})).await?;
+        self.create("/api/v1/namespaces", &json!({"metadata": {"name": self.name, "labels": {WORK_LABEL: ""}}}))
+            .await?;
         for object in ["serviceaccounts/default", "configmaps/kube-root-ca.crt"] {
             self.await_object(&format!("{path}/{object}"), |_| Ok(())).await?;
         }

@@ -7,7 +7,7 @@ use rcgen::{CertificateParams, DistinguishedName, DnType, KeyPair};
 use rollcage_cluster::access::Stranger;
 use rollcage_cluster::kubeadm;
 use rollcage_cluster::objects::{self, items, text};
-use rollcage_cluster::subnet::API_PORT;
+use rollcage_cluster::plants::WORK_LABEL;
 use serde_json::{Value, json};
 
 use super::tokens::get_as;
@@ -19,7 +19,8 @@ const REQUESTS: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 impl Round<'_> {
     pub(super) async fn rehearse_join(&self) -> Result<()> {
         let token = kubeadm::new_token();
-        let secret = kubeadm::token_secret(&token, jiff::Timestamp::now() + std::time::Duration::from_secs(600))?;
+        let mut secret = kubeadm::token_secret(&token, jiff::Timestamp::now() + std::time::Duration::from_secs(600))?;
+        secret["metadata"]["labels"] = json!({WORK_LABEL: ""});
         self.create(SECRETS, &secret).await?;
         let outcome = self.join_with(&token).await;
         let paths = [format!("{SECRETS}/{}", text(&secret["metadata"]["name"])), format!("{REQUESTS}/{}", self.name)];
@@ -56,7 +57,7 @@ impl Round<'_> {
     async fn discover(&self, token: &str) -> Result<String> {
         let nobody = self.cluster.access.api_as(Stranger::default(), self.address).await?;
         let signature = format!("jws-kubeconfig-{}", token.split('.').next().unwrap_or_default());
-        let endpoint = format!("https://{}:{API_PORT}", self.cluster.subnet.endpoint());
+        let endpoint = self.cluster.access.server();
         persist(|| async {
             let info: Value = objects::get(&nobody, "/api/v1/namespaces/kube-public/configmaps/cluster-info").await?;
             let kubeconfig = text(&info["data"]["kubeconfig"]);
@@ -73,7 +74,7 @@ impl Round<'_> {
         parameters.distinguished_name = DistinguishedName::new();
         parameters.distinguished_name.push(DnType::OrganizationName, "system:nodes");
         parameters.distinguished_name.push(DnType::CommonName, format!("system:node:{}", self.name));
-        let request = json!({"metadata": {"name": self.name}, "spec": {
+        let request = json!({"metadata": {"name": self.name, "labels": {WORK_LABEL: ""}}, "spec": {
             "request": BASE64_STANDARD.encode(parameters.serialize_request(key)?.pem()?),
             "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
             "usages": ["digital signature", "client auth"],

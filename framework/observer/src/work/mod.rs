@@ -153,6 +153,16 @@ impl Round<'_> {
         outcome.ok()
     }
 
+    /// The spec of a pod that runs a shell script. It pulls its image anew, where nodes pull from the run's registry.
+    fn pod_spec(&self, mut spec: Value, script: &str, name: &str) -> Value {
+        let image = format!("{}/canary:1", rollcage_images::REGISTRY_HOST);
+        let command = ["/bin/busybox", "sh", "-c", script, name];
+        let policy = if self.cluster.machines.network.existing.is_some() { "IfNotPresent" } else { "Always" };
+        spec["containers"] = json!([{"name": "work", "image": image, "imagePullPolicy": policy, "command": command}]);
+        spec["terminationGracePeriodSeconds"] = 0.into();
+        spec
+    }
+
     /// A client for each API server.
     fn servers(&self) -> Result<Vec<(&Machine, kube::Client)>> {
         let control_planes = self.machines.iter().filter(|machine| machine.has(Program::ApiServer));
@@ -182,13 +192,4 @@ async fn persist<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> 
 /// The path of a collection in Rollcage's namespace. `api` is `api/v1`, or `apis/GROUP/VERSION`.
 fn own(api: &str, resource: &str) -> String {
     format!("/{api}/namespaces/{NAMESPACE}/{resource}")
-}
-
-/// The spec of a pod that runs a shell script, and pulls its image anew.
-fn pod_spec(mut spec: Value, script: &str, name: &str) -> Value {
-    let image = format!("{}/canary:1", rollcage_images::REGISTRY_HOST);
-    let command = ["/bin/busybox", "sh", "-c", script, name];
-    spec["containers"] = json!([{"name": "work", "image": image, "imagePullPolicy": "Always", "command": command}]);
-    spec["terminationGracePeriodSeconds"] = 0.into();
-    spec
 }

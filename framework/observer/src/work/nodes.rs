@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
 use super::controllers::trouble;
-use super::{Round, own, persist, pod_spec};
+use super::{Round, own, persist};
 
 /// Gives `fetch`, which is curl inside the network of the pod called `$1`.
 const FROM_POD: &str = r#"
@@ -44,7 +44,7 @@ impl Round<'_> {
     pub(super) async fn start_pod(&self, machine: &Machine) -> Result<()> {
         let (name, place) =
             (self.pod_name(machine), json!({"nodeName": machine.node, "tolerations": [{"operator": "Exists"}]}));
-        let spec = pod_spec(place, "echo started; while :; do busybox sleep 3600; done", &name);
+        let spec = self.pod_spec(place, "echo started; while :; do busybox sleep 3600; done", &name);
         self.create(&own("api/v1", "pods"), &json!({"metadata": {"name": name}, "spec": spec})).await?;
         let runs = |pod: &Value| {
             ensure!(pod["status"]["containerStatuses"][0]["ready"] == true, "{}", trouble(pod));

@@ -140,7 +140,12 @@ async fn run_all(
         let (verdict, errors) = runner
             .run(
                 selected,
-                Place { folder: &out.join(&label), repetition: planned.repetition, campaign: campaign.id.clone() },
+                Place {
+                    folder: &out.join(&label),
+                    repetition: planned.repetition,
+                    is_fresh: false,
+                    campaign: campaign.id.clone(),
+                },
                 jobs > 1,
             )
             .await?;

@@ -20,12 +20,13 @@ use crate::saved::Saved;
 use crate::selection::Selected;
 
 pub use shrink::{Shrunk, Wishes};
-pub use sweep::Swept;
+pub use sweep::{Plan, Swept};
 
 pub struct Explorer {
     pub base: Selected,
     pub out: OutputFolder,
     pub runs: Vec<Saved>,
+    begun: usize,
     runner: Runner,
     deadline: Instant,
 }
@@ -39,7 +40,7 @@ impl Explorer {
     pub async fn begin(base: Selected, out: Option<&Path>, budget: Period, options: Options) -> Result<Self, Failure> {
         let out = OutputFolder::claim(out, check_empty)?;
         let runner = Runner::prepare(&[&base], options).await?;
-        Ok(Self { base, out, runs: Vec::new(), runner, deadline: Instant::now() + budget.duration() })
+        Ok(Self { base, out, runs: Vec::new(), begun: 0, runner, deadline: Instant::now() + budget.duration() })
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -52,12 +53,19 @@ impl Explorer {
         !self.is_interrupted() && Instant::now() + Duration::from_secs_f64(mean) * runs <= self.deadline
     }
 
-    /// A failure of the environment ends the search, since every later run would share it.
     pub async fn run(&mut self, variant: &Selected) -> anyhow::Result<Verdict> {
-        self.runner.options.console.note(&format!("\nRun {}: {}", self.runs.len() + 1, variant.scenario.name));
+        self.run_from(variant, false).await
+    }
+
+    /// A failure of the environment ends the search, since every later run would share it.
+    async fn run_from(&mut self, variant: &Selected, is_fresh: bool) -> anyhow::Result<Verdict> {
+        self.begun += 1;
+        self.runner.options.console.note(&format!("\nRun {}: {}", self.begun, variant.scenario.name));
         let folder = self.out.path.join(&*variant.scenario.name);
-        let (verdict, errors) =
-            self.runner.run(variant, Place { folder: &folder, repetition: None, campaign: None }, false).await?;
+        let (verdict, errors) = self
+            .runner
+            .run(variant, Place { folder: &folder, repetition: None, campaign: None, is_fresh }, false)
+            .await?;
         self.runner.options.console.verdict(&verdict);
         self.runs.push(Saved { verdict: verdict.clone(), folder: Some(folder) });
         let failure = (verdict.status == Status::Error).then(|| anyhow!("{}", verdict.summary));

@@ -6,8 +6,12 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rollcage_core::scenario::{Event, Fault, When};
+use rollcage_core::time::{Millis, SECOND};
 use serde::Deserialize;
 use serde_json::{Map, Value};
+
+/// Most faults of the catalogue are over in this time.
+const APART: Millis = 20 * SECOND;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
@@ -16,17 +20,24 @@ pub struct Trial {
     pub fault: Fault,
     /// Why it could have no effect.
     pub obstacle: Option<String>,
+    /// When its event came in the clean run.
+    pub at: Millis,
+    pub may_halt: bool,
 }
 
 /// An event of the clean run.
 pub struct Moment {
     pub when: When,
+    pub at: Millis,
     pub voters: usize,
 }
 
 /// An entry of the catalogue.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Entry {
+    #[serde(default)]
+    may_halt: bool,
     at: Option<Vec<Event>>,
     #[serde(default)]
     voters: usize,
@@ -44,11 +55,13 @@ impl Trial {
 pub fn cross(catalogue: &str, moments: &[Moment]) -> anyhow::Result<Vec<Trial>> {
     let mut trials = Vec::new();
     for (name, entry) in serde_saphyr::from_str::<Map<String, Value>>(catalogue)? {
-        let Entry { at, voters, fault } = serde_json::from_value(entry)?;
+        let Entry { may_halt, at, voters, fault } = serde_json::from_value(entry)?;
         let fault: Fault = serde_json::from_value(fault.into())?;
         let fitting = moments.iter().filter(|moment| at.as_ref().is_none_or(|at| at.contains(&moment.when.event)));
         trials.extend(fitting.map(|moment| Trial {
             name: name.clone(),
+            at: moment.at,
+            may_halt,
             fault: Fault { when: moment.when, ..fault.clone() },
             obstacle: (moment.voters < voters).then(|| format!("it needs {voters} voting members")),
         }));
@@ -59,6 +72,7 @@ pub fn cross(catalogue: &str, moments: &[Moment]) -> anyhow::Result<Vec<Trial>> 
 /// A short budget should touch many things, so each next trial is of the kind, fault and event that were tried least.
 pub fn spread(mut trials: Vec<Trial>, seed: u64) -> Vec<Trial> {
     trials.shuffle(&mut StdRng::seed_from_u64(seed));
+    trials.sort_by_key(|trial| !trial.may_halt);
     let (mut ordered, mut tried) = (Vec::new(), BTreeMap::<String, usize>::new());
     let aspects =
         |trial: &Trial| [trial.name.clone(), trial.fault.inject.kind().into(), trial.fault.when.event.to_string()];
@@ -70,6 +84,22 @@ pub fn spread(mut trials: Vec<Trial>, seed: u64) -> Vec<Trial> {
         ordered.push(trial);
     }
     ordered
+}
+
+/// Puts up to `most` faults in one run, each in the first that has room. None of them comes near another, or after a halt.
+pub fn batches(trials: Vec<Trial>, most: usize) -> Vec<Vec<Trial>> {
+    let mut batches: Vec<Vec<Trial>> = Vec::new();
+    for trial in trials {
+        let is_clear = |other: &Trial| {
+            let earlier = if other.at < trial.at { other } else { &trial };
+            other.at.abs_diff(trial.at) >= APART && !earlier.may_halt
+        };
+        match batches.iter_mut().find(|batch| batch.len() < most && batch.iter().all(is_clear)) {
+            Some(batch) => batch.insert(batch.partition_point(|other| other.at < trial.at), trial),
+            None => batches.push(vec![trial]),
+        }
+    }
+    batches
 }
 
 /// Up to `most` different pairs, each of two kinds of fault.
@@ -95,7 +125,11 @@ mod tests {
     }
 
     fn with_voters(voters: usize) -> Vec<Trial> {
-        let moments = Event::ALL.iter().map(|event| Moment { when: When { event: *event, ..When::default() }, voters });
+        let moments = Event::ALL.iter().zip(0..).map(|(event, index)| Moment {
+            when: When { event: *event, ..When::default() },
+            at: index * 8 * SECOND,
+            voters,
+        });
         cross(include_str!("../../../../fixtures/sweep.yaml"), &Vec::from_iter(moments)).unwrap()
     }
 
@@ -111,6 +145,19 @@ mod tests {
         assert_eq!(BTreeSet::from_iter(ordered[..names.len()].iter().map(|trial| trial.name.clone())), names);
         assert_eq!(BTreeSet::from_iter(ordered[..9].iter().map(|trial| trial.fault.inject.kind())).len(), 9);
         assert!(ordered.len() == all().len() && ordered == spread(all(), 1) && ordered != spread(all(), 2));
+    }
+
+    #[test]
+    fn batches_hold_every_trial_once_with_none_near_another_or_after_a_halt() {
+        let (ordered, mut seen) = (spread(all(), 1), Vec::new());
+        let batched = batches(ordered.clone(), 4);
+        for batch in &batched {
+            assert!(batch.len() <= 4 && batch.windows(2).all(|two| !two[0].may_halt && two[0].at + APART <= two[1].at));
+            seen.extend(batch);
+        }
+        assert!(seen.len() == ordered.len() && ordered.iter().all(|trial| seen.contains(&trial)));
+        assert!(2 * batched.len() < ordered.len() && ordered[0].may_halt);
+        assert_eq!(batches(ordered.clone(), 1).concat(), ordered);
     }
 
     #[test]

@@ -20,6 +20,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::FutureExt;
 use include_dir::Dir;
+use rollcage_cluster::Existing;
 use rollcage_cluster::logs::search_logs;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::origins::Snapshots;
@@ -65,6 +66,8 @@ pub struct Place<'a> {
     pub folder: &'a Path,
     pub repetition: Option<u32>,
     pub campaign: Option<String>,
+    /// Whether this run alone does without snapshots.
+    pub is_fresh: bool,
 }
 
 pub struct Runner {
@@ -119,6 +122,10 @@ impl Runner {
     pub async fn prepare(selection: &[&Selected], options: Options) -> Result<Self, Failure> {
         let engine = options.interrupt.run_until_cancelled(Engine::connect()).await.ok_or(Failure::Interrupted)??;
         let host = engine.check_fitness().await?;
+        for selected in selection {
+            let found = attached_cluster(&engine, &selected.scenario).await;
+            found.map_err(|error| Failure::bad_input(format!("{}: {error:#}", selected.source)))?;
+        }
         if is_this_host(&host) && host.cgroup_version.is_some_and(|version| version.to_string() == "2") {
             let most = selection.iter().map(|selected| most_machines(&selected.scenario)).max();
             check_inotify(Path::new("/proc/sys/fs/inotify"), most.unwrap_or_default())?;
@@ -162,7 +169,7 @@ impl Runner {
     pub async fn run(
         &self,
         selected: &Selected,
-        Place { folder, repetition, campaign }: Place<'_>,
+        Place { folder, repetition, campaign, is_fresh }: Place<'_>,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
@@ -180,7 +187,7 @@ impl Runner {
 
         let _log = OwnLog::open(&run.id, &folder.join(OWN_LOG))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let snapshots = self.snapshots_in.as_deref().map(Snapshots::in_cache);
+        let snapshots = self.snapshots_in.as_deref().filter(|_| !is_fresh).map(Snapshots::in_cache);
         let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
         let conduct = AssertUnwindSafe(watchdog::guard(conduct, &self.engine, &recorder)).catch_unwind();
@@ -208,6 +215,7 @@ impl Runner {
         if errors.is_empty() {
             errors.extend(save_scenario(selected, folder).err());
         }
+        errors.extend(run.journal.carry_out(&self.engine).await.context("`rollcage clean` tries again").err());
         if let Some(machines) = machines.filter(|_| self.options.keep) {
             tell_how_to_reach(&self.engine, &run, machines.list(), self.options.console);
         } else {
@@ -227,6 +235,13 @@ impl Runner {
         }
         outcome
     }
+}
+
+/// The user's cluster that a scenario names, if it is as the scenario describes it.
+async fn attached_cluster(engine: &Engine, scenario: &Scenario) -> Result<Option<Existing>> {
+    let Some(name) = &scenario.cluster.attach else { return Ok(None) };
+    let existing = Existing::find(engine, name).await.context("cluster.attach")?;
+    existing.refusal(&scenario.cluster).map_or(Ok(Some(existing)), |refusal| Err(anyhow::anyhow!(refusal)))
 }
 
 async fn digest(engine: &Engine, images: &ImageSet, scenario: &Scenario) -> Result<String> {

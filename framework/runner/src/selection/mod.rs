@@ -69,6 +69,8 @@ pub struct Selected {
     /// What images and clusters are built from.
     pub fixtures: &'static Dir<'static>,
     pub scenario: Scenario,
+    /// Whether it will be given faults of any kind, which its images must be ready for.
+    pub takes_any_fault: bool,
 }
 
 impl Selected {
@@ -118,9 +120,10 @@ impl Selected {
             mistaken: scenario.mistaken_version(),
             managers,
             ssh: scenario.cluster.ssh,
-            hinders: scenario.faults.iter().any(|fault| {
-                matches!(fault.inject, Injection::Disk(_) | Injection::Network(Network { delay: Some(_), .. }))
-            }),
+            hinders: self.takes_any_fault
+                || scenario.faults.iter().any(|fault| {
+                    matches!(fault.inject, Injection::Disk(_) | Injection::Network(Network { delay: Some(_), .. }))
+                }),
         }
     }
 }
@@ -171,6 +174,7 @@ pub fn select(
                     text: text.clone(),
                     home: home.clone(),
                     fixtures: &built_in.fixtures,
+                    takes_any_fault: false,
                     scenario,
                 });
             }

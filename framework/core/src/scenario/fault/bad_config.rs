@@ -49,11 +49,11 @@ impl FaultKind for BadConfig {
         let field = self.field();
         match self {
             Self::PreKubeadmCommand(command) => {
-                let (event, driver) = (review.event, review.scenario().rollout.driver);
+                let event = review.event;
                 let before_join = matches!(event, Event::MachineCreated | Event::ImagesPulled);
                 let runs = review.target.is(Role::NewNodes)
                     || (review.target.is(Role::NewNode) && before_join)
-                    || (!driver.adds_machines() && event != Event::NodeDrained);
+                    || (!review.scenario().adds_machines() && event != Event::NodeDrained);
                 let rule =
                     "it would never run: target `new-nodes`, or `new-node` at `machine-created` or `images-pulled`";
                 review.require(runs, field, rule);

@@ -39,7 +39,7 @@ impl FaultKind for Token {
     fn review(&self, review: &mut FaultReview<'_, '_>) {
         let joins = review.target.is(Role::NewNode) || review.target.is(Role::NewNodes);
         review.require_of_target(joins, "only a joining machine has a token; use `new-node` or `new-nodes`");
-        let has_joins = review.scenario().rollout.driver.adds_machines();
+        let has_joins = review.scenario().adds_machines();
         review.require(has_joins, "", "no machine joins in an upgrade in place");
     }
 }

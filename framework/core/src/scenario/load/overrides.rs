@@ -14,6 +14,8 @@ pub struct Override {
     pub(super) origin: Origin,
     path: Vec<String>,
     value: Value,
+    /// Whether it leaves alone a field that has a value.
+    is_default: bool,
 }
 
 impl FromStr for Override {
@@ -37,7 +39,11 @@ impl Override {
         if path.len() > DEEPEST || path.iter().any(String::is_empty) {
             return Err(format!("`{key:.200}` is not a field's path, such as faults.0.when.nth"));
         }
-        Ok(Self { origin, path, value })
+        Ok(Self { origin, path, value, is_default: false })
+    }
+
+    pub fn unless_given(self) -> Self {
+        Self { is_default: true, ..self }
     }
 
     /// As it was written after `--set`.
@@ -51,10 +57,13 @@ impl Override {
 
     /// Whether it replaces all that the other sets.
     pub(super) fn covers(&self, other: &Self) -> bool {
-        other.path.starts_with(&self.path)
+        !self.is_default && other.path.starts_with(&self.path)
     }
 
     pub(super) fn apply(&self, document: &mut Document) -> Result<(), String> {
+        if self.is_default && !self.path.iter().fold(&document.value, |value, field| &value[field]).is_null() {
+            return Ok(());
+        }
         let mut place = &mut document.value;
         // The first field that this override adds or replaces answers for all that is inside it.
         let mut owned = self.path.len();

@@ -37,7 +37,7 @@ impl Review<'_> {
         let Target::Machine(name) = target else { return };
         let Some((pool, number)) = Pool::of_name(name) else { return };
         let [first, wanted] = [self.scenario.initial(), self.scenario.desired()].map(|spec| spec.pool(pool).1);
-        let is_in_place = !self.scenario.rollout.driver.adds_machines() || pool == Pool::Etcd;
+        let is_in_place = !self.scenario.adds_machines() || pool == Pool::Etcd;
         let most = TRIES * wanted * (1 + self.scenario.rollout.via.len());
         let made = match when.event {
             _ if is_in_place || !self.churn(true).0 => 0,
@@ -58,6 +58,9 @@ impl Review<'_> {
     /// Whether the rollout adds machines, and whether it retires any.
     fn churn(&self, count_workers: bool) -> (bool, bool) {
         let (from, to) = (self.scenario.initial(), self.scenario.desired());
+        if self.scenario.cluster.attach.is_some() && !count_workers {
+            return (false, false);
+        }
         let rollout = &self.scenario.rollout;
         let differs = from.machine != to.machine || from.topology_variables != to.topology_variables;
         let replaces = rollout.force || rollout.driver.profile().is_users_tool || differs;
@@ -75,6 +78,8 @@ impl Review<'_> {
         let machine = if is_of_control_plane { "control plane" } else { "machine" };
         let never = if !rollout.driver.profile().has(event) {
             Some(format!("the `{}` driver has no such step", rollout.driver))
+        } else if matches!(event, MachineCreated | MachineDestroyed) && self.scenario.cluster.attach.is_some() {
+            Some("an attached cluster keeps its machines".into())
         } else if event == UpgradeStarted && !rollout.upgrades_in_place() {
             Some("Cluster API replaces machines, unless it has `inPlace`".into())
         } else if event.is_arrival() && !adds {

@@ -38,7 +38,8 @@ impl Review<'_> {
             "cluster.ssh",
             "this needs Rollcage's own node image, which has sshd",
         );
-        let has_stand_in = cluster.kube_proxy != Some(ProxyMode::None) || !cluster.manifests.is_empty();
+        let has_stand_in =
+            cluster.kube_proxy != Some(ProxyMode::None) || !cluster.manifests.is_empty() || cluster.attach.is_some();
         self.require(
             has_stand_in,
             "cluster.kubeProxy",

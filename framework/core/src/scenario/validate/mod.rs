@@ -1,5 +1,6 @@
 //! Refuses scenarios that are well formed but cannot be run, or could prove nothing.
 
+mod attach;
 mod checks;
 mod cluster_api;
 mod faults;
@@ -37,6 +38,7 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
         DriverKind::Exec => review.exec(),
         DriverKind::ClusterApi => review.cluster_api(),
     }
+    review.attach();
     review.sources();
     review.machines();
     review.add_ons();

@@ -108,6 +108,8 @@ impl Planted {
             evidence: vec![format!("seen at {}", clock(now))],
         };
         match self.setting {
+            // None is planted in the user's own configuration, which the stock compares whole.
+            _ if run.scenario.cluster.attach.is_some() => {}
             Some(true) => {}
             Some(false) => conclusion.findings.push(finding("the setting planted in kubeadm's configuration was lost")),
             None => conclusion.undecided = Some("kubeadm's configuration could not be read".into()),

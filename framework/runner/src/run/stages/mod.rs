@@ -164,8 +164,11 @@ impl<'a> Stages<'a> {
         for name in &scenario.cluster.images {
             ensure!(engine.has_image(name).await?, "cluster.images: the engine has no image {name}; pull or build it");
         }
-        let network = Network::create(engine, run, scenario, &images, &self.recorder).await?;
+        let mut network = Network::create(engine, run, scenario, &images, &self.recorder).await?;
         let registry = Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await?;
+        if let Some(existing) = super::attached_cluster(&network.engine, scenario).await? {
+            network.attach(existing, &registry.container).await?;
+        }
         let login =
             OptionFuture::from(scenario.cluster.ssh.then(|| Login::create(&registry, &images))).await.transpose()?;
         for release in scenario.releases().iter().filter(|release| images.node(release).is_some()) {
@@ -212,9 +215,11 @@ impl<'a> Stages<'a> {
         if self.scenario.faults.iter().any(backs_off) { LONGEST_BACK_OFF.min(self.recorder.now() - began) } else { 0 }
     }
 
-    /// Stops observing and injecting, saves the logs, and returns the machines. A cluster that is kept is healed first.
+    /// Stops observing and injecting, saves the logs, and returns the machines. One that lives on is healed first.
     pub async fn stop(mut self, has_finished: bool) -> Option<Arc<MachineService>> {
-        if let Some(faults) = self.faults.as_mut().filter(|_| self.options.keep) {
+        if let Some(faults) =
+            self.faults.as_mut().filter(|_| self.options.keep || self.scenario.cluster.attach.is_some())
+        {
             faults.heal().await;
         }
         drop((self.faults, self.observer));

@@ -9,7 +9,7 @@ use rollcage_core::history::{Checkpoint, Claim, Fact, Progress, World};
 use rollcage_core::scenario::{ClusterSpec, Endpoint, Moment};
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_engine::wait::until;
-use rollcage_judge::{POD_COLLECTION, STARTUP_GRACE, awaits_pod_collection, has_reached, is_at_rest};
+use rollcage_judge::{STARTUP_GRACE, has_reached, is_at_rest};
 use rollcage_observer::{inspect_lease, inspect_pod_network, inspect_software};
 
 use super::{Examiner, Stages};
@@ -38,10 +38,11 @@ impl Stages<'_> {
         };
         self.await_world(HEALTHY_START_LIMIT, is_healthy).await;
         // A cluster that refuses these is not healthy, which the judge will say.
-        let _ = until(HEALTHY_START_LIMIT / 6, || async {
-            rollcage_cluster::add_ons::spread_dns(&cluster.serving_client()?).await
-        })
-        .await;
+        if self.scenario.cluster.attach.is_none() {
+            let has_managers = self.scenario.rollout.driver.profile().has_managers;
+            let spread = || async { rollcage_cluster::add_ons::spread(&cluster.serving_client()?, has_managers).await };
+            let _ = until(HEALTHY_START_LIMIT / 6, spread).await;
+        }
         if self.scenario.cluster.endpoint == Endpoint::Lease {
             let _ = until(HEALTHY_START_LIMIT / 6, || inspect_lease(cluster)).await;
         }
@@ -103,9 +104,7 @@ impl Stages<'_> {
         let limit = Duration::from_millis(self.scenario.expect.max_outage.millis() + aftermath);
         let serving = self.await_world(limit, |world| !healed || world.has_served_since(since + SECOND));
         let pods_tried = OptionFuture::from(succeeded.then(|| inspect_pod_network(cluster, REST_LIMIT)));
-        let collection = Duration::from_millis(POD_COLLECTION + SECOND);
-        let collected = self.await_world(collection, |world| !is_over || !awaits_pod_collection(world));
-        tokio::join!(at_rest, serving, pods_tried, collected);
+        tokio::join!(at_rest, serving, pods_tried);
         if !is_over {
             return Ok(());
         }

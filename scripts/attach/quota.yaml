@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: none, namespace: default}
+spec:
+  hard: {pods: "0"}
