@@ -13,7 +13,8 @@ make_their_image() {
   (rollcage "$BINARY" run suites/smoke/smoke-own-tool.yaml --keep --out "$out/source") >"$out/source.log" 2>&1
   run=$(grep -oP 'rollcage clean \K[0-9a-f]+' "$out/source.log")
   node=rollcage-$run-cp1
-  engine_docker exec "$node" sh -ec '
+  # shellcheck disable=SC2016 # The node's shell expands it.
+engine_docker exec "$node" sh -ec '
     for image in $(ctr -n k8s.io images list --quiet | grep -E "/(kube-.*|etcd|pause|coredns):"); do
       name=$(echo "registry.k8s.io/${image#*/}" | sed "s|/coredns|&&|")
       ctr -n k8s.io images tag "$image" "$name"

@@ -7,7 +7,7 @@ find /etc/kubernetes -type f -exec sha256sum {} +
 ctr --namespace k8s.io images list --quiet
 nft list tables
 grep --no-messages --files-with-matches ROLLCAGE /proc/[0-9]*/environ || :
-ps --no-headers -eo state,comm | grep '^T' || :
+pgrep --list-name --runstates T || :
 [ -e /etc/kubernetes/admin.conf ] || exit 0
 export KUBECONFIG=/etc/kubernetes/admin.conf
 kinds=$(kubectl api-resources --verbs list,create --output name | grep -v -e ^events -e ^leases | paste -sd ,)

@@ -28,6 +28,7 @@ rollout:
   to: {schedulerArgs: {v: 3}}
   stallAfter: 2m
 expect:
-  violation: honest
-  tolerate: [preserved]
+  violation: preserved
+  # The second manifest alone would break it.
+  changes: static-pods/kube-scheduler
   log: the manifest has the flag, and the scheduler runs without it

@@ -23,4 +23,4 @@ expect:
   # The only API server restarts if its manifest changes too.
   maxOutage: 2m
   violation: preserved
-  log: Moved new manifest to "/etc/kubernetes/manifests/kube-scheduler.yaml"
+  log: Moving new manifest to "/etc/kubernetes/manifests/kube-scheduler.yaml"

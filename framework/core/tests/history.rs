@@ -73,6 +73,29 @@ fn replacing_a_failed_machine_is_progress_only_once_it_gets_further() {
 }
 
 #[test]
+fn replacing_a_new_machine_by_one_of_a_later_version_is_progress() {
+    let advanced_at = |minor| {
+        let event = |event, machine: &str| Fact::Event(Occurrence { event, nth: 1, machine: Some(machine.into()) });
+        let runs = |machine: &str, minor| {
+            let versions = [("kubelet".to_owned(), rollcage_core::release::Version::new(1, minor, 0))].into();
+            Fact::Software { machine: machine.into(), software: Software { versions, ..Software::default() } }
+        };
+        let facts = [
+            event(Event::MachineCreated, "cp2"),
+            runs("cp2", 33),
+            event(Event::MachineCreated, "cp3"),
+            runs("cp3", minor),
+            event(Event::MachineDestroyed, "cp2"),
+            event(Event::MachineCreated, "w2"),
+        ];
+        let mut progress = Progress::starting_at(0);
+        (1..).zip(facts).for_each(|(at, fact)| progress.apply(&Record { at, fact }));
+        progress.advanced_at()
+    };
+    assert_eq!([34, 33].map(advanced_at), [6, 3]);
+}
+
+#[test]
 fn a_static_pod_that_restarts_is_progress_once_for_each_manifest() {
     let mut progress = Progress::starting_at(0);
     let mut advanced_after = |at, process: &str, manifest: &str| {

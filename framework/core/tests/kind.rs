@@ -98,7 +98,7 @@ fn what_cannot_be_kept_is_refused_by_name() {
     }
     assert!(load_whole(&[], "kind: Pod").unwrap_err().contains("expected one document"));
     assert!(load(&["cluster.provider=docker"], "").unwrap_err().contains("goes with `provider: kind`"));
-    assert!(load(&["rollout.driver=cluster-api"], "").unwrap_err().contains("use `provider: docker`"));
+    assert!(load(&["rollout.driver=cluster-api"], "").unwrap_err().contains("management: kind"));
 }
 
 #[test]

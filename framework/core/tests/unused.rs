@@ -26,7 +26,7 @@ fn assert_refused(overrides: &[&str], cause: &str) {
 }
 
 /// Each field, a value for it, and the first letters of the drivers that use it.
-const FIELDS: [(&str, &str, &str); 43] = [
+const FIELDS: [(&str, &str, &str); 44] = [
     ("rollout.to", "{version: 1.34.0}", "rkec"),
     ("rollout.correction", "{version: 1.34.0}", "rkec"),
     ("rollout.timeout", "20m", "rkec"),
@@ -37,14 +37,15 @@ const FIELDS: [(&str, &str, &str); 43] = [
     ("rollout.nodeStartupTimeout", "1m", "rkc"),
     ("rollout.disable", "[health-gate]", "r"),
     ("rollout.clusterApi", "{maxSurge: 0}", "c"),
-    ("rollout.via", "[1.34.0]", "k"),
+    ("rollout.via", "[1.34.0]", "kc"),
     ("rollout.kubeadmUpgrade", "{applyArgs: [--v=2]}", "k"),
     ("rollout.command", "[tool]", "e"),
     ("cluster.provider", "kind", "rke"),
     ("cluster.version", "1.33.2", "rkec"),
     ("cluster.etcd", "3.6.17", "rkec"),
     ("cluster.controlPlanes", "1", "rkec"),
-    ("cluster.workers", "1", "rke"),
+    ("cluster.workers", "1", "rkec"),
+    ("cluster.attach", "mine", "ke"),
     ("cluster.endpoint", "proxy", "rkec"),
     ("cluster.reuseAddresses", "true", "rec"),
     ("cluster.etcdData", "1Mi", "rkec"),

@@ -5,17 +5,9 @@ use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-
-use crate::docker::{Archive, Engine};
-use crate::wait::until_every;
-
-/// A program that is under way, or a server that a fault has stopped, may take minutes.
-const LIMIT: Duration = Duration::from_secs(360);
-const INPUT: &str = "/var/tmp/rollcage-undo";
 
 /// Steps are carried out in this order, and within each phase the latest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -57,6 +49,15 @@ struct Written {
     count: usize,
 }
 
+/// A step that has not been carried out, with the name and the ID of its container.
+pub(crate) struct Left {
+    pub entry: Entry,
+    pub phase: Phase,
+    pub name: String,
+    pub id: String,
+    pub step: Step,
+}
+
 pub struct Journal {
     path: PathBuf,
     written: Mutex<Written>,
@@ -78,9 +79,9 @@ impl Journal {
     }
 
     /// From here on it keeps the steps for these containers, which it has by name and ID. The run's own need none.
-    pub fn cover(&self, engine: &Engine, containers: BTreeMap<String, String>) {
+    pub fn cover(&self, engine_host: &str, containers: BTreeMap<String, String>) {
         let mut written = self.written();
-        (written.engine, written.containers) = (engine.host().into(), containers);
+        (written.engine, written.containers) = (engine_host.into(), containers);
     }
 
     /// Absent if it does not cover the container.
@@ -118,50 +119,24 @@ impl Journal {
         save().with_context(|| format!("cannot write {}", self.path.display()))
     }
 
-    pub(crate) fn is_of_another_engine(&self, engine: &Engine) -> bool {
+    pub(crate) fn is_of_another_engine(&self, host: &str) -> bool {
         let written = self.written();
-        !written.steps.is_empty() && written.engine != engine.host()
+        !written.steps.is_empty() && written.engine != host
     }
 
-    /// Carries out all that is left. What fails and can be tried again stays for the next time.
-    pub async fn carry_out(&self, engine: &Engine) -> Result<()> {
-        let (mut steps, ids) = {
-            let written = self.written();
-            (written.steps.clone(), written.containers.clone())
-        };
+    /// In the order of undoing. Nothing can be run in a container that is paused.
+    pub(crate) fn left(&self) -> Vec<Left> {
+        let written = self.written();
+        let mut steps = written.steps.clone();
         steps.sort_by_key(|(entry, _, step)| (!matches!(step, Step::Unpause), *entry));
-        let mut failures = Vec::new();
-        for (entry @ Entry(phase, _), name, step) in steps {
-            let attempt = || take(engine, &ids[&name], &step);
-            // Once one has waited in vain, the cluster is not about to work.
-            let is_patient = phase == Phase::Objects && failures.is_empty();
-            let outcome =
-                if is_patient { until_every(Duration::from_secs(1), LIMIT, attempt).await } else { attempt().await };
-            let is_over = |error: &anyhow::Error| phase == Phase::Faults && !crate::is_engine_failure(error);
-            if outcome.as_ref().err().is_none_or(is_over) {
-                self.strike_out(Some(entry))?;
-            }
-            failures.extend(outcome.err().map(|error| format!("in {name}: {error:#}")));
-        }
-        ensure!(failures.is_empty(), "not all could be undone {}", failures.join("; "));
-        Ok(())
-    }
-}
-
-async fn take(engine: &Engine, id: &str, step: &Step) -> Result<()> {
-    let container = engine.named(id);
-    match (&*container.state().await?, step) {
-        ("paused", Step::Unpause) => container.unpause().await,
-        ("gone", _) | (_, Step::Unpause) => Ok(()),
-        (_, Step::Script { text, args, input }) => {
-            if let Some(input) = input {
-                let mut file = Archive::default();
-                file.add(INPUT, 0o600, input.clone());
-                container.upload("/", file).await?;
-            }
-            let text = format!("input={INPUT}; trap 'rm -f \"$input\"' EXIT\n{text}");
-            container.sh(&text, &Vec::from_iter(args.iter().map(String::as_str))).await.map(drop)
-        }
+        let left = |(entry @ Entry(phase, _), name, step): (Entry, String, Step)| Left {
+            entry,
+            phase,
+            id: written.containers[&name].clone(),
+            name,
+            step,
+        };
+        steps.into_iter().map(left).collect()
     }
 }
 
@@ -189,9 +164,8 @@ mod tests {
         .map(|(phase, text)| note(phase, "theirs", text));
         journal.strike_out(entries[3]).unwrap();
 
-        let mut left = Journal::open(path.clone()).unwrap().written().steps.clone();
-        left.sort_by_key(|(entry, ..)| *entry);
-        let text = |(.., step): (_, _, Step)| if let Step::Script { text, .. } = step { text } else { String::new() };
+        let left = Journal::open(path.clone()).unwrap().left();
+        let text = |left: Left| if let Step::Script { text, .. } = left.step { text } else { String::new() };
         assert_eq!(Vec::from_iter(left.into_iter().map(text)), ["a", "b", "c", "d"]);
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         [0, 1, 2, 4].into_iter().for_each(|index| journal.strike_out(entries[index]).unwrap());

@@ -12,6 +12,7 @@ pub mod process_group;
 mod run;
 mod runs;
 mod tls;
+mod undoing;
 pub mod wait;
 
 pub use docker::{
@@ -21,3 +22,4 @@ pub use docker::{
 pub use run::{Run, selector};
 pub use runs::Runs;
 pub use tls::choose_cryptography;
+pub use undoing::undo;

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::docker::Engine;
 use crate::journal::Journal;
 use crate::run::{OWNER_LABEL, RUN_LABEL, Run, selector};
+use crate::undoing::undo;
 
 pub struct Runs {
     locks: PathBuf,
@@ -60,8 +61,8 @@ impl Runs {
         for id in &ids {
             crate::host::remove_leftovers(id);
             let journal = Journal::open(self.journals.join(file_name(id)))?;
-            if !journal.is_of_another_engine(engine) {
-                outcome = outcome.and(journal.carry_out(engine).await.with_context(|| format!("run {id}")));
+            if !journal.is_of_another_engine(engine.host()) {
+                outcome = outcome.and(undo(&journal, engine).await.with_context(|| format!("run {id}")));
             }
             engine.remove_all_with(&selector(id)).await?;
             let _ = fs::remove_file(self.lock_of(id));

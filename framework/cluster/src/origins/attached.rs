@@ -43,7 +43,7 @@ impl Origin for Attached {
         let network = &service.network;
         let existing = network.existing.as_ref().context("the run is attached to no cluster")?;
         let ids = existing.nodes.iter().map(|node| (node.name.clone(), node.id.clone()));
-        network.run.journal.cover(&network.engine, ids.collect());
+        network.run.journal.cover(network.engine.host(), ids.collect());
         let mut machines = Vec::new();
         for node in &existing.nodes {
             let name = service.inventory().adopt(node.pool, &node.name);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Components, Fact, Record, started};
+use crate::release::Version;
 use crate::scenario::{Event, Program};
 use crate::time::Millis;
 
@@ -16,14 +17,16 @@ pub struct Progress {
     components: BTreeMap<String, Components>,
     /// Each program that has started on one of those, with its manifest. A crash loop counts only once.
     restarts: BTreeSet<(String, Program, Option<String>)>,
+    /// The kubelet's version on each machine that this attempt made.
+    versions: BTreeMap<String, Version>,
     best: usize,
     advanced_at: Millis,
 }
 
 impl Progress {
     pub fn starting_at(at: Millis) -> Self {
-        let (arrivals, components, restarts) = Default::default();
-        Self { arrivals, components, restarts, others: 0, best: 0, advanced_at: at }
+        let (arrivals, components, restarts, versions) = Default::default();
+        Self { arrivals, components, restarts, versions, others: 0, best: 0, advanced_at: at }
     }
 
     pub fn apply(&mut self, record: &Record) {
@@ -32,8 +35,12 @@ impl Progress {
             Fact::Hold { millis } => self.advanced_at = record.at.min(self.advanced_at + millis),
             Fact::Event(occurrence) if occurrence.event != Event::ComponentRestarted => {
                 let Some(machine) = &occurrence.machine else { return };
+                // In an upgrade through several versions, it was a step on the way.
+                let is_outgrown =
+                    self.versions.get(machine).is_some_and(|own| Some(own) < self.versions.values().max());
                 match (occurrence.event, self.arrivals.get_mut(machine)) {
                     (Event::MachineCreated, _) => drop(self.arrivals.insert(machine.clone(), 1)),
+                    (_, Some(reached)) if is_outgrown => *reached += 1,
                     (Event::MachineDestroyed, Some(reached)) => *reached = 0,
                     (event, Some(reached)) => *reached += usize::from(event.is_arrival()),
                     (_, None) => self.others += 1,
@@ -44,6 +51,14 @@ impl Progress {
                 let restarts =
                     started(&before, components).map(|(program, now)| (machine.clone(), program, now.manifest.clone()));
                 self.restarts.extend(restarts);
+            }
+            Fact::Software { machine, software } if self.arrivals.contains_key(machine) => {
+                let Some(version) = software.versions.get(Program::Kubelet.name()) else { return };
+                if self.versions.values().max().is_some_and(|highest| version > highest) {
+                    // The machines that made room for it need not be made up for.
+                    self.best = 0;
+                }
+                self.versions.insert(machine.clone(), *version);
             }
             _ => return,
         }

@@ -128,7 +128,7 @@ fn nothing_may_change_during_a_pause() {
     let paused = |seconds_until_change| {
         let mut script = managed(&["faults=[{until: 30s, inject: {pause: {}}}]"]);
         script.strike(0, "driver").wait(seconds_until_change);
-        list(script.create("cp4"), |_| {}).wait(20).heal(0, "driver").join("cp4").retire("cp1");
+        list(script.create("cp4"), |_| {}).wait(20).heal(0, "driver").destroy("cp4");
         list(script.replace_rest(), |_| {}).succeed()
     };
     assert_completed(&paused(2));

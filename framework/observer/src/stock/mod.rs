@@ -7,6 +7,7 @@ mod digest;
 mod encryption;
 mod objects;
 mod reference;
+mod running;
 mod settings;
 mod volumes;
 mod workloads;
@@ -108,8 +109,12 @@ impl Stocktaker {
         let declared = self.first_expected.iter().flat_map(|first| first.declared.keys()).chain(stock.declared.keys());
         let declared: Vec<_> = declared.cloned().collect();
         let looks = machines.iter().map(async |machine| {
-            let look = persist(|| self.look_at(machine, &listing, &token, &declared)).await;
-            (machine.name.clone(), look)
+            let look = async {
+                let mut all = running::unapplied(&machine.container, has_succeeded).await?;
+                all.extend(persist(|| self.look_at(machine, &listing, &token, &declared)).await?);
+                anyhow::Ok(all)
+            };
+            (machine.name.clone(), look.await)
         });
         for (name, look) in join_all(looks).await {
             match look {

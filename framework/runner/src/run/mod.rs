@@ -215,7 +215,9 @@ impl Runner {
         if errors.is_empty() {
             errors.extend(save_scenario(selected, folder).err());
         }
-        errors.extend(run.journal.carry_out(&self.engine).await.context("`rollcage clean` tries again").err());
+        errors.extend(
+            rollcage_engine::undo(&run.journal, &self.engine).await.context("`rollcage clean` tries again").err(),
+        );
         if let Some(machines) = machines.filter(|_| self.options.keep) {
             tell_how_to_reach(&self.engine, &run, machines.list(), self.options.console);
         } else {

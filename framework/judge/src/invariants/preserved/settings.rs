@@ -13,9 +13,12 @@ const MAY_APPEAR: [&str; 5] = ["volumes/", "node/labels/", "encryption/", "certi
 /// These come and go with a namespace or a flag, which are guarded themselves.
 const MAY_COME_AND_GO: [&str; 2] = ["admission/", "files/config/"];
 /// What the cluster was seen to do. A command cannot ask for these by naming them.
-const BEHAVIOUR: [&str; 5] = ["access/", "admission/", "encryption/", "certificates/", "volumes/"];
+const BEHAVIOUR: [&str; 6] = ["access/", "admission/", "encryption/", "certificates/", "volumes/", UNAPPLIED];
 /// What a halt must leave alone even on a machine that it was working on.
 const SAFEGUARDS: [&str; 2] = ["access/", "encryption/"];
+
+/// Begins the name of a setting that is there only while a static pod contradicts its manifest.
+const UNAPPLIED: &str = "static-pods/unapplied/";
 
 const STORED: [(&str, &str); 5] = [
     ("kubeadm/apiServer/extraArgs/", "kube-apiserver/"),
@@ -72,7 +75,7 @@ impl Comparison<'_> {
             let old = models.first().filter(|_| models.iter().all(|model| model.get(name) != value))?.get(name);
             let is_free = match (old, value) {
                 (None, _) => is_under(name, &MAY_APPEAR) || is_under(name, &MAY_COME_AND_GO),
-                (_, None) => is_under(name, &MAY_COME_AND_GO),
+                (_, None) => is_under(name, &MAY_COME_AND_GO) || name.starts_with(UNAPPLIED),
                 _ => false,
             };
             (!is_free && !self.is_asked_for(name)).then(|| difference(name, old, value, place))
@@ -120,6 +123,9 @@ fn difference(name: &str, old: Option<&String>, new: Option<&String>, place: &st
         "certificates" => "an API server's certificate has lost a name or its lifetime".into(),
         "volumes" => "the data of a volume on a machine's disk was lost".into(),
         "node" => "a Node's role, labels, taints or cordon have changed".into(),
+        "static-pods" if name.starts_with(UNAPPLIED) => {
+            "a static pod runs with other flags than its manifest has".into()
+        }
         "files" | "units" | "static-pods" => format!("a machine's {subject} have changed"),
         program => format!("the settings of {program} have changed"),
     };
