@@ -42,7 +42,10 @@ make_their_cluster() {
   ranges=$(in_theirs control-plane <<<"kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes \
     --output 'jsonpath={range .items[*]}{.status.addresses[0].address}={.spec.podCIDR} {end}'")
   for node in control-plane worker; do engine_docker exec --interactive "$THEIRS-$node" sh -es "$ranges" <scripts/attach/network.sh; done
-  in_theirs control-plane <<<'kubectl --kubeconfig /etc/kubernetes/admin.conf --namespace kube-system rollout status deployment coredns'
+  # Pods in this image cannot use Docker's DNS, and kube-proxy must find the control plane.
+  in_theirs worker <<<"getent ahostsv4 $THEIRS-control-plane | sed -n '1s/STREAM//p' >/var/tmp/host; cat /var/tmp/host >>/etc/hosts"
+  local kubectl="kubectl --kubeconfig /etc/kubernetes/admin.conf --namespace kube-system"
+  in_theirs control-plane <<<"$kubectl delete pods --selector k8s-app=kube-proxy; $kubectl rollout status deployment coredns"
 }
 
 describe_theirs() {

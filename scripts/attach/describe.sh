@@ -2,7 +2,7 @@
 # Prints what a run could leave behind on a node, and in the API if the node is a control plane.
 
 find /etc /usr/local /var/tmp /var/log /run -maxdepth 3 ! -path '/var/log/pods/*' ! -path '/var/log/containers/*' \
-  ! -path '/run/containerd/*' ! -path '/run/netns/*' ! -path '/run/systemd/*' ! -path '/var/log/journal/*'
+  ! -path '/run/containerd/*' ! -path '/run/netns*' ! -path '/run/systemd/*' ! -path '/var/log/journal/*'
 find /etc/kubernetes -type f -exec sha256sum {} +
 ctr --namespace k8s.io images list --quiet
 nft list tables

@@ -124,13 +124,14 @@ fn a_tool_that_works_in_place_is_judged_by_what_it_restarted() {
 
 #[test]
 fn a_restart_that_a_fault_caused_is_no_achievement() {
-    let mut script = Script::new(&[
-        IN_PLACE[0],
-        "cluster.controlPlanes=1",
-        "faults=[{inject: {process: {name: kubelet, action: kill}}}]",
-    ]);
-    script.strike(0, "cp1").stop("cp1", Program::Kubelet).heal(0, "cp1").wait(1).start("cp1", Program::Kubelet);
-    assert_broken(&script.succeed(), Honest, "nothing on it was restarted");
+    let after = |command: &str| {
+        let fault = "faults=[{inject: {process: {name: kubelet, action: kill}}}]";
+        let mut script = Script::new(&[IN_PLACE[0], "cluster.controlPlanes=1", fault]);
+        script.strike(0, "cp1").stop("cp1", Program::Kubelet).heal(0, "cp1").wait(1).start("cp1", Program::Kubelet);
+        script.record(Fact::Exec { machine: "cp1".into(), command: command.into(), status: 0 }).succeed()
+    };
+    assert_broken(&after("systemctl status kubelet"), Honest, "nothing on it was restarted");
+    assert_completed(&after("systemctl restart kubelet"));
 }
 
 #[test]

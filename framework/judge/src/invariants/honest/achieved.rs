@@ -37,7 +37,7 @@ pub fn add_shortfalls(run: &RunState, attempt: &Attempt, found: &mut Shortfalls)
     found.unfinished.extend(leftover_flags(run, attempt));
 }
 
-/// Whether a component has started anew since the rollout began, with no fault to account for it.
+/// Whether a component has started anew since the rollout began, on the tool's order or with no fault to account for it.
 fn has_restarted(run: &RunState, view: &MachineView) -> bool {
     let began = run.attempts.first().map_or(0, |attempt| attempt.began);
     let is_faults_doing = |at: Millis, program: Program| {
@@ -54,8 +54,12 @@ fn has_restarted(run: &RunState, view: &MachineView) -> bool {
             is_reloaded || ((is_hit || is_cut_off) && run.harm(strike).cover(window) > 0)
         })
     };
+    let is_ordered = |program: Program| {
+        let mut lines = run.tool_commands.iter().filter(|(machine, _)| *machine == view.name);
+        lines.any(|(_, line)| line.contains(&format!("restart {}", program.name())))
+    };
     let mut restarts = run.health.of(&view.name).into_iter().flat_map(|health| &health.restarts);
-    restarts.any(|&(at, program)| at >= began && !is_faults_doing(at, program))
+    restarts.any(|&(at, program)| at >= began && (is_ordered(program) || !is_faults_doing(at, program)))
 }
 
 /// Flags that an earlier spec set and the goal has dropped.
