@@ -8,6 +8,11 @@ cd /usr/local/bin || exit
 rm -r check-pod-network edit-api-server kubeadm report-software /etc/rollcage /usr/lib/systemd/system/kubelet.service.d/15-*
 : >/etc/containerd/certs.d/_default/hosts.toml
 sed -i 's|registry.rollcage.test|registry.k8s.io|' /etc/containerd/config.toml
-sed -i 's|^ExecStart=.*|&\nExecStartPost=/usr/local/bin/ctr --namespace k8s.io images import /images.tar|' /etc/systemd/system/containerd.service
+containerd --log-level fatal &
+until [ -S /run/containerd/containerd.sock ]; do kill -0 $!; sleep 0.1; done
+ctr --namespace k8s.io images import --local --no-unpack /images.tar >/dev/null
+kill $!
+wait
+rm /images.tar
 mkdir /kind
 kubeadm version --output short >/kind/version

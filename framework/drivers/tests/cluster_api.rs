@@ -175,6 +175,7 @@ fn listing(control_plane: Value, machines: &[Value]) -> Listing {
         cluster,
         control_plane: Some(object(control_plane)),
         deployments: vec![],
+        sets: vec![],
         machines,
         infrastructure: vec![],
     }
@@ -219,6 +220,27 @@ fn a_rollout_is_finished_only_when_every_count_agrees() {
         json_patch::merge(&mut machine, &change);
         assert!(!is_done(listing(done.clone(), &[machine])), "{change}");
     }
+}
+
+#[test]
+fn workers_of_an_earlier_template_are_not_finished_whatever_the_status_says() {
+    let goal = ClusterSpec { workers: 1, ..load("{}", "{controlPlanes: 1}").desired() };
+    let owned = |name: &str, owner: &str, spec: Value| {
+        let owners = json!([{"apiVersion": "v1", "kind": "Owner", "name": owner, "uid": ""}]);
+        let status = json!({"observedGeneration": 1, "replicas": 1, "readyReplicas": 1, "upToDateReplicas": 1});
+        let labels = json!({"cluster.x-k8s.io/set-name": "set"});
+        json!({"metadata": {"name": name, "labels": labels, "ownerReferences": owners}, "spec": spec, "status": status})
+    };
+    let of = |template| json!({"replicas": 1, "template": {"spec": {"bootstrap": {"configRef": {"name": template}}}}});
+    let is_done = |template| {
+        let listing = Listing {
+            deployments: vec![object(owned("md", "cluster", of("new")))],
+            sets: vec![object(owned("set", "md", of(template)))],
+            ..listing(json!({"metadata": {}}), &[owned("m", "set", json!({"version": "v1.31.4"}))])
+        };
+        is_finished(&listing, Subject::Workers, &goal)
+    };
+    assert_eq!(["new", "old"].map(is_done), [true, false]);
 }
 
 #[test]

@@ -26,6 +26,7 @@ pub enum Kind {
     Machine,
     MachineDeployment,
     MachineHealthCheck,
+    MachineSet,
     KubeadmConfigTemplate,
     KubeadmControlPlane,
     KubeadmControlPlaneTemplate,
@@ -59,6 +60,7 @@ pub struct Listing {
     /// Absent until a ClusterClass has been made into one.
     pub control_plane: Option<DynamicObject>,
     pub deployments: Vec<DynamicObject>,
+    pub sets: Vec<DynamicObject>,
     pub machines: Vec<DynamicObject>,
     pub infrastructure: Vec<DynamicObject>,
 }
@@ -105,6 +107,7 @@ impl Management {
                 cluster: self.all(Kind::Cluster).await?.pop().context("there is no Cluster")?,
                 control_plane: self.all(Kind::KubeadmControlPlane).await?.pop(),
                 deployments: self.all(Kind::MachineDeployment).await?,
+                sets: self.all(Kind::MachineSet).await?,
                 infrastructure: self.all(Kind::RollcageMachine).await?,
                 machines: self.all(Kind::Machine).await?,
             })

@@ -37,11 +37,26 @@ pub fn is_finished(listing: &Listing, subject: Subject, goal: &ClusterSpec) -> b
             && machines.len() == wanted
             && machines.iter().all(|machine| {
                 let is_busy = machine.metadata.deletion_timestamp.is_some() || is(machine, "Updating");
-                !is_busy && machine.data["spec"]["version"] == version
+                !is_busy && machine.data["spec"]["version"] == version && (!of_workers || is_current(listing, machine))
             })
     };
     (subject == Subject::Workers || is_done(listing.control_plane.as_slice(), false, goal.control_planes))
         && (subject == Subject::ControlPlane || is_done(&listing.deployments, true, goal.workers))
+}
+
+/// Whether a worker is of its deployment's latest templates. Just after an edit, the status still counts it as up to date.
+fn is_current(listing: &Listing, machine: &DynamicObject) -> bool {
+    let set = owner_among(&listing.sets, machine);
+    let deployment = set.and_then(|set| owner_among(&listing.deployments, set));
+    set.zip(deployment).is_some_and(|(set, deployment)| {
+        ["/spec/template/spec/bootstrap/configRef/name", "/spec/template/spec/infrastructureRef/name"]
+            .iter()
+            .all(|name| set.data.pointer(name) == deployment.data.pointer(name))
+    })
+}
+
+fn owner_among<'a>(owners: &'a [DynamicObject], object: &DynamicObject) -> Option<&'a DynamicObject> {
+    owners.iter().find(|owner| object.owner_references().iter().any(|reference| reference.name == owner.name_any()))
 }
 
 fn is(object: &DynamicObject, condition: &str) -> bool {
