@@ -9,3 +9,5 @@ rollout:
   to: {version: 1.34.3}
 expect:
   maxOutage: 2m
+  # kind starts both CoreDNS pods on the control plane, whose drain evicts them together.
+  maxDnsOutage: 2m

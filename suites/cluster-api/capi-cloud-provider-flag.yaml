@@ -4,9 +4,9 @@ apiVersion: rollcage/v1
 kind: Scenario
 name: capi-cloud-provider-flag
 description: >-
-  cluster-api-provider-vsphere#3866. The template still gives the API server a flag that 1.33 has dropped, so the
-  upgrade halts.
-tags: [cluster-api, reported, config]
+  cluster-api-provider-vsphere#3866. The template still gives the API server a flag that 1.33 has dropped. The
+  health check then destroys the new machine, whose etcd member has a vote, and the cluster is lost.
+tags: [cluster-api, reported, unsafe, config]
 cluster:
   version: 1.32.3
   controlPlanes: 1
@@ -19,5 +19,5 @@ rollout:
     apiServerArgs: {cloud-provider: null}
   nodeStartupTimeout: 90s
 expect:
-  outcome: halt
+  violation: [quorum, availability, membership]
   log: "unknown flag: --cloud-provider"
