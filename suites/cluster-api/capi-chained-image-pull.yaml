@@ -2,8 +2,8 @@ apiVersion: rollcage/v1
 kind: Scenario
 name: capi-chained-image-pull
 description: >-
-  The second step of a chained upgrade cannot pull its API server for a while. It halts on the version between, and goes on when
-  healed.
+  The second step of a chained upgrade cannot pull its API server for a while. It waits on the version between, and then goes
+  on.
 tags: [cluster-api, class, image]
 cluster:
   version: 1.32.3

@@ -14,6 +14,7 @@ rollout:
   stallAfter: 3m
 faults:
   - when: {event: machine-created, nth: 2}
+    until: 20s
     inject:
       badConfig: {preKubeadmCommand: exit 1}
 expect:

@@ -48,7 +48,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("tight-limit", Inconclusive, &[]),
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("capi-voter-remediated", Unsafe, &[Quorum, Availability, Membership]),
-    ("member-left-behind", Unsafe, &[Membership]),
+    ("playbook-all-at-once", Unsafe, &[Quorum]),
+("member-left-behind", Unsafe, &[Membership]),
     // On Cluster API 1.8.4, with its v1beta1 API.
     ("capi-learner-left", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
