@@ -30,11 +30,12 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("own-config", Completed, &[]),
     ("reset-and-rejoin", Completed, &[]),
     ("release-1.37-replace-none", Completed, &[]),
+    ("slow-disk", Completed, &[]),
     ("capi-self-hosted", Completed, &[]),
     ("capi-in-place", Completed, &[]),
     ("capi-on-kind-faults", Completed, &[]),
     ("capi-managers-upgraded", Completed, &[]),
-("own-faults", HaltedSafely, &[]),
+    ("own-faults", HaltedSafely, &[]),
     ("playbook", HaltedSafely, &[]),
     ("capi-image-pull", HaltedSafely, &[]),
     ("demo", HaltedSafely, &[]),
@@ -49,7 +50,7 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),
     ("capi-voter-remediated", Unsafe, &[Quorum, Availability, Membership]),
     ("playbook-all-at-once", Unsafe, &[Quorum]),
-("member-left-behind", Unsafe, &[Membership]),
+    ("member-left-behind", Unsafe, &[Membership]),
     // On Cluster API 1.8.4, with its v1beta1 API.
     ("capi-learner-left", Unsafe, &[Membership]),
     ("token-expiry", Unsafe, &[Membership]),
@@ -67,7 +68,7 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("capi-needless-rollout", Unsafe, &[Preserved]),
     // Its only finding is that the scheduler contradicts its manifest.
     ("manifest-backup-wins", Unsafe, &[Preserved]),
-("upgrade-node-panic", Unsafe, &[Honest]),
+    ("upgrade-node-panic", Unsafe, &[Honest]),
     ("statefulset-restart", Unsafe, &[Preserved]),
     // Its fault only writes a file. The restore that this sets off is no fault's doing.
     ("restored-snapshot", Unsafe, &[Durability, Availability]),
