@@ -1,12 +1,16 @@
 # shellcheck shell=bash
 # Part of ./dev: the private Docker engine, in a network namespace with no way out.
 
-ENGINE=rollcage-$EUID
 # Sockets need a short path. Root runs what is in these folders, so they are not in the user's cache.
-ENGINE_RUN=/run/$ENGINE
-ENGINE_HOME=/var/lib/$ENGINE
-ENGINE_SOCKET=$ENGINE_RUN/docker.sock
-ENGINE_NETNS=/run/netns/$ENGINE
+choose_engine() {
+  ENGINE=$1
+  ENGINE_RUN=/run/$ENGINE
+  ENGINE_HOME=/var/lib/$ENGINE
+  ENGINE_SOCKET=$ENGINE_RUN/docker.sock
+  ENGINE_NETNS=/run/netns/$ENGINE
+}
+
+choose_engine "rollcage-$EUID"
 
 uses_private_engine() {
   case ${ROLLCAGE_ENGINE:-} in
@@ -40,9 +44,12 @@ engine_up() {
   as_root mkdir -p "$ENGINE_RUN"
   as_root ip netns add "$ENGINE"
   as_root ip -netns "$ENGINE" link set lo up
+  engine_start '{}'
+}
 
-  # Empty settings and a containerd of its own keep it apart from any Docker on the host.
-  echo '{}' | as_root tee "$ENGINE_RUN/daemon.json" >/dev/null
+# engine_start SETTINGS: those, and a containerd of its own, keep it apart from any Docker on the host.
+engine_start() {
+  echo "$1" | as_root tee "$ENGINE_RUN/daemon.json" >/dev/null
   printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n' |
     as_root tee "$ENGINE_RUN/containerd.toml" >/dev/null
   engine_daemon containerd --config "$ENGINE_RUN/containerd.toml" --address "$ENGINE_RUN/containerd.sock" \

@@ -25,8 +25,9 @@ use binary::{Folder, Ran};
 
 static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 
+/// With the etcd that Debian packages, which needs no build.
 fn release() -> Release {
-    Release::packaged(Version::new(1, 34, 3))
+    Release { etcd: Some(Version::new(3, 5, 16)), ..Release::packaged(Version::new(1, 34, 3)) }
 }
 
 struct Bench {
@@ -170,10 +171,13 @@ async fn the_relay_passes_on_what_a_container_does_and_keeps_its_own_trouble_apa
 #[test]
 #[ignore = "needs an engine: ./dev test"]
 fn fail_fast_leaves_the_later_runs_unbegun_and_says_so() {
-    let (folder, doomed) = (
-        Folder::new(),
-        ["run", "smoke-upgrade", "smoke-lost-quorum", "--set", "cluster.images=[example.com/absent:1]"],
-    );
+    let folder = Folder::new();
+    for name in ["a", "b"] {
+        let cluster = "{version: 1.34.3, etcd: 3.5.16, images: ['example.com/absent:1']}";
+        let head = "apiVersion: rollcage/v1, kind: Scenario, rollout: {force: true}";
+        folder.write(&format!("{name}.yaml"), format!("{{{head}, name: {name}, cluster: {cluster}}}"));
+    }
+    let doomed = ["run", "a.yaml", "b.yaml"];
     let run = |flags: &[&str]| Ran(folder.on_engine(&[&doomed, flags].concat()).output().unwrap()).expect(3);
     assert!(run(&["--out", "all"]).contains("0 of 2 passed, 2 could not run."));
     assert!(run(&["--out", "fast", "--fail-fast"]).contains("0 of 2 passed, 1 could not run, 1 proved nothing."));

@@ -1,30 +1,25 @@
 //! The infrastructure provider against Cluster API's contract, beside the real managers. `./dev test --all` runs this.
 
+mod machines;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use include_dir::{Dir, include_dir};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::{DynamicObject, Patch};
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::{Kind, conditions};
 use rollcage_cluster::management::{CLUSTER, Management, NAMESPACE};
-use rollcage_cluster::network::Network;
 use rollcage_core::cluster_api::{ApiVersion, DEFAULT_RELEASE};
-use rollcage_core::history::Header;
 use rollcage_core::scenario::{self, CloudInit};
 use rollcage_drivers::cluster_api::provider;
 use rollcage_drivers::cluster_api::surroundings::{object, reference};
 use rollcage_engine::wait::until;
-use rollcage_engine::{Engine, Runs};
-use rollcage_images::registry::Registry;
-use rollcage_images::{Cache, ImageSet, ManagerNeeds, ManagerSource, Needs};
-use rollcage_recorder::Recorder;
+use rollcage_images::{ManagerNeeds, ManagerSource, Needs};
 use serde_json::{Value, json};
 
-static FIXTURES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures");
 const VERSION: ApiVersion = ApiVersion::V1beta2;
 const LIMIT: Duration = Duration::from_secs(90);
 const GREETER: &str = r#"## template: jinja
@@ -39,17 +34,8 @@ async fn start(folder: &std::path::Path) -> (Arc<MachineService>, Arc<Management
     let sources = vec![ManagerSource::Release(DEFAULT_RELEASE)];
     let managers = Some(ManagerNeeds { sources, bare_server: Some(release.kubernetes), run_as_pods: false });
     let needs = Needs { releases: vec![release], managers, ..Needs::default() };
-    let images = ImageSet::build(&Cache::open().unwrap(), &FIXTURES, &needs, &|_| {}).await.unwrap();
-    let header = Header::new(scenario, String::new());
-    let recorder = Recorder::create(&folder.join("history"), &header).unwrap();
-    let (engine, run) = (Engine::connect().await.unwrap(), Runs::open(folder).unwrap().begin().unwrap());
-    let scenario = &header.scenario;
-    images.load(&engine).await.unwrap();
-    let network = Network::create(engine, run.into(), scenario, &images, &recorder).await.unwrap();
-    Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await.unwrap();
-    let machines = MachineService::start(network, images.into(), scenario, &FIXTURES, None, recorder, folder.into());
-    let machines = machines.await.unwrap();
-    (machines.clone(), Arc::new(Management::start(machines, scenario, &FIXTURES).await.unwrap()))
+    let (machines, _) = machines::start(&scenario, &needs, folder).await;
+    (machines.clone(), Arc::new(Management::start(machines, &scenario, &machines::FIXTURES).await.unwrap()))
 }
 
 struct Objects<'a>(&'a Management);
@@ -139,8 +125,5 @@ async fn check_contract(machines: Arc<MachineService>, management: Arc<Managemen
 async fn the_provider_keeps_the_contract() {
     let folder = tempfile::tempdir().unwrap();
     let (machines, management) = start(folder.path()).await;
-    let outcome = tokio::spawn(check_contract(machines.clone(), management)).await;
-    machines.quiesce().await;
-    machines.network.engine.remove_all_with(&machines.network.run.selector()).await.unwrap();
-    outcome.unwrap();
+    machines::removing_after(&machines, check_contract(machines.clone(), management)).await;
 }

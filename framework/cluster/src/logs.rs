@@ -22,13 +22,13 @@ const OWN_LOGS: &str = "/var/log/rollcage";
 const PROVISION_LOG: &str = "provision.log";
 
 pub(crate) fn note_failed_provision(machine: &Machine, logs: &Path, cause: &str) {
-    let folder = logs.join(&machine.name);
+    let folder = logs.join(machine.name.as_str());
     let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(PROVISION_LOG), format!("{cause}\n")));
 }
 
 /// Saves what can be had in `logs/MACHINE`. What cannot is noted there, and stops nothing.
 pub(crate) async fn save(machine: &Machine, logs: &Path) {
-    let folder = logs.join(&machine.name);
+    let folder = logs.join(machine.name.as_str());
     if folder.join(PROVISION_LOG).exists() {
         return;
     }

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rollcage_core::history::Victim;
+use rollcage_core::history::{MachineName, Victim};
 use rollcage_core::scenario::{CloudInit, MachineSpec, Pool, Program};
 use rollcage_engine::{Archive, Container};
 
@@ -30,7 +30,7 @@ pub enum BootstrapState {
 #[derive(Clone)]
 pub struct Machine {
     /// Also its host name. Never reused.
-    pub name: String,
+    pub name: MachineName,
     /// The name of its Node, which is its own unless a tool has joined it under another.
     pub node: String,
     pub address: Ipv4Addr,
@@ -66,9 +66,9 @@ pub(crate) struct Template {
 
 impl Machine {
     /// One that has yet to boot.
-    pub(crate) fn new(name: String, address: Ipv4Addr, container: Container, spec: MachineSpec) -> Self {
+    pub(crate) fn new(name: MachineName, address: Ipv4Addr, container: Container, spec: MachineSpec) -> Self {
         Self {
-            node: name.clone(),
+            node: name.to_string(),
             name,
             address,
             container,

@@ -11,6 +11,7 @@ pub mod history;
 pub mod kind_config;
 pub mod kubeadm_config;
 pub mod machine;
+mod machine_name;
 pub mod release;
 pub mod scenario;
 pub mod secrets;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::machine_name::MachineName;
+
 named_enum! {
     Program {
         Etcd = "etcd",

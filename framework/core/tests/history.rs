@@ -9,8 +9,8 @@ fn created(machine: &str) -> Fact {
     Fact::MachineCreated { machine: machine.into(), address: ADDRESS, programs: Default::default() }
 }
 
-fn member(id: &str, name: &str, learner: bool) -> Member {
-    Member { id: id.into(), name: name.into(), address: Some(ADDRESS), learner }
+fn member(id: u64, name: &str, learner: bool) -> Member {
+    Member { id: MemberId(id), name: name.into(), address: Some(ADDRESS), learner }
 }
 
 fn replay(facts: &[Fact]) -> (World, Vec<String>) {
@@ -25,16 +25,16 @@ fn replay(facts: &[Fact]) -> (World, Vec<String>) {
 
 #[test]
 fn events_count_from_the_rollout_and_come_once_each() {
-    let old = member("a", "cp1", false);
+    let old = member(1, "cp1", false);
     let (_, events) = replay(&[
         created("cp1"),
         Fact::Members(vec![old.clone()]),
         Fact::Stage(Stage::Rollout),
         created("cp2"),
-        Fact::Members(vec![old.clone(), member("b", "", true)]),
-        Fact::Members(vec![old.clone(), member("b", "cp2", true)]),
-        Fact::Members(vec![old, member("b", "cp2", false)]),
-        Fact::Members(vec![member("b", "cp2", false)]),
+        Fact::Members(vec![old.clone(), member(2, "", true)]),
+        Fact::Members(vec![old.clone(), member(2, "cp2", true)]),
+        Fact::Members(vec![old, member(2, "cp2", false)]),
+        Fact::Members(vec![member(2, "cp2", false)]),
     ]);
     assert_eq!(
         events,
@@ -44,7 +44,7 @@ fn events_count_from_the_rollout_and_come_once_each() {
 
 #[test]
 fn a_nameless_member_stays_with_its_machine_when_the_address_is_reused() {
-    let nameless = Fact::Members(vec![member("a", "", true)]);
+    let nameless = Fact::Members(vec![member(1, "", true)]);
     let (world, _) = replay(&[
         created("cp1"),
         nameless.clone(),
@@ -52,7 +52,7 @@ fn a_nameless_member_stays_with_its_machine_when_the_address_is_reused() {
         created("cp2"),
         nameless,
     ]);
-    assert_eq!(world.owner_of("a").unwrap().name, "cp1");
+    assert_eq!(world.owner_of(MemberId(1)).unwrap().name, "cp1");
     assert_eq!(world.member_of("cp2"), None);
 }
 

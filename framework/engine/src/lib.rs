@@ -16,8 +16,8 @@ mod undoing;
 pub mod wait;
 
 pub use docker::{
-    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Lines, SystemInfo, check_inotify, is_engine_failure,
-    is_this_host,
+    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Lines, SystemInfo, Tethered, check_inotify,
+    is_engine_failure, is_this_host,
 };
 pub use run::{Run, selector};
 pub use runs::Runs;

@@ -101,11 +101,11 @@ impl Fault for LeaderFlapFault {
 /// Returns once the observer has seen the new leader.
 async fn move_leader(injector: &Injector, to: &str) -> Result<()> {
     let recorder = &injector.cluster.recorder;
-    let ends = |world: &World| Some((world.leader()?.address, world.voter_of(to)?.id.clone()));
+    let ends = |world: &World| Some((world.leader()?.address, world.voter_of(to)?.id));
     let (leader, id) =
         recorder.wait_for(ELECTION_LIMIT, ends).await.with_context(|| format!("{to} is not a voter under a leader"))?;
     let mut client = injector.cluster.access.etcd(leader).await?;
-    client.move_leader(u64::from_str_radix(&id, 16)?).await.context("etcd refused to move the leader")?;
+    client.move_leader(id.0).await.context("etcd refused to move the leader")?;
     let leads = |world: &World| world.leader().filter(|leader| leader.name == to).map(drop);
     injector.cluster.holds.fresh_look.wait().await;
     // The rollout may move it on at once, which is no failure of the fault.

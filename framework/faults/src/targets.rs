@@ -1,14 +1,14 @@
 //! Finds the machines that a target stands for.
 
-use rollcage_core::history::{MachineView, Occurrence, World};
+use rollcage_core::history::{MachineName, MachineView, Occurrence, World};
 use rollcage_core::scenario::{Program, Role, Target};
 
 /// `None` while no machine fits. `new-nodes` may rightly start empty, since it takes in later ones.
-pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<Vec<String>> {
+pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<Vec<MachineName>> {
     let subject = world.live().find(|view| Some(&view.name) == trigger.machine.as_ref());
     let arriving = subject.filter(|_| trigger.event.is_of_new_node());
     let one: Option<&MachineView> = match target {
-        Target::Machine(name) => world.live().find(|view| view.name == *name),
+        Target::Machine(name) => world.live().find(|view| view.name == **name),
         Target::Role(Role::AllNodes) => {
             return Some(world.with(Program::Kubelet).map(|view| view.name.clone()).collect());
         }
@@ -29,7 +29,7 @@ pub fn resolve(target: &Target, trigger: &Occurrence, world: &World) -> Option<V
 pub fn followers(world: &World) -> impl DoubleEndedIterator<Item = &MachineView> {
     let leader = world.leader().map(|view| &view.name);
     world.live().filter(move |view| {
-        let votes = world.voter_of(&view.name).is_some_and(|member| world.is_up(&member.id));
+        let votes = world.voter_of(&view.name).is_some_and(|member| world.is_up(member.id));
         votes && leader.is_some_and(|leader| *leader != view.name)
     })
 }

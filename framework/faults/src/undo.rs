@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 
 use anyhow::Result;
 use rollcage_cluster::Cluster;
+use rollcage_core::history::MachineName;
 use rollcage_core::scenario::{ProcessAction, Program};
 use rollcage_engine::Container;
 use rollcage_engine::journal::{Entry, Phase, Step};
@@ -31,7 +32,7 @@ pub enum Undo {
     RestoreObject(Value),
     /// So that the fault is not over while its victim is still down.
     AwaitEtcd {
-        machine: String,
+        machine: MachineName,
     },
 }
 

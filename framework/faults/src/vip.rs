@@ -8,7 +8,7 @@ use futures::TryFutureExt;
 use rollcage_cluster::endpoint::{Endpoint, Lease, Vip};
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::subnet::API_PORT;
-use rollcage_core::history::{Fact, Route, Victim, World};
+use rollcage_core::history::{Fact, MachineName, Route, Victim, World};
 use rollcage_core::scenario::{self, VipMode};
 
 use crate::fault::Fault;
@@ -110,7 +110,9 @@ impl Fault for VipFault {
             (VipMode::Failover | VipMode::Flap, Fact::Holders(holders)) if has_left(holders, &victim) => {
                 Some(format!("the endpoint moved from {victim} to {}", holders.join(", ")))
             }
-            (VipMode::Split, Fact::Holders(holders)) if holders.len() > 1 && holders.contains(&victim) => {
+            (VipMode::Split, Fact::Holders(holders))
+                if holders.len() > 1 && holders.contains(&victim.as_str().into()) =>
+            {
                 Some(format!("{} hold the VIP at once", holders.join(" and ")))
             }
             // A lone machine has nobody to lose it to.
@@ -127,6 +129,6 @@ impl Fault for VipFault {
     }
 }
 
-fn has_left(holders: &[String], victim: &str) -> bool {
+fn has_left(holders: &[MachineName], victim: &str) -> bool {
     !holders.is_empty() && holders.iter().all(|holder| holder != victim)
 }

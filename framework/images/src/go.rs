@@ -5,16 +5,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rollcage_core::release::Version;
 use tokio::process::Command;
 
 use crate::builder::Builder;
 use crate::cache::Cache;
 use crate::layer::Layer;
-use crate::tool::{from_conda, output, run};
+use crate::tool::{from_conda, is_installed, output};
 
 pub const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
+pub const NO_GO: &str = "images are built with Go; install it, or micromamba, with which Rollcage fetches it";
 /// The etcd that Debian 13 packages.
 const PACKAGED_ETCD: Version = Version::new(3, 5, 16);
 /// It speaks the version of the CRI that every supported release does.
@@ -29,9 +30,10 @@ pub struct Go(PathBuf);
 impl Go {
     /// The one on the path, or else conda-forge's in the cache.
     pub async fn find(cache: &Cache, announce: &(dyn Fn(&str) + Sync)) -> Result<Self> {
-        if run(Command::new("go").arg("version").stdout(Stdio::null())).await.is_ok() {
+        if is_installed("go") {
             return Ok(Self("go".into()));
         }
+        ensure!(is_installed("micromamba"), "{NO_GO}");
         Ok(Self(from_conda(cache, "go", "go-nocgo", announce).await?.join("go")))
     }
 

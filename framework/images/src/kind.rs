@@ -1,13 +1,10 @@
 //! kind, and the Docker client that it calls, for a host that has neither.
 
-use std::ffi::OsString;
-use std::process::Stdio;
-
 use anyhow::Result;
-use tokio::process::Command;
+use std::ffi::OsString;
 
 use crate::builder::Builder;
-use crate::tool::{from_conda, run};
+use crate::tool::{from_conda, is_installed, run};
 
 const KIND: &str = "0.33.0";
 
@@ -15,8 +12,7 @@ impl Builder<'_> {
     /// This process's `PATH`, and after it the folders of those two that it lacks.
     pub async fn path_with_kind(&self) -> Result<OsString> {
         let mut folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
-        let lacks = async |program| run(Command::new(program).arg("--version").stdout(Stdio::null())).await.is_err();
-        if lacks("kind").await {
+        if !is_installed("kind") {
             let home = self.cache.root().join(format!("kind-{KIND}"));
             if !home.join("kind").exists() {
                 (self.announce)(&format!("building kind {KIND} with Go"));
@@ -26,7 +22,7 @@ impl Builder<'_> {
             }
             folders.push(home);
         }
-        if lacks("docker").await {
+        if !is_installed("docker") {
             folders.push(from_conda(self.cache, "docker-client", "docker-cli", self.announce).await?);
         }
         Ok(std::env::join_paths(folders)?)

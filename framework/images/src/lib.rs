@@ -1,12 +1,14 @@
-//! Images, built from packages, Go modules and Kubernetes' downloads, without any image registry.
+//! Images, built from packages, Go modules and Kubernetes' downloads.
 //!
-//! Building needs the network and no engine. Loading needs the engine and no network.
+//! Building needs the network, and an engine only on a host with no mmdebstrap. Loading needs the engine and no network.
 //!
 //! This crate is internal to Rollcage and has no stable API.
 
+mod build_container;
 mod builder;
 mod bundle;
 mod cache;
+mod fitness;
 mod go;
 mod kind;
 mod kubernetes;
@@ -20,6 +22,7 @@ mod staging;
 mod tool;
 
 pub use cache::Cache;
+pub use fitness::check_tools;
 pub use kubernetes::{Defaults, Unobtainable};
 pub use layer::{NODE_PROGRAMS, POD_PROGRAMS};
 pub use managers::{MANAGERS, ManagerObjects, ManagerSource};

@@ -1,7 +1,7 @@
 //! Makes layers from Debian's packages, with mmdebstrap on its default sources.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rollcage_engine::Archive;
@@ -10,7 +10,15 @@ use tokio::process::Command;
 use crate::builder::Builder;
 use crate::cache::Entry;
 use crate::layer::Layer;
-use crate::tool::run;
+use crate::tool::{is_installed, run};
+
+const IN_CONTAINER: &str = r#"
+    command -v mmdebstrap >/dev/null || {
+      apt-get update -qq
+      DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends mmdebstrap debian-archive-keyring
+    } >/dev/null
+    mmdebstrap --quiet --mode=root "$@" /root.tar"#;
+const AS_ARCHIVE: [&str; 2] = ["--format=tar", "--skip=output/dev"];
 
 impl Builder<'_> {
     pub async fn machine_root(&self, has_ssh: bool) -> Result<Layer> {
@@ -98,13 +106,22 @@ impl Builder<'_> {
         let arguments = [format!("--variant={variant}"), format!("--include={}", packages.join(",")), suite.to_owned()];
         let build = async |folder: &Path| {
             (self.announce)(&format!("building the {name} layer from Debian packages"));
-            let mut command = Command::new("mmdebstrap");
-            // A mount namespace of its own, so that an interrupted build leaves no mounts behind.
-            command.args(["--mode=unshare", "--format=tar", "--skip=output/dev"]).args(&arguments).arg("-");
-            run(command.stdout(File::create(Layer::path_in(folder, "root"))?)).await?;
+            let arguments = Vec::from_iter(AS_ARCHIVE.into_iter().chain(arguments.iter().map(String::as_str)));
+            self.mmdebstrap(&arguments, Layer::path_in(folder, "root")).await?;
             finish(folder)
         };
         self.cache.entry(name, arguments.concat().as_bytes(), build).await
+    }
+
+    async fn mmdebstrap(&self, arguments: &[&str], archive: PathBuf) -> Result<()> {
+        if is_installed("mmdebstrap") {
+            // A mount namespace of its own, so that an interrupted build leaves no mounts behind.
+            let mut command = Command::new("mmdebstrap");
+            return run(command.arg("--mode=unshare").args(arguments).arg("-").stdout(File::create(archive)?)).await;
+        }
+        let container = self.container().await?;
+        container.sh_unbounded(IN_CONTAINER, arguments).await.context("mmdebstrap failed in its container")?;
+        container.save("/root.tar", archive).await
     }
 }
 

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Result;
-use rollcage_core::history::Pull;
+use rollcage_core::history::{MachineName, Pull};
 use rollcage_core::release::Image;
 use rollcage_core::scenario::ImagePull;
 use rollcage_engine::haproxy::Admin;
@@ -76,7 +76,7 @@ impl Registry {
 }
 
 /// `machine_at` names the machine that has an address.
-pub fn parse_pull(line: &str, machine_at: impl FnOnce(Ipv4Addr) -> Option<String>) -> Option<Pull> {
+pub fn parse_pull(line: &str, machine_at: impl FnOnce(Ipv4Addr) -> Option<MachineName>) -> Option<Pull> {
     let words: Vec<_> = line.split_whitespace().collect();
     let ["pull", client, image, tag, status, millis, fault] = words[..] else { return None };
     Some(Pull {

@@ -11,6 +11,10 @@ use tokio::process::Command;
 
 use crate::cache::{self, Cache};
 
+pub fn is_installed(program: &str) -> bool {
+    which::which(program).is_ok()
+}
+
 /// Installs a package for this host in a folder of the cache, once. Returns where its programs are.
 pub async fn from_conda(
     cache: &Cache,

@@ -20,7 +20,6 @@ use rollcage_core::scenario::{ClusterSpec, Invariant};
 use invariants::Check;
 use state::RunState;
 
-pub use cluster_api::{ClusterApiState, Rate};
 pub use invariants::{STARTUP_GRACE, tally};
 pub use verdict::*;
 

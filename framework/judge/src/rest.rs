@@ -10,7 +10,7 @@ pub fn mismatches(world: &World, halted: bool) -> Vec<String> {
     let lacks_node = |name: &str| world.nodes_are_current && !world.nodes.contains_key(name);
     for member in &world.members {
         let role = if member.learner { "learner" } else { "voter" };
-        match world.owner_of(&member.id) {
+        match world.owner_of(member.id) {
             None => found.push(format!("etcd {role} {} has no machine", member.id)),
             Some(view) if view.destroyed => {
                 found.push(format!("etcd {role} {} outlived its machine, {}", member.id, view.name))
@@ -51,7 +51,7 @@ fn compare_objects(world: &World, found: &mut Vec<String>, pending: &mut Vec<Str
                 list.push(format!("the Machine {name} outlived {}", view.name));
             }
             Some(view) => match &object.node {
-                Some(node) if *node != view.name => {
+                Some(node) if view.name != **node => {
                     found.push(format!("the Machine {name} is {}, and names the Node {node}", view.name))
                 }
                 // A machine that is not a voter yet is pending already.

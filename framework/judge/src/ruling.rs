@@ -3,7 +3,7 @@
 use rollcage_core::history::Ending;
 use rollcage_core::scenario::{ExpectedOutcome, Invariant};
 
-use crate::cluster_api::{ClusterApiState, limited_rates};
+use crate::cluster_api::{self, limited_rates};
 use crate::doubts::doubts;
 use crate::invariants::Conclusion;
 use crate::state::RunState;
@@ -65,7 +65,7 @@ impl Verdict {
             stall_after: run.scenario.rollout.stall_after(),
             shortened_timeouts: run.shortened_timeouts.clone(),
             remarks: run.remarks.clone(),
-            cluster_api: ClusterApiState::of(run),
+            cluster_api: cluster_api::last_state(run),
             started_healthy: run.started_healthy(),
             lacking_logs: lacking_logs(run).collect(),
         }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{ErrorKind, Route, ShortenedTimeout, WorkloadResult};
+use rollcage_core::history::{Condition, ErrorKind, MachineObject, Route, ShortenedTimeout, WorkloadResult};
 use rollcage_core::scenario::{Cell, Invariant};
 use rollcage_core::time::{Millis, Period};
 use serde::{Deserialize, Serialize};
-
-use crate::cluster_api::ClusterApiState;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -202,6 +200,24 @@ pub enum Cause {
     StarvedHost,
     /// The driver's last step, if it had taken one.
     Step(Option<String>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterApiState {
+    pub machines: BTreeMap<String, MachineObject>,
+    /// Of the control plane and of those Machines, by object and type.
+    pub conditions: BTreeMap<String, BTreeMap<String, Condition>>,
+    /// By cluster: `management` and `workload`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub requests_per_second: BTreeMap<&'static str, Rate>,
+}
+
+/// Over the rollout, and in its busiest sample.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Rate {
+    pub mean: f64,
+    pub peak: f64,
 }
 
 impl Verdict {

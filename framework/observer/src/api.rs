@@ -7,7 +7,7 @@ use std::time::Duration;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::objects::{self, Object};
-use rollcage_core::history::{AddressList, Budget, Canaries, Fact, Keeper, ListEntry, Node, Source};
+use rollcage_core::history::{AddressList, Budget, Canaries, Fact, Keeper, ListEntry, MachineName, Node, Source};
 use rollcage_engine::wait::within;
 use rollcage_recorder::Recorder;
 use serde_json::Value;
@@ -89,7 +89,7 @@ impl Listing {
         self.pods.iter().filter(|pod| pod.spec.node_name == node.metadata.name)
     }
 
-    fn nodes(&self) -> BTreeMap<String, Node> {
+    fn nodes(&self) -> BTreeMap<MachineName, Node> {
         let describe = |node: &Object| {
             let mut state =
                 Node { ready: node.has_condition("Ready"), cordoned: node.spec.unschedulable, ..Node::default() };
@@ -99,7 +99,7 @@ impl Listing {
                     *state.daemons.entry(daemon.into()).or_default() |= pod.has_condition("Ready");
                 }
             }
-            (node.metadata.name.clone(), state)
+            (node.metadata.name.as_str().into(), state)
         };
         self.nodes.iter().map(describe).collect()
     }
@@ -107,7 +107,7 @@ impl Listing {
     fn canaries(&self) -> Canaries {
         let keeper = self.pods.iter().find(|pod| pod.is_planted("keeper")).map(|pod| Keeper {
             uid: pod.metadata.uid.clone(),
-            node: pod.spec.node_name.clone(),
+            node: pod.spec.node_name.as_str().into(),
             ready: pod.is_in_service(),
         });
         let webhooks = self.pods.iter().filter(|pod| pod.is_planted("webhook") && pod.is_in_service());
@@ -123,7 +123,7 @@ impl Listing {
     fn etcd_entries(&self) -> Vec<ListEntry> {
         let entry = |pod: &Object| {
             let url: http::Uri = pod.metadata.annotations.get(ETCD_URLS)?.parse().ok()?;
-            Some(ListEntry { address: url.host()?.parse().ok()?, node: Some(pod.spec.node_name.clone()) })
+            Some(ListEntry { address: url.host()?.parse().ok()?, node: Some(pod.spec.node_name.as_str().into()) })
         };
         self.pods.iter().filter_map(entry).collect()
     }

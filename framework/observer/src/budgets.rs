@@ -16,7 +16,8 @@ pub fn describe(budgets: &[PodDisruptionBudget], pods: &[Object]) -> BTreeMap<St
                 && pod.metadata.deletion_timestamp.is_none()
                 && selector.matches(&pod.metadata.labels)
         });
-        let state = |pod: &Object| GuardedPod { node: pod.spec.node_name.clone(), ready: pod.has_condition("Ready") };
+        let state =
+            |pod: &Object| GuardedPod { node: pod.spec.node_name.as_str().into(), ready: pod.has_condition("Ready") };
         let wanted = budget.status.as_ref()?.desired_healthy.try_into().ok()?;
         Some((
             format!("{namespace}/{name}"),

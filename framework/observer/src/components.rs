@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{Component, Components, Fact, Source, started};
+use rollcage_core::history::{Component, Components, Fact, MachineName, Source, started};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_recorder::Recorder;
@@ -24,7 +24,7 @@ const LONGEST_SILENCE: Millis = 6 * SECOND;
 #[derive(Default)]
 pub struct ComponentsPoller {
     /// For each machine, its watcher and when that last spoke.
-    watchers: BTreeMap<String, (AbortOnDropHandle<Result<()>>, Arc<AtomicU64>)>,
+    watchers: BTreeMap<MachineName, (AbortOnDropHandle<Result<()>>, Arc<AtomicU64>)>,
 }
 
 impl Poller for ComponentsPoller {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::endpoint::Endpoint;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{AddressList, Fact, ListEntry, Source};
+use rollcage_core::history::{AddressList, Fact, ListEntry, MachineName, Source};
 use rollcage_core::scenario::Program;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -19,7 +19,7 @@ use crate::poller::Poller;
 #[derive(Default)]
 pub struct EndpointPoller {
     /// For each machine, whether it has the VIP.
-    watchers: BTreeMap<String, (watch::Receiver<bool>, AbortOnDropHandle<()>)>,
+    watchers: BTreeMap<MachineName, (watch::Receiver<bool>, AbortOnDropHandle<()>)>,
 }
 
 impl Poller for EndpointPoller {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rollcage_cluster::Cluster;
-use rollcage_core::history::{Fact, Source};
+use rollcage_core::history::{Fact, MachineName, Source};
 use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
 
@@ -15,7 +15,7 @@ const LIMIT: Duration = Duration::from_secs(4);
 
 #[derive(Default)]
 pub struct EnginePoller {
-    with_images: BTreeSet<String>,
+    with_images: BTreeSet<MachineName>,
 }
 
 impl Poller for EnginePoller {

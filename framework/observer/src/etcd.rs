@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::access::peer_address;
-use rollcage_core::history::{EtcdStatus, Fact, Member, Source};
+use rollcage_core::history::{EtcdStatus, Fact, MachineName, Member, MemberId, Source};
 use rollcage_core::release::Version;
 use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
@@ -18,7 +18,7 @@ const LIMIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct EtcdPoller {
-    clients: BTreeMap<String, etcd_client::Client>,
+    clients: BTreeMap<MachineName, etcd_client::Client>,
     /// The cluster ID and log position of the last list taken.
     newest: (u64, u64),
 }
@@ -82,7 +82,7 @@ impl EtcdPoller {
     async fn list_members(&mut self, machine: &str) -> Option<Vec<Member>> {
         let list = within(LIMIT, self.clients.get_mut(machine)?.member_list()).await.ok()?;
         let mut members: Vec<_> = list.members().iter().map(describe).collect();
-        members.sort_by(|a, b| a.id.cmp(&b.id));
+        members.sort_by_key(|member| member.id);
         Some(members)
     }
 }
@@ -92,8 +92,8 @@ async fn ask(client: &mut etcd_client::Client) -> Option<Report> {
     let header = status.header()?;
     Some(Report {
         status: EtcdStatus {
-            id: format!("{:x}", header.member_id()),
-            leader: (status.leader() != 0).then(|| format!("{:x}", status.leader())),
+            id: MemberId(header.member_id()),
+            leader: (status.leader() != 0).then(|| MemberId(status.leader())),
             term: status.raft_term(),
             version: Version::find_in(status.version()),
         },
@@ -105,7 +105,7 @@ async fn ask(client: &mut etcd_client::Client) -> Option<Report> {
 
 fn describe(member: &etcd_client::Member) -> Member {
     Member {
-        id: format!("{:x}", member.id()),
+        id: MemberId(member.id()),
         name: member.name().into(),
         address: peer_address(member),
         learner: member.is_learner(),

@@ -37,7 +37,7 @@ pub async fn inspect_lease(cluster: &Cluster) -> Result<()> {
     let holders = cluster.recorder.world(|world| world.holders.clone());
     let is_its = |lease: &&Value| {
         lease["metadata"]["namespace"] != "kube-node-lease"
-            && holders.iter().any(|holder| lease["spec"]["holderIdentity"] == *holder)
+            && holders.iter().any(|holder| lease["spec"]["holderIdentity"] == holder.as_str())
     };
     let seconds = objects::items(&leases["items"])
         .iter()

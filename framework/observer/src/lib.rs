@@ -28,7 +28,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::Fact;
+use rollcage_core::history::{Fact, MachineName};
 use rollcage_core::scenario::{DriverKind, Program};
 use rollcage_images::registry::{Registry, parse_pull};
 use rollcage_recorder::Barrier;
@@ -97,7 +97,7 @@ async fn on_each_machine<F>(cluster: Arc<Cluster>, watch: fn(Arc<Cluster>, Machi
 where
     F: Future<Output = Result<()>> + Send + 'static,
 {
-    let (mut watchers, mut running) = (JoinSet::new(), BTreeMap::<String, AbortHandle>::new());
+    let (mut watchers, mut running) = (JoinSet::new(), BTreeMap::<MachineName, AbortHandle>::new());
     loop {
         while watchers.try_join_next().is_some() {}
         running.retain(|_, watcher| !watcher.is_finished());

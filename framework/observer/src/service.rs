@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::Fact;
+use rollcage_core::history::{Fact, MachineName};
 
 const ASK: &str = include_str!("../scripts/service.sh");
 
@@ -23,7 +23,7 @@ async fn follow(
     cluster: &Cluster,
     machine: &Machine,
     script: &str,
-    fact: fn(String, Option<bool>) -> Fact,
+    fact: fn(MachineName, Option<bool>) -> Fact,
 ) -> Result<()> {
     let mut lines = machine.container.follow_bash(script, &[&cluster.subnet.webhook_service().to_string()]).await?;
     let mut known = None;

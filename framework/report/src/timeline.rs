@@ -3,7 +3,9 @@
 use rollcage_core::scenario::Moment;
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Fact, FaultChange, MachineView, Probe, ProbeResult, Record, Route, Stage, World};
+use rollcage_core::history::{
+    Fact, FaultChange, MachineName, MachineView, Probe, ProbeResult, Record, Route, Stage, World,
+};
 use rollcage_core::scenario::Scenario;
 use rollcage_core::time::Millis;
 
@@ -57,7 +59,7 @@ pub struct Timeline {
     world: World,
     lanes: BTreeMap<Place, Lane>,
     /// The machines that have worked at some time.
-    proved: Vec<String>,
+    proved: Vec<MachineName>,
     /// Just before the rollout, or else the health check.
     pub(crate) from: Millis,
     pub(crate) to: Millis,

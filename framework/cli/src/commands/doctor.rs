@@ -44,8 +44,7 @@ pub async fn run(arguments: &Arguments) -> Outcome {
     }
     if !arguments.engine_only {
         checks.push(("cache", cache()));
-        checks.push(("mmdebstrap", tool("mmdebstrap", "install the packages mmdebstrap and debian-archive-keyring")));
-        checks.push(("micromamba", tool("micromamba", "install it from its makers' releases, or let ./dev do so")));
+        checks.extend(rollcage_images::check_tools());
     }
     let is_fit = checks.iter().all(|(_, outcome)| outcome.is_ok());
     let rows = checks
@@ -101,15 +100,6 @@ fn cache() -> Result<String> {
         LEAST_DISK / GIB
     );
     Ok(format!("{path}, {} GiB free", free / GIB))
-}
-
-fn tool(name: &str, fix: &str) -> Result<String> {
-    let output = std::process::Command::new(name).arg("--version").output();
-    let output = output
-        .ok()
-        .filter(|output| output.status.success())
-        .with_context(|| format!("it builds images, and is missing: {fix}"))?;
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 #[cfg(test)]

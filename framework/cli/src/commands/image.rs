@@ -16,7 +16,7 @@ use crate::terminal::say;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Build images ahead of a run; needs the network, and no engine
+    /// Build images ahead of a run; needs the network
     Build(Wanted),
     /// Build images, and write them to one file for a host with no network
     Export {

@@ -90,7 +90,7 @@ type Machines = Vec<(String, String)>;
 fn listed_in(file: &std::path::Path) -> anyhow::Result<Machines> {
     let inventory: Inventory =
         serde_json::from_slice(&std::fs::read(file).context("the run that started this program is over")?)?;
-    Ok(inventory.machines.into_iter().map(|machine| (machine.name, machine.container)).collect())
+    Ok(inventory.machines.into_iter().map(|machine| (machine.name.to_string(), machine.container)).collect())
 }
 
 async fn of_kept_cluster() -> Result<Machines, Failure> {

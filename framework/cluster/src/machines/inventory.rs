@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result};
+use rollcage_core::history::MachineName;
 use rollcage_core::scenario::Pool;
 
 use crate::machine::{Machine, Template};
@@ -18,7 +19,7 @@ pub(crate) struct Inventory {
     pub(super) reuse_addresses: bool,
     templates: BTreeMap<Pool, VecDeque<Template>>,
     /// The machine of each Node that has another name. Fixed at first sight, because addresses get reused.
-    renamed: BTreeMap<String, String>,
+    renamed: BTreeMap<String, MachineName>,
 }
 
 impl Inventory {
@@ -28,20 +29,20 @@ impl Inventory {
         Self { machines, made, free, reuse_addresses, templates, renamed }
     }
 
-    pub(super) fn allocate(&mut self, pool: Pool) -> Result<(String, Ipv4Addr)> {
+    pub(super) fn allocate(&mut self, pool: Pool) -> Result<(MachineName, Ipv4Addr)> {
         let address = self.free.pop_front().context("no machine address is free")?;
         Ok((self.next_name(pool), address))
     }
 
     /// Names the machine of a Node that is there already.
-    pub(crate) fn adopt(&mut self, pool: Pool, node: &str) -> String {
+    pub(crate) fn adopt(&mut self, pool: Pool, node: &str) -> MachineName {
         let name = self.next_name(pool);
         self.renamed.insert(node.into(), name.clone());
         name
     }
 
-    fn next_name(&mut self, pool: Pool) -> String {
-        format!("{}{}", pool.prefix(), self.made.entry(pool).and_modify(|made| *made += 1).or_insert(1))
+    fn next_name(&mut self, pool: Pool) -> MachineName {
+        format!("{}{}", pool.prefix(), self.made.entry(pool).and_modify(|made| *made += 1).or_insert(1)).into()
     }
 
     pub(crate) fn add_template(&mut self, pool: Pool, template: Template) {
@@ -73,7 +74,7 @@ impl Inventory {
     }
 
     pub(super) fn machine_of<'a>(&'a self, node: &'a str) -> &'a str {
-        self.renamed.get(node).map_or(node, String::as_str)
+        self.renamed.get(node).map_or(node, MachineName::as_str)
     }
 
     pub(super) fn give_up(&mut self, address: Ipv4Addr) {

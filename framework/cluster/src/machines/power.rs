@@ -126,7 +126,7 @@ impl MachineService {
             extra_hosts: Some(vec![format!("{REGISTRY_HOST}:{}", self.network.subnet.registry())]),
             ..Default::default()
         };
-        let (name, volumes) = (machine.name.clone(), volumes.into_iter().map(String::from).collect());
+        let (name, volumes) = (machine.name.to_string(), volumes.into_iter().map(String::from).collect());
         ContainerSpec { name, image, address: machine.address, command: self.boot_command(machine), volumes, host }
     }
 

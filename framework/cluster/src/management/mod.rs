@@ -26,9 +26,9 @@ use rollcage_engine::Container;
 use rollcage_images::Managers;
 
 use crate::access::Access;
+use crate::kind::management_node;
 use crate::logs::{save_container_logs, save_pod_logs};
 use crate::machines::MachineService;
-use crate::origins::kind::management_node;
 use crate::subnet::API_PORT;
 use bare::Bare;
 use identity::Identity;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams, TypeMeta};
 use kube::{Api, ResourceExt};
 use rollcage_core::cluster_api::ApiVersion;
-use rollcage_core::history::{Condition, MachineObject};
+use rollcage_core::history::{Condition, MachineName, MachineObject};
 use rollcage_engine::wait::{until_every, within};
 use serde_json::{Value, json};
 
@@ -146,7 +146,7 @@ impl Listing {
                 |other: &&DynamicObject| other.metadata.name.as_deref() == spec["infrastructureRef"]["name"].as_str();
             let mut holders = self.infrastructure.iter().filter(is_own).chain([machine]);
             let object = MachineObject {
-                machine: holders.find_map(machine_name).map(String::from),
+                machine: holders.find_map(machine_name).map(MachineName::from),
                 node: status["nodeRef"]["name"].as_str().map(String::from),
                 version: text(&spec["version"]).into(),
                 phase: text(&status["phase"]).into(),

@@ -2,7 +2,7 @@
 
 mod attached;
 mod external_etcd;
-pub mod kind;
+mod kind;
 mod kubeadm;
 mod snapshots;
 

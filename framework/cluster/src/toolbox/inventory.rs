@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 
+use rollcage_core::history::MachineName;
 use rollcage_core::release::Version;
 use rollcage_core::scenario::{ClusterSpec, Pool};
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ pub struct Inventory {
 
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
-    pub name: String,
+    pub name: MachineName,
     node: String,
     address: Ipv4Addr,
     role: Pool,

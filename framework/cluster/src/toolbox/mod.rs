@@ -32,7 +32,10 @@ impl Toolbox {
     pub async fn unpack(cluster: &Cluster, goal: &ClusterSpec) -> Result<Self> {
         let folder = private_folder(&cluster.machines.network.run.id)?;
         let machine = cluster.machines.list().into_iter().next().context("the cluster has no machine")?;
-        machine.container.save("/usr/bin/kubectl", folder.path().join("kubectl")).await?;
+        // Any other system cannot run it, and finds its own further along the path.
+        if cfg!(target_os = "linux") {
+            machine.container.save("/usr/bin/kubectl", folder.path().join("kubectl")).await?;
+        }
         let endpoint = cluster.subnet.endpoint();
         fs::write(folder.path().join("kubeconfig"), cluster.access.kubeconfig_for_host(endpoint)?)?;
         let mut variables = vec![

@@ -69,7 +69,7 @@ pub(super) fn listings(folder: &Path, cluster: &Cluster) -> Result<[(&'static st
             Pool::Worker => "workers",
             Pool::Etcd => "etcd",
         };
-        groups[group]["hosts"][name] =
+        groups[group]["hosts"][name.as_str()] =
             json!({"ansible_host": address, "ansible_python_interpreter": "/usr/bin/python3"});
     }
     // Any other host is reached as it always is.

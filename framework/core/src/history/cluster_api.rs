@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineName;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MachineObject {
     /// The machine that was made for it.
-    pub machine: Option<String>,
+    pub machine: Option<MachineName>,
     /// The Node that it names.
     pub node: Option<String>,
     pub version: String,

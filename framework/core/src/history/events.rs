@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::components::{Components, started};
-use super::{Fact, Member, Occurrence, Stage, World};
+use super::{Fact, MachineName, Member, Occurrence, Stage, World};
 use crate::scenario::Event;
 
 #[derive(Debug, Default)]
@@ -13,7 +13,7 @@ pub struct EventLog {
     counts: BTreeMap<Event, u32>,
     members: Vec<Member>,
     /// By machine, each program as it last ran.
-    components: BTreeMap<String, Components>,
+    components: BTreeMap<MachineName, Components>,
 }
 
 impl EventLog {
@@ -30,10 +30,10 @@ impl EventLog {
         occurrences
     }
 
-    fn candidates(&mut self, fact: &Fact, world: &World) -> Vec<(Event, String, Option<String>)> {
-        let on = |event, machine: &String| (event, machine.clone(), Some(machine.clone()));
+    fn candidates(&mut self, fact: &Fact, world: &World) -> Vec<(Event, String, Option<MachineName>)> {
+        let on = |event, machine: &MachineName| (event, machine.to_string(), Some(machine.clone()));
         let of =
-            |event, member: &Member| (event, member.id.clone(), world.owner_of(&member.id).map(|m| m.name.clone()));
+            |event, member: &Member| (event, member.id.to_string(), world.owner_of(member.id).map(|m| m.name.clone()));
         match fact {
             Fact::Stage(Stage::BeforeStart) => vec![(Event::BeforeStart, String::new(), None)],
             Fact::Stage(Stage::Rollout) => vec![(Event::Start, String::new(), None)],

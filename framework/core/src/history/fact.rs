@@ -6,8 +6,8 @@ use std::net::Ipv4Addr;
 use serde::{Deserialize, Serialize};
 
 use super::victim::Victim;
-use super::{Answer, Budget, Components, Condition, Effect, MachineObject, Probe, Stock, TaskResult};
-use crate::machine::{Program, Programs};
+use super::{Answer, Budget, Components, Condition, Effect, MachineObject, MemberId, Probe, Stock, TaskResult};
+use crate::machine::{MachineName, Program, Programs};
 use crate::release::Version;
 use crate::scenario::{Event, Moment};
 use crate::time::{Millis, Period};
@@ -55,24 +55,24 @@ pub enum Fact {
 
     // The machine service.
     MachineCreated {
-        machine: String,
+        machine: MachineName,
         address: Ipv4Addr,
         #[serde(default)]
         programs: Programs,
     },
     MachineDestroyed {
-        machine: String,
+        machine: MachineName,
     },
     /// One command of a machine's bootstrap, with the last lines of its output if it failed.
     Command {
-        machine: String,
+        machine: MachineName,
         command: String,
         error: Option<String>,
     },
 
     /// A command that the user's tool ran on a machine has ended.
     Exec {
-        machine: String,
+        machine: MachineName,
         command: String,
         status: i64,
     },
@@ -108,43 +108,43 @@ pub enum Fact {
         millis: Millis,
     },
     Container {
-        machine: String,
+        machine: MachineName,
         running: bool,
     },
     ImagesPresent {
-        machine: String,
+        machine: MachineName,
     },
     /// The machine's kubeadm has been replaced or run for an upgrade in place.
     UpgradeSeen {
-        machine: String,
+        machine: MachineName,
         /// Of that kubeadm.
         version: Version,
     },
     Members(Vec<Member>),
     /// `status` is absent while the machine's etcd does not answer.
     Etcd {
-        machine: String,
+        machine: MachineName,
         status: Option<EtcdStatus>,
     },
     /// Absent while no API server can list them.
-    Nodes(Option<BTreeMap<String, Node>>),
+    Nodes(Option<BTreeMap<MachineName, Node>>),
     /// The machines that hold the VIP, or that the proxy sends traffic to.
-    Holders(Vec<String>),
+    Holders(Vec<MachineName>),
     Pull(Pull),
     Probe(Probe),
     Software {
-        machine: String,
+        machine: MachineName,
         software: Software,
     },
     KubeadmFeatureGates(BTreeMap<String, bool>),
     /// Whether a pod on `machine` reached a Service and a pod on every other node.
     PodNetwork {
-        machine: String,
+        machine: MachineName,
         error: Option<String>,
     },
     /// Whether the API server on `machine` got an answer from the webhook.
     Webhook {
-        machine: String,
+        machine: MachineName,
         error: Option<String>,
     },
     Listed {
@@ -176,27 +176,27 @@ pub enum Fact {
     /// For how much of the last `millis` one of a machine's components was ready to run, and had no processor.
     Delay {
         /// Absent if it holds for every machine.
-        machine: Option<String>,
+        machine: Option<MachineName>,
         millis: Millis,
         waited: Millis,
     },
     Components {
-        machine: String,
+        machine: MachineName,
         components: Components,
     },
     /// Whether a pod on `machine` gets answers from a Service. Absent while it has no pod to ask from.
     ServiceAnswers {
-        machine: String,
+        machine: MachineName,
         answers: Option<bool>,
     },
     /// The same for a lookup in the cluster's DNS.
     DnsAnswers {
-        machine: String,
+        machine: MachineName,
         answers: Option<bool>,
     },
     /// Whether `kubeadm reset` has taken the machine out of the cluster, or it has begun to join again.
     Reset {
-        machine: String,
+        machine: MachineName,
         is_out: bool,
     },
     /// How long the Lease of the endpoint lasts, as it says itself.
@@ -247,7 +247,7 @@ pub struct ListEntry {
     pub address: Ipv4Addr,
     /// The Node that the entry belongs to, where the list says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub node: Option<String>,
+    pub node: Option<MachineName>,
 }
 
 /// The planted workloads that do not run on every node.
@@ -262,7 +262,7 @@ pub struct Canaries {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Keeper {
     pub uid: String,
-    pub node: String,
+    pub node: MachineName,
     pub ready: bool,
 }
 
@@ -315,7 +315,7 @@ named_enum! {
 pub struct Occurrence {
     pub event: Event,
     pub nth: u32,
-    pub machine: Option<String>,
+    pub machine: Option<MachineName>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -352,7 +352,7 @@ pub enum Claim {
 pub enum FaultChange {
     /// The fault is in place. `held` says whether the rollout waited for that.
     Armed {
-        machines: Vec<String>,
+        machines: Vec<MachineName>,
         held: bool,
     },
     /// The fault begins to act: a pulse, or a change that lasts.
@@ -383,8 +383,7 @@ pub enum FaultChange {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Member {
-    /// In hexadecimal, as etcdctl prints it.
-    pub id: String,
+    pub id: MemberId,
     /// Empty until the member has started.
     pub name: String,
     pub address: Option<Ipv4Addr>,
@@ -393,8 +392,8 @@ pub struct Member {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EtcdStatus {
-    pub id: String,
-    pub leader: Option<String>,
+    pub id: MemberId,
+    pub leader: Option<MemberId>,
     pub term: u64,
     pub version: Option<Version>,
 }
@@ -413,7 +412,7 @@ pub struct Node {
 /// The registry's answer to a request for an image's manifest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pull {
-    pub machine: String,
+    pub machine: MachineName,
     pub image: String,
     pub tag: String,
     pub status: u16,

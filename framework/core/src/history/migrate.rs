@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Fact, FaultChange, Goal, Header, Record};
-use crate::machine::Programs;
+use crate::machine::{MachineName, Programs};
 use crate::release::Version;
 use crate::scenario::Scenario;
 use crate::time::Millis;
@@ -35,7 +35,7 @@ struct Old {
 enum OldFact {
     Load { millis: Millis, idle: u8, foreign: u8 },
     Fault { index: usize, change: OldChange },
-    MachineCreated { machine: String, address: std::net::Ipv4Addr, worker: bool },
+    MachineCreated { machine: MachineName, address: std::net::Ipv4Addr, worker: bool },
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineName;
 use crate::time::Millis;
 
 pub const PROBE_TIMEOUT: Millis = 2000;
@@ -43,7 +44,7 @@ pub enum Route {
     /// Through the endpoint, on one HTTP/2 connection that is held as client-go holds it.
     Held,
     /// Straight to one machine's API server.
-    Server(String),
+    Server(MachineName),
 }
 
 impl fmt::Display for Route {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Components, Fact, Record, started};
+use super::{Components, Fact, MachineName, Record, started};
 use crate::release::Version;
 use crate::scenario::{Event, Program};
 use crate::time::Millis;
@@ -11,14 +11,14 @@ use crate::time::Millis;
 #[derive(Debug)]
 pub struct Progress {
     /// Events reached by each machine that this attempt made and has not destroyed.
-    arrivals: BTreeMap<String, usize>,
+    arrivals: BTreeMap<MachineName, usize>,
     /// Events of machines that were there before.
     others: usize,
-    components: BTreeMap<String, Components>,
+    components: BTreeMap<MachineName, Components>,
     /// Each program that has started on one of those, with its manifest. A crash loop counts only once.
-    restarts: BTreeSet<(String, Program, Option<String>)>,
+    restarts: BTreeSet<(MachineName, Program, Option<String>)>,
     /// The kubelet's version on each machine that this attempt made.
-    versions: BTreeMap<String, Version>,
+    versions: BTreeMap<MachineName, Version>,
     best: usize,
     advanced_at: Millis,
 }
@@ -32,7 +32,7 @@ impl Progress {
     pub fn apply(&mut self, record: &Record) {
         match &record.fact {
             // Time spent waiting for faults is not the driver's.
-            Fact::Hold { millis } => self.advanced_at = record.at.min(self.advanced_at + millis),
+            Fact::Hold { millis } => self.advanced_at = record.at.min(self.advanced_at.saturating_add(*millis)),
             Fact::Event(occurrence) if occurrence.event != Event::ComponentRestarted => {
                 let Some(machine) = &occurrence.machine else { return };
                 // In an upgrade through several versions, it was a step on the way.

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineName;
+
 /// By name, a digest or a plain word such as `refused`.
 pub type Settings = BTreeMap<String, String>;
 
@@ -19,7 +21,7 @@ pub struct Stock {
     /// By `workloads/RESOURCE/NAMESPACE/NAME`.
     pub workloads: BTreeMap<String, Readiness>,
     pub cluster: Settings,
-    pub machines: BTreeMap<String, Settings>,
+    pub machines: BTreeMap<MachineName, Settings>,
     /// The settings that kubeadm itself writes differently for the goal than for the first cluster.
     pub explained: BTreeSet<String>,
     /// The settings that the scenario's kubeadm patches make.
@@ -68,6 +70,6 @@ pub struct Budget {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GuardedPod {
-    pub node: String,
+    pub node: MachineName,
     pub ready: bool,
 }

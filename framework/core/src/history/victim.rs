@@ -4,10 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineName;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum Victim {
-    Machine(String),
+    Machine(MachineName),
     /// The load balancer in front of the API servers.
     Proxy,
     Driver,
@@ -30,7 +32,7 @@ impl From<String> for Victim {
         [Self::Proxy, Self::Driver, Self::Cluster]
             .into_iter()
             .find(|victim| victim.to_string() == name)
-            .unwrap_or(Self::Machine(name))
+            .unwrap_or(Self::Machine(name.into()))
     }
 }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineName;
+
 named_enum! {
     Task {
         Deployment = "deployment",
@@ -30,7 +32,7 @@ pub struct TaskResult {
     pub task: Task,
     /// For a task that each machine is given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub machine: Option<String>,
+    pub machine: Option<MachineName>,
     /// What was still wrong at the deadline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

@@ -10,7 +10,7 @@ use crate::time::{Millis, Period};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct MachineView {
-    pub name: String,
+    pub name: MachineName,
     pub address: Ipv4Addr,
     pub programs: Programs,
     /// Whether the rollout made it.
@@ -85,9 +85,9 @@ pub struct World {
     pub machines: Vec<MachineView>,
     pub members: Vec<Member>,
     /// As last listed, which may be a while ago: see `nodes_are_current`.
-    pub nodes: BTreeMap<String, Node>,
+    pub nodes: BTreeMap<MachineName, Node>,
     pub nodes_are_current: bool,
-    pub holders: Vec<String>,
+    pub holders: Vec<MachineName>,
     pub listed: BTreeMap<AddressList, Vec<ListEntry>>,
     pub canaries: Canaries,
     pub feature_gates: Option<BTreeMap<String, bool>>,
@@ -97,8 +97,8 @@ pub struct World {
     pub rollout_started: bool,
     /// When the latest request through the endpoint that succeeded began, for each route.
     served_at: BTreeMap<Route, Millis>,
-    /// Member ID to machine. Fixed at first sight, because addresses get reused.
-    owners: BTreeMap<String, String>,
+    /// Fixed at first sight, because addresses get reused.
+    owners: BTreeMap<MemberId, MachineName>,
 }
 
 impl World {
@@ -197,7 +197,7 @@ impl World {
             let owner =
                 self.machine(&member.name).or_else(|| at_address().filter(|_| !self.owners.contains_key(&member.id)));
             if let Some(owner) = owner.map(|view| view.name.clone()) {
-                self.owners.insert(member.id.clone(), owner);
+                self.owners.insert(member.id, owner);
             }
         }
         self.members = members.to_vec();
@@ -218,8 +218,8 @@ impl World {
     }
 
     /// The machine, destroyed or not, that a present or past member was added for.
-    pub fn owner_of(&self, member_id: &str) -> Option<&MachineView> {
-        self.machine(self.owners.get(member_id)?)
+    pub fn owner_of(&self, member: MemberId) -> Option<&MachineView> {
+        self.machine(self.owners.get(&member)?)
     }
 
     pub fn member_of(&self, machine: &str) -> Option<&Member> {
@@ -236,13 +236,13 @@ impl World {
     }
 
     /// Whether the member answers and knows a leader.
-    pub fn is_up(&self, member_id: &str) -> bool {
-        let status = self.owner_of(member_id).and_then(|view| view.etcd.as_ref());
-        status.is_some_and(|status| status.id == member_id && status.leader.is_some())
+    pub fn is_up(&self, member: MemberId) -> bool {
+        let status = self.owner_of(member).and_then(|view| view.etcd.as_ref());
+        status.is_some_and(|status| status.id == member && status.leader.is_some())
     }
 
     pub fn has_majority(&self) -> bool {
-        2 * self.voters().filter(|voter| self.is_up(&voter.id)).count() > self.voters().count()
+        2 * self.voters().filter(|voter| self.is_up(voter.id)).count() > self.voters().count()
     }
 
     /// The highest Raft term that an answering member reports.
@@ -253,7 +253,7 @@ impl World {
     /// The machine that says it leads in the highest term.
     pub fn leader(&self) -> Option<&MachineView> {
         let term = self.term();
-        let leads = |status: &EtcdStatus| status.term == term && status.leader.as_ref() == Some(&status.id);
+        let leads = |status: &EtcdStatus| status.term == term && status.leader == Some(status.id);
         self.live().find(|view| view.etcd.as_ref().is_some_and(leads))
     }
 
@@ -272,7 +272,7 @@ impl World {
             (!view.running, "it is not running"),
             (view.has(Program::Etcd) && member.is_none(), "it has no etcd member"),
             (member.is_some_and(|member| member.learner), "its etcd member is only a learner"),
-            (member.is_some_and(|member| !self.is_up(&member.id)), "its etcd member is down"),
+            (member.is_some_and(|member| !self.is_up(member.id)), "its etcd member is down"),
             (controls && !view.serving, "its API server does not serve"),
             (view.has(Program::Kubelet) && node.is_none(), "it has no Node"),
             (node.is_some_and(|node| !node.ready), "its Node is not Ready"),

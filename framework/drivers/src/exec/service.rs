@@ -94,7 +94,7 @@ impl Service {
             Request::Create { version, pool } => {
                 self.cluster.recorder.record(Fact::Step { text: "machine create".into() });
                 let spec = MachineSpec { release: self.release(version)?, ..self.goal.pool(pool).0 };
-                Ok(vec![self.create(&spec).await?.name])
+                Ok(vec![self.create(&spec).await?.name.to_string()])
             }
             Request::Destroy(name) => {
                 let machine = machines.get(&name)?;
@@ -122,7 +122,7 @@ impl Service {
             }
             Request::List { pool } => {
                 let listed = machines.list().into_iter().filter(|machine| machine.pool() == pool);
-                Ok(listed.map(|machine| machine.name).collect())
+                Ok(listed.map(|machine| machine.name.to_string()).collect())
             }
             Request::Exec { machine, command } => {
                 let container = machines.get(&machine)?.container;
@@ -132,7 +132,7 @@ impl Service {
             }
             Request::Exited { machine, command, status } => {
                 let command = format!("{:.LONGEST_COMMAND$}", redact(&command.join(" ")));
-                self.record_news(1, Fact::Exec { machine, command, status });
+                self.record_news(1, Fact::Exec { machine: machine.into(), command, status });
                 Ok(Vec::new())
             }
         }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use rollcage_core::history::MachineName;
+
 /// By machine. One that fails is not put back: it would back off, and hide the machine's return.
-pub struct Clients<T>(Mutex<BTreeMap<String, T>>);
+pub struct Clients<T>(Mutex<BTreeMap<MachineName, T>>);
 
 impl<T> Clients<T> {
     pub fn new() -> Self {

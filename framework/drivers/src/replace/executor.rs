@@ -56,9 +56,9 @@ impl Reconciler {
             Step::Accept(name) => machines.tag(name, tag::PROVED, ""),
             Step::Retire(name) | Step::Discard { machine: name, .. } => machines.tag(name, tag::RETIRING, ""),
             Step::Drain(name) => nodes::drain(&self.api, name, DRAIN_LIMIT).await?,
-            Step::MoveLeader { from, to_id, .. } => _ = self.etcd(from).await?.move_leader(*to_id).await?,
+            Step::MoveLeader { from, to_id, .. } => _ = self.etcd(from).await?.move_leader(to_id.0).await?,
             Step::Withdraw(name) => machines.withdraw(&machines.get(name)?).await?,
-            Step::RemoveMember { id, through, .. } => drop(self.etcd(through).await?.member_remove(*id).await?),
+            Step::RemoveMember { id, through, .. } => drop(self.etcd(through).await?.member_remove(id.0).await?),
             Step::Destroy(name) => machines.destroy(name).await?,
             Step::DeleteNode(name) => self.delete_node(name).await?,
             Step::UpdateDns => {

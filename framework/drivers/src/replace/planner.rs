@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use Decision::{Done, Halt, Take, Wait};
 use rollcage_cluster::machine::BootstrapState;
+use rollcage_core::history::{MachineName, MemberId};
 use rollcage_core::scenario::{Endpoint, Pool, Program, Rollout, Safeguard};
 
 use super::state::{Api, DaemonSet, GatePod, Machine, Member, Survey};
@@ -144,7 +145,7 @@ impl Planner<'_> {
     fn add(&self, pool: Pool) -> Decision {
         match self.members.iter().find(|member| !member.healthy).filter(|_| self.has(Safeguard::QuorumCheck)) {
             Some(Member { machine: Some(machine), .. }) => Wait(format!("the etcd member of {machine} is down")),
-            Some(Member { id, .. }) => Wait(format!("etcd member {id:x} is down")),
+            Some(Member { id, .. }) => Wait(format!("etcd member {id} is down")),
             None => Take(if pool == Pool::Worker { Step::CreateWorker } else { Step::CreateMachine }),
         }
     }
@@ -270,7 +271,7 @@ impl Planner<'_> {
     }
 
     /// The newest healthy voter other than `leaving`.
-    fn heir(&self, leaving: &Member) -> Option<(u64, String)> {
+    fn heir(&self, leaving: &Member) -> Option<(MemberId, MachineName)> {
         let mut members = self.machines.iter().rev().filter_map(|machine| self.member_of(machine));
         let heir = members.find(|member| member.id != leaving.id && member.healthy && !member.learner)?;
         Some((heir.id, heir.machine.clone()?))

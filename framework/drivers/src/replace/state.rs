@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rollcage_cluster::machine::BootstrapState;
+use rollcage_core::history::{MachineName, MemberId};
 use rollcage_core::scenario::Programs;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -18,7 +19,7 @@ pub struct Survey {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Machine {
-    pub name: String,
+    pub name: MachineName,
     pub age: Duration,
     pub programs: Programs,
     pub is_new: bool,
@@ -38,9 +39,9 @@ pub struct Machine {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Member {
-    pub id: u64,
+    pub id: MemberId,
     /// Absent for an orphan.
-    pub machine: Option<String>,
+    pub machine: Option<MachineName>,
     pub learner: bool,
     pub healthy: bool,
     pub leads: bool,
@@ -48,9 +49,9 @@ pub struct Member {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Api {
-    pub nodes: BTreeMap<String, Node>,
+    pub nodes: BTreeMap<MachineName, Node>,
     /// Time left on each joining machine's bootstrap token. One that is gone has no entry.
-    pub tokens: BTreeMap<String, Duration>,
+    pub tokens: BTreeMap<MachineName, Duration>,
     pub config_is_current: bool,
     pub dns_is_current: bool,
     pub kube_proxy: DaemonSet,

@@ -2,38 +2,40 @@
 
 use std::fmt;
 
+use rollcage_core::history::{MachineName, MemberId};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Step {
     UpdateConfig,
     CreateMachine,
     CreateWorker,
-    IssueToken(String),
-    RenewToken(String),
-    PullImages(String),
-    Join(String),
-    RunGatePod(String),
-    Accept(String),
+    IssueToken(MachineName),
+    RenewToken(MachineName),
+    PullImages(MachineName),
+    Join(MachineName),
+    RunGatePod(MachineName),
+    Accept(MachineName),
     /// Marks a machine that never came up for retirement.
     Discard {
-        machine: String,
+        machine: MachineName,
         reason: String,
     },
-    Retire(String),
-    Drain(String),
+    Retire(MachineName),
+    Drain(MachineName),
     MoveLeader {
-        from: String,
-        to: String,
-        to_id: u64,
+        from: MachineName,
+        to: MachineName,
+        to_id: MemberId,
     },
-    Withdraw(String),
+    Withdraw(MachineName),
     /// `through` is a healthy member that stays.
     RemoveMember {
-        id: u64,
-        machine: Option<String>,
-        through: String,
+        id: MemberId,
+        machine: Option<MachineName>,
+        through: MachineName,
     },
-    Destroy(String),
-    DeleteNode(String),
+    Destroy(MachineName),
+    DeleteNode(MachineName),
     UpdateDns,
     UpdateKubeProxy,
 }
@@ -56,7 +58,7 @@ impl fmt::Display for Step {
             Self::MoveLeader { from, to, .. } => write!(f, "move the etcd leader from {from} to {to}"),
             Self::Withdraw(machine) => write!(f, "take {machine} out of the endpoint"),
             Self::RemoveMember { machine: Some(machine), .. } => write!(f, "remove the etcd member of {machine}"),
-            Self::RemoveMember { id, .. } => write!(f, "remove etcd member {id:x}, which has no machine"),
+            Self::RemoveMember { id, .. } => write!(f, "remove etcd member {id}, which has no machine"),
             Self::Destroy(machine) => write!(f, "destroy {machine}"),
             Self::DeleteNode(machine) => write!(f, "delete the Node {machine} and its pods"),
             Self::UpdateDns => write!(f, "update CoreDNS"),

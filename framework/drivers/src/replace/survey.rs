@@ -13,6 +13,7 @@ use rollcage_cluster::kubeadm;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::objects::{self, Object};
 use rollcage_cluster::plants::call_webhook;
+use rollcage_core::history::{MachineName, MemberId};
 use rollcage_core::release::{Image, Version};
 use rollcage_core::scenario::Program;
 use rollcage_engine::wait::within;
@@ -91,7 +92,7 @@ impl Reconciler {
                 name => machine.name == name,
             });
             Member {
-                id: member.id(),
+                id: MemberId(member.id()),
                 machine: owner.map(|machine| machine.name.clone()),
                 learner: member.is_learner(),
                 healthy: answers.iter().any(|(id, status, _)| *id == member.id() && status.leader() == *leader),
@@ -103,8 +104,8 @@ impl Reconciler {
 
     async fn read_api(&self, machines: &[Machine]) -> Result<state::Api> {
         let (nodes, pods) = (objects::nodes(&self.api).await?, objects::pods(&self.api).await?);
-        let nodes: BTreeMap<_, _> =
-            nodes.iter().map(|node| (node.metadata.name.clone(), describe_node(node, &pods))).collect();
+        let nodes: BTreeMap<MachineName, _> =
+            nodes.iter().map(|node| (node.metadata.name.as_str().into(), describe_node(node, &pods))).collect();
         let mut tokens = BTreeMap::new();
         for machine in machines.iter().filter(|machine| !nodes.contains_key(&machine.name)) {
             if let Some(token) = machine.tags.get(tag::TOKEN) {
@@ -118,7 +119,7 @@ impl Reconciler {
         let dns_is_current = dns.is_none_or(|image| {
             !image.starts_with(rollcage_images::REGISTRY_HOST) || image == self.image(Image::CoreDns)
         });
-        let has_machine = |pod: &&Object| machines.iter().any(|machine| machine.name == pod.spec.node_name);
+        let has_machine = |pod: &&Object| machines.iter().any(|machine| machine.name == *pod.spec.node_name);
         let webhook_is_up = pods.iter().filter(has_machine).any(|pod| pod.is_planted("webhook") && pod.is_in_service());
         Ok(state::Api {
             nodes,
@@ -153,7 +154,7 @@ impl Reconciler {
         let generation = set.metadata.generation.unwrap_or_default().to_string();
         let has_current_pod = |machine: &Machine| {
             pods.iter().any(|pod| {
-                let here = pod.spec.node_name == machine.name && pod.owner("DaemonSet") == Some("kube-proxy");
+                let here = machine.name == *pod.spec.node_name && pod.owner("DaemonSet") == Some("kube-proxy");
                 here && pod.metadata.labels.get("pod-template-generation") == Some(&generation)
             })
         };

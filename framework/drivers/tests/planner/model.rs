@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use rollcage_cluster::machine::BootstrapState;
+use rollcage_core::history::{MachineName, MemberId};
 use rollcage_core::scenario::{Endpoint, Programs, Rollout, Safeguard};
 use rollcage_drivers::replace::planner::{Decision, Patience, Policy, plan};
 use rollcage_drivers::replace::state::*;
@@ -135,9 +136,9 @@ impl Model {
         }
     }
 
-    fn create(&mut self, worker: bool) -> String {
+    fn create(&mut self, worker: bool) -> MachineName {
         self.made += 1;
-        let name = format!("{}{}", if worker { "w" } else { "cp" }, self.made);
+        let name = MachineName::from(format!("{}{}", if worker { "w" } else { "cp" }, self.made));
         self.machines.push(Machine {
             name: name.clone(),
             age: Duration::ZERO,
@@ -160,7 +161,7 @@ impl Model {
     pub fn join(&mut self, name: &str) {
         let machine = self.machine(name);
         (machine.bootstrap, machine.api_server_ready) = (BootstrapState::Done, true);
-        if let Some(id) = name.strip_prefix("cp").map(|number| number.parse().unwrap()) {
+        if let Some(id) = name.strip_prefix("cp").map(|number| MemberId(number.parse().unwrap())) {
             self.members.push(Member { id, machine: Some(name.into()), learner: false, healthy: true, leads: false });
         }
         let node = Node {

@@ -28,7 +28,7 @@ pub const FOLLOWER: &str = "ROLLCAGE_FOLLOWS=yes";
 
 pub type Lines = tokio::io::Lines<Reader>;
 type Reader = StreamReader<BoxStream<'static, std::io::Result<Bytes>>, Bytes>;
-type Output = BoxStream<'static, Result<LogOutput, bollard::errors::Error>>;
+pub(super) type Output = BoxStream<'static, Result<LogOutput, bollard::errors::Error>>;
 
 struct Process {
     id: String,

@@ -8,6 +8,7 @@ mod network;
 mod relay;
 mod routes;
 mod tar_stream;
+mod tethered;
 
 use std::collections::{BTreeMap, HashMap};
 use std::net::Ipv4Addr;
@@ -29,6 +30,7 @@ pub use bollard::models::SystemInfo;
 pub use container::{Container, FOLLOWER, Lines};
 pub use fitness::{check_inotify, is_this_host};
 pub use tar_stream::Archive;
+pub use tethered::Tethered;
 
 #[derive(Clone)]
 pub struct Engine {

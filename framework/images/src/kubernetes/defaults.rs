@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rollcage_core::release::Version;
+use rollcage_engine::Archive;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
@@ -27,17 +28,25 @@ impl Builder<'_> {
     /// `node` is the layer that holds kubeadm.
     pub async fn defaults(&self, node: &Layer, version: Version) -> Result<Defaults> {
         let ask = async |folder: &Path| {
-            let scratch = tempfile::tempdir_in(folder)?;
-            tar::Archive::new(File::open(&node.path)?).unpack(scratch.path())?;
-            let mut kubeadm = Command::new(scratch.path().join("usr/bin/kubeadm"));
-            let listing =
-                output(kubeadm.args(["config", "images", "list", &format!("--kubernetes-version=v{version}")])).await?;
+            let arguments = ["config", "images", "list", &format!("--kubernetes-version=v{version}")];
+            let listing = self.kubeadm(node, &arguments, folder).await?;
             let defaults = Defaults::read(&listing)
                 .with_context(|| format!("kubeadm lists no etcd, CoreDNS and pause in: {listing}"))?;
             Ok(fs::write(folder.join(FILE), serde_json::to_vec(&defaults)?)?)
         };
         let entry = self.cache.entry(&format!("defaults-{version}"), node.digest.as_bytes(), ask).await?;
         Ok(serde_json::from_slice(&fs::read(entry.file(FILE))?)?)
+    }
+
+    async fn kubeadm(&self, node: &Layer, arguments: &[&str], folder: &Path) -> Result<String> {
+        if cfg!(target_os = "linux") {
+            let scratch = tempfile::tempdir_in(folder)?;
+            tar::Archive::new(File::open(&node.path)?).unpack(scratch.path())?;
+            return output(Command::new(scratch.path().join("usr/bin/kubeadm")).args(arguments)).await;
+        }
+        let container = self.container().await?;
+        container.upload("/", Archive::excerpt(&node.path, |path| path.ends_with("kubeadm"))?).await?;
+        container.sh(r#"kubeadm "$@""#, arguments).await
     }
 }
 

@@ -14,7 +14,7 @@ use rollcage_core::release::Version;
 use crate::builder::Builder;
 use crate::cache::Entry;
 use crate::layer::make_layers;
-use crate::tool::{micromamba, run};
+use crate::tool::{is_installed, micromamba, run};
 use download::Site;
 
 pub use defaults::Defaults;
@@ -107,7 +107,7 @@ impl Builder<'_> {
     }
 
     async fn is_packaged(&self, version: Version, scratch: &Path) -> Result<bool> {
-        if version != version.finished() {
+        if version != version.finished() || !is_installed("micromamba") {
             return Ok(false);
         }
         match run(packages(version, scratch).arg("--dry-run")).await {

@@ -42,7 +42,7 @@ impl ImageSet {
         needs: &Needs,
         announce: &(dyn Fn(&str) + Sync),
     ) -> Result<Self> {
-        let builder = Builder { cache, fixtures, announce };
+        let builder = Builder::new(cache, fixtures, announce);
         // These come first, so that nobody waits for the rest to learn of a version that does not exist.
         let (mut found, mut defaults) = (Vec::new(), BTreeMap::new());
         for release in &needs.releases {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Fact, Record};
+use rollcage_core::history::{Fact, MachineName, Record};
 use rollcage_core::release::Version;
 use rollcage_core::scenario::Event;
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
@@ -22,11 +22,11 @@ const RETIREMENTS: [Event; 3] = [Event::MemberRemoved, Event::MachineDestroyed, 
 #[derive(Default)]
 pub struct BlastRadius {
     /// Machines whose manifests the rollout has begun to edit.
-    edited: BTreeSet<String>,
+    edited: BTreeSet<MachineName>,
     /// By machine, and the version that it was being upgraded to.
-    retirements: BTreeMap<(String, Option<Version>), Retirement>,
+    retirements: BTreeMap<(MachineName, Option<Version>), Retirement>,
     /// Machines whose retirement was decided when their Machine was deleted.
-    condemned: BTreeSet<String>,
+    condemned: BTreeSet<MachineName>,
 }
 
 struct Retirement {
@@ -34,7 +34,7 @@ struct Retirement {
     /// `retired`, `upgraded` or `reconfigured`.
     act: &'static str,
     /// The changed machines that were broken then, and how.
-    suspects: Vec<(String, &'static str)>,
+    suspects: Vec<(MachineName, &'static str)>,
 }
 
 impl Check for BlastRadius {
@@ -72,7 +72,7 @@ impl Check for BlastRadius {
             for (suspect, defect) in suspects {
                 let Some(spell) = unexcused_spell(suspect, *at, run) else { continue };
                 let start = Span { from: at.saturating_sub(JUST_NOW), to: at + STARTUP_GRACE };
-                if run.starvation.explains(start, |machine| machine == suspect) {
+                if run.starvation.explains(start, |machine| suspect == machine) {
                     conclusion.undecided = Some(format!("the host was starved while {suspect} started"));
                     continue;
                 }

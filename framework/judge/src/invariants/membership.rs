@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Checkpoint, Fact, Record, World};
+use rollcage_core::history::{Checkpoint, Fact, MachineName, Record, World};
 use rollcage_core::time::{Millis, clock};
 
 use super::{Check, Conclusion, Finding};
@@ -66,10 +66,10 @@ fn census(world: &World, at: Millis) -> Vec<String> {
         let name = if member.name.is_empty() { "unstarted" } else { &member.name };
         format!("{} ({name}{})", member.id, if member.learner { ", learner" } else { "" })
     });
-    let list = |names: Vec<String>| names.join(", ");
+    let list = |names: Vec<MachineName>| names.join(", ");
     vec![
         format!("at {} the machines were {}", clock(at), list(world.live().map(|view| view.name.clone()).collect())),
-        format!("the etcd members were {}", list(members.collect())),
+        format!("the etcd members were {}", Vec::from_iter(members).join(", ")),
         match world.nodes_are_current {
             true => format!("the Nodes were {}", list(world.nodes.keys().cloned().collect())),
             false => "the Nodes could not be listed".into(),

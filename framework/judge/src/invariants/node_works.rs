@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rollcage_core::history::{Checkpoint, Claim, Fact, Record, Task};
+use rollcage_core::history::{Checkpoint, Claim, Fact, MachineName, Record, Task};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, SECOND, clock};
 
@@ -30,7 +30,7 @@ struct NodeWorks {
     /// A claim of success that has not been checked.
     unchecked: Option<Millis>,
     /// The machines whose pods were tried since that claim.
-    tried: BTreeSet<String>,
+    tried: BTreeSet<MachineName>,
     conclusion: Conclusion,
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rollcage_core::history::{Act, Effect, FaultChange, MachineView, Occurrence, Victim};
+use rollcage_core::history::{Act, Effect, FaultChange, MachineName, MachineView, Occurrence, Victim};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, SECOND};
 
@@ -23,7 +23,7 @@ pub struct FaultState {
     pub proof: Option<(Millis, String)>,
     pub proved_pulses: BTreeSet<u32>,
     /// The pulls that it refused or delayed, each with its machine.
-    pub pulls: Vec<(Millis, String)>,
+    pub pulls: Vec<(Millis, MachineName)>,
     pub healed: Option<Millis>,
     pub errors: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Components, Fact, MachineView, Route, World, started};
+use rollcage_core::history::{Components, Fact, MachineName, MachineView, Route, World, started};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
 
@@ -10,7 +10,7 @@ use crate::spans::{Span, Spans};
 
 #[derive(Default)]
 pub struct Health {
-    machines: BTreeMap<String, MachineHealth>,
+    machines: BTreeMap<MachineName, MachineHealth>,
     /// When etcd's term rose, and when the endpoint's holders changed.
     pub elections: Vec<Millis>,
     pub moves: Vec<Millis>,
@@ -96,7 +96,7 @@ impl MachineHealth {
         let member = world.member_of(&view.name);
         self.defect = world.defect(view);
         self.broken.track(at, self.defect.is_some());
-        let is_down = member.is_some_and(|member| !world.is_up(&member.id));
+        let is_down = member.is_some_and(|member| !world.is_up(member.id));
         self.silent.track(at, is_down || (view.has(Program::ApiServer) && !view.serving));
         self.was_tried |= member.is_some() || world.nodes.contains_key(&view.name) || !self.failed_commands.is_empty();
     }

@@ -4,6 +4,7 @@ mod faults;
 mod halts;
 mod harm;
 mod health;
+mod requests;
 mod startups;
 mod starvation;
 
@@ -14,10 +15,10 @@ use rollcage_core::history::{Goal, Header, ProbeKind, Progress};
 use rollcage_core::scenario::{ClusterSpec, Management, Moment, Program, Scenario};
 use rollcage_core::time::{Millis, SECOND, clock, seconds};
 
-use crate::cluster_api::Samples;
 use crate::goal;
 use crate::spans::Span;
 use health::Health;
+pub use requests::Samples;
 use starvation::Starvation;
 
 pub use faults::{FaultState, Strike};
@@ -33,7 +34,7 @@ pub struct RunState {
     pub world: World,
     pub health: Health,
     /// The commands that the user's tool has run on machines with success, by machine.
-    pub tool_commands: Vec<(String, String)>,
+    pub tool_commands: Vec<(MachineName, String)>,
     pub now: Millis,
     /// When the cluster was checked before any fault, and what was wrong with it.
     pub start: Option<(Millis, Vec<String>)>,
@@ -54,7 +55,7 @@ pub struct RunState {
     pub workload_started: Option<Millis>,
     pub workload: Option<(Millis, WorkloadResult)>,
     /// When each machine that is gone was destroyed.
-    pub destroyed: BTreeMap<String, Millis>,
+    pub destroyed: BTreeMap<MachineName, Millis>,
     pub shortened_timeouts: Vec<ShortenedTimeout>,
     pub remarks: Vec<String>,
     /// Cluster API's, as last seen, by object and type.
@@ -69,7 +70,7 @@ pub struct RunState {
     majority_lost: Option<Millis>,
     steps: Vec<(Millis, String)>,
     /// From each new machine's creation until its Node was first Ready.
-    startups: BTreeMap<String, Span>,
+    startups: BTreeMap<MachineName, Span>,
     pub starvation: Starvation,
     heard: BTreeMap<&'static str, Millis>,
 }
@@ -263,7 +264,7 @@ impl RunState {
         if !world.has_served_since(self.now.saturating_sub(PROBE_TIMEOUT)) {
             problems.push("the endpoint does not serve".into());
         }
-        let mut probes = vec![Route::New, Route::Reused, Route::Server(String::new())];
+        let mut probes = vec![Route::New, Route::Reused, Route::Server(MachineName::default())];
         probes.extend(self.has(ProbeKind::HeldConnection).then_some(Route::Held));
         let is_managed = self.scenario.rollout.driver.profile().has_managers;
         if is_managed && world.machine_objects.is_none() {

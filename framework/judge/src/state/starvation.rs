@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Member, World};
+use rollcage_core::history::{MachineName, Member, World};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
 
@@ -18,7 +18,7 @@ const TOO_DELAYED: Millis = 50;
 pub struct Starvation {
     late: Spans,
     /// By machine. `None` stands for every machine.
-    delays: BTreeMap<Option<String>, Delays>,
+    delays: BTreeMap<Option<MachineName>, Delays>,
 }
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Starvation {
         }
     }
 
-    pub fn note_delay(&mut self, machine: &Option<String>, delay: Span, world: &World) {
+    pub fn note_delay(&mut self, machine: &Option<MachineName>, delay: Span, world: &World) {
         let delays = self.delays.entry(machine.clone()).or_default();
         delays.all.add(delay);
         let only_serves = |name: &str| {
@@ -70,6 +70,6 @@ impl Starvation {
 /// No processor time would help a cluster half of whose voters have never started, or have lost their machines.
 fn could_serve(world: &World) -> bool {
     let exists =
-        |voter: &&Member| !voter.name.is_empty() && world.owner_of(&voter.id).is_some_and(|view| !view.destroyed);
+        |voter: &&Member| !voter.name.is_empty() && world.owner_of(voter.id).is_some_and(|view| !view.destroyed);
     2 * world.voters().filter(exists).count() > world.voters().count()
 }

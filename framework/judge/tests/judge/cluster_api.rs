@@ -14,7 +14,7 @@ type Objects = BTreeMap<String, MachineObject>;
 /// Lists a Machine for each live machine, with a change.
 fn list(script: &mut Script, change: impl FnOnce(&mut Objects)) -> &mut Script {
     let object =
-        |name: &String| MachineObject { machine: Some(name.clone()), node: Some(name.clone()), ..Default::default() };
+        |name: &str| MachineObject { machine: Some(name.into()), node: Some(name.into()), ..Default::default() };
     let mut objects = script.world.live().map(|view| (format!("m-{}", view.name), object(&view.name))).collect();
     change(&mut objects);
     script.record(Fact::MachineObjects(objects))

@@ -7,7 +7,7 @@ use crate::script::*;
 /// A finished rollout, after which `list` still has the address of cp3, the last to be destroyed.
 fn keeping_cp3(list: AddressList, node: Option<&str>) -> Script {
     let mut script = Script::new(&["cluster.endpoint=proxy"]);
-    let entry = ListEntry { address: script.world.machines[2].address, node: node.map(String::from) };
+    let entry = ListEntry { address: script.world.machines[2].address, node: node.map(Into::into) };
     script.replace_rest().record(Fact::Listed { list, entries: vec![entry] });
     script
 }

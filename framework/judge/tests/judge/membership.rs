@@ -51,7 +51,7 @@ fn a_worker_needs_a_node_and_a_machine_only_one_member() {
     assert_broken(&script().delete_node("w1").complete(), Membership, "w1 is a machine with no Node");
     let mut twice = script();
     let mut members = twice.world.members.clone();
-    members.push(rollcage_core::history::Member { id: "again".into(), ..members[0].clone() });
+    members.push(rollcage_core::history::Member { id: rollcage_core::history::MemberId(0xa9), ..members[0].clone() });
     assert_broken(&twice.record(Fact::Members(members)).halt().end(), Membership, "cp1 has two etcd members");
 }
 

@@ -28,7 +28,7 @@ pub struct Script {
     /// How late the observer runs.
     pub lateness: Millis,
     /// What the pods of a machine fail with when they are tried.
-    pub network_errors: BTreeMap<String, String>,
+    pub network_errors: BTreeMap<MachineName, String>,
     /// What the look at rest finds of the planted setting, if it can read it.
     pub setting: Option<bool>,
     /// The tasks that fail when fresh work is given, each on a machine or in the cluster as a whole.
@@ -162,7 +162,7 @@ impl Script {
     }
 
     pub fn hold(&mut self, machines: &[&str]) -> &mut Self {
-        self.record(Fact::Holders(machines.iter().map(|name| name.to_string()).collect()))
+        self.record(Fact::Holders(machines.iter().map(|&name| name.into()).collect()))
     }
 
     pub fn create(&mut self, machine: &str) -> &mut Self {
@@ -285,7 +285,7 @@ impl Script {
         self.record(Fact::Etcd { machine: machine.into(), status })
     }
 
-    pub fn nodes(&mut self, change: impl FnOnce(&mut BTreeMap<String, Node>)) -> &mut Self {
+    pub fn nodes(&mut self, change: impl FnOnce(&mut BTreeMap<MachineName, Node>)) -> &mut Self {
         let mut nodes = self.world.nodes.clone();
         change(&mut nodes);
         self.record(Fact::Nodes(Some(nodes)))
@@ -423,6 +423,6 @@ impl Script {
     }
 }
 
-fn id(machine: &str) -> String {
-    machine.replace("cp", "e")
+fn id(machine: &str) -> MemberId {
+    machine.replace("cp", "e").replace("etcd", "d").try_into().unwrap()
 }

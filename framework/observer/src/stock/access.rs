@@ -143,8 +143,9 @@ pub async fn of_grantees(admin: &kube::Client, grantees: &BTreeSet<Grantee>) -> 
 pub async fn at_machine(machine: &Machine, token: &str) -> Result<Settings> {
     let address = machine.address.to_string();
     let output = machine.container.sh(&format!("set +e\n{TRY_DOORS}"), &[&address, token]).await?;
-    let is_own =
-        |name: &str| [&machine.name, &machine.node, &address].iter().any(|own| name.rsplit('/').next() == Some(own));
+    let is_own = |name: &str| {
+        [machine.name.as_str(), &machine.node, &address].iter().any(|own| name.rsplit('/').next() == Some(own))
+    };
     let lines = output.lines().filter_map(|line| line.split_once(' ')).filter(|(name, _)| !is_own(name));
     Ok(lines.map(|(name, value)| (name.into(), value.into())).collect())
 }

@@ -20,10 +20,7 @@ fn is_executable(path: &Path) -> bool {
 }
 
 fn find_program(scenario: &Scenario, program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders =
-        if program.contains('/') { vec![scenario.folder.clone()] } else { std::env::split_paths(&path).collect() };
-    folders.into_iter().map(|folder| folder.join(program)).find(|file| is_executable(file))
+    which::which_in(program, std::env::var_os("PATH"), &scenario.folder).ok()
 }
 
 /// Why a command or a folder of binaries cannot be used.
@@ -35,8 +32,8 @@ pub fn obstacle(scenario: &Scenario) -> Option<String> {
         let Some(program) = command.first().filter(|program| !scenario.command_files.contains_key(&program.0)) else {
             continue;
         };
-        // Rollcage itself provides kubectl.
-        if &**program != "kubectl" && find_program(scenario, program).is_none() {
+        let is_provided = &**program == "kubectl" && cfg!(target_os = "linux");
+        if !is_provided && find_program(scenario, program).is_none() {
             let hint = if scenario.folder.join(&**program).is_file() && program.contains('/') {
                 "; it is not executable"
             } else {

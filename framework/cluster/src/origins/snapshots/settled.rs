@@ -46,7 +46,7 @@ pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &st
             bail!("the pod {} does not run", pod.metadata.name);
         }
         let nodes = objects::nodes(&client).await?;
-        for Machine { name, .. } in machines {
+        for Machine { node: name, .. } in machines {
             let is_ready = nodes.iter().any(|node| node.metadata.name == *name && node.has_condition("Ready"));
             let has_canary = pods.iter().any(|pod| pod.spec.node_name == *name && pod.is_planted("canary"));
             ensure!(is_ready && has_canary, "{name} is not ready");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Act, Fact, FaultChange, MachineView, Part, Record, Victim};
+use rollcage_core::history::{Act, Fact, FaultChange, MachineName, MachineView, Part, Record, Victim};
 use rollcage_core::scenario::{Endpoint, Program};
 use rollcage_core::time::{Millis, SECOND};
 
@@ -25,8 +25,8 @@ pub struct Excuses {
     /// Strikes, by machine and start, on machines that the rest could not do without.
     crippling: BTreeSet<(String, Millis)>,
     /// When each machine lost its etcd member, after which its silence is no fault's doing.
-    retired: BTreeMap<String, Millis>,
-    members: BTreeSet<String>,
+    retired: BTreeMap<MachineName, Millis>,
+    members: BTreeSet<MachineName>,
 }
 
 fn after(at: Millis, length: Millis) -> Span {
@@ -53,7 +53,7 @@ impl Excuses {
             self.note_crippling(run);
         }
         if matches!(fact, Fact::Members(_) | Fact::Checkpoint(_)) {
-            let owners = run.world.members.iter().filter_map(|member| run.world.owner_of(&member.id));
+            let owners = run.world.members.iter().filter_map(|member| run.world.owner_of(member.id));
             let before = std::mem::replace(&mut self.members, owners.map(|view| view.name.clone()).collect());
             self.retired.extend(before.difference(&self.members).map(|machine| (machine.clone(), at)));
         }
@@ -68,7 +68,7 @@ impl Excuses {
         let disabling: Vec<_> = standing().filter(disables).collect();
         let votes = |name: &str| disabling.iter().all(|strike| !strike.stops_etcd || !strike.victim.is(name));
         let serves = |name: &str| disabling.iter().all(|strike| !strike.victim.is(name));
-        let voters = world.voters().filter_map(|voter| world.owner_of(&voter.id)).filter(|view| !view.destroyed);
+        let voters = world.voters().filter_map(|voter| world.owner_of(voter.id)).filter(|view| !view.destroyed);
         let no_majority = 2 * voters.filter(|view| votes(&view.name)).count() <= world.voters().count();
         let no_server = !world.with(Program::ApiServer).filter(carries).any(|view| serves(&view.name));
         let pinned_to_victim =
@@ -113,7 +113,7 @@ impl Excuses {
             if matches!(strike.effect.act, Act::Cut | Act::PartialCut | Act::Reboot) {
                 excused.push(after(strike.span.to, moved));
             }
-            if self.crippling.contains(&(name.clone(), strike.span.from)) {
+            if self.crippling.contains(&(name.to_string(), strike.span.from)) {
                 // The other API servers must find etcd again too.
                 let is_shared = strike.stops_etcd
                     && run.world.machines.iter().any(|view| view.has(Program::ApiServer) && view.name != *name);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Fact, MachineView, Part, ProbeKind, Record, World};
+use rollcage_core::history::{Fact, MachineName, MachineView, Part, ProbeKind, Record, World};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, Period, SECOND, clock, seconds};
 
@@ -29,10 +29,10 @@ enum Asked {
 pub struct Service {
     asked: Asked,
     /// By the machine that asks.
-    failing: BTreeMap<String, Spans>,
-    answers: BTreeMap<String, Option<bool>>,
+    failing: BTreeMap<MachineName, Spans>,
+    answers: BTreeMap<MachineName, Option<bool>>,
     /// A new machine counts once it has got through.
-    reached: BTreeSet<String>,
+    reached: BTreeSet<MachineName>,
     /// Until a pod is ready again.
     shared_a_lost_node: bool,
 }
@@ -99,7 +99,7 @@ impl Service {
             .flat_map(|strike| Vec::from_iter(run.harm(strike).iter()))
             .collect();
 
-        let finding = |(machine, spans): (&String, &Spans)| {
+        let finding = |(machine, spans): (&MachineName, &Spans)| {
             let is_unexplained = |outage: &Span| {
                 let by_fault =
                     harm.cover(Span { from: outage.from.saturating_sub(NOTICED), to: outage.from + LAG }) > 0;

@@ -1,6 +1,6 @@
 //! What a rollout must have done to each machine, where the goal cannot be read off its processes.
 
-use rollcage_core::history::{MachineView, Part};
+use rollcage_core::history::{MachineName, MachineView, Part};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, SECOND};
 
@@ -28,7 +28,7 @@ pub fn add_shortfalls(run: &RunState, attempt: &Attempt, found: &mut Shortfalls)
             ));
         }
         for command in attempt.goal.pool(view.pool()).0.pre_kubeadm_commands.iter().filter(|_| !is_reworked) {
-            let by_tool = |(machine, line): &(String, String)| machine == name && line.contains(command.trim());
+            let by_tool = |(machine, line): &(MachineName, String)| machine == name && line.contains(command.trim());
             if view.commands.iter().all(|(ran, _)| *ran != **command) && !run.tool_commands.iter().any(by_tool) {
                 list.push(format!("{name} never ran `{command}`"));
             }

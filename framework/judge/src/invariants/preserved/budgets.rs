@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Budget, Fact, Record};
+use rollcage_core::history::{Budget, Fact, MachineName, Record};
 
 use super::keeper::was_hit;
 use crate::invariants::{Check, Conclusion, Finding};
@@ -12,7 +12,7 @@ use crate::state::RunState;
 pub struct Budgets {
     latest: BTreeMap<String, Budget>,
     /// Each with the budget's name and the node that lost the pod.
-    breaches: Vec<(String, String, Finding)>,
+    breaches: Vec<(String, MachineName, Finding)>,
 }
 
 impl Check for Budgets {

@@ -64,7 +64,7 @@ impl Check for Planted {
             if !is_graceful
                 && run
                     .starvation
-                    .explains(Span { from: at.saturating_sub(AFTERMATH / 2), to: *at }, |machine| machine == pod.node)
+                    .explains(Span { from: at.saturating_sub(AFTERMATH / 2), to: *at }, |machine| pod.node == machine)
             {
                 conclusion.undecided = Some("the host was starved while a pod shut down".into());
             } else {

@@ -7,7 +7,7 @@ mod restarts;
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Fact, Record};
+use rollcage_core::history::{Fact, MemberId, Record};
 use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{Check, Conclusion, Finding};
@@ -24,9 +24,9 @@ const REPORTING_LAG: Millis = 3 * SECOND;
 
 #[derive(Default)]
 pub struct Quorum {
-    voters: Vec<String>,
-    /// By member ID, from when it was first listed.
-    down: BTreeMap<String, Spans>,
+    voters: Vec<MemberId>,
+    /// From when each was first listed.
+    down: BTreeMap<MemberId, Spans>,
     acts: Vec<Act>,
     restarts: Restarts,
 }
@@ -34,10 +34,10 @@ pub struct Quorum {
 struct Act {
     at: Millis,
     description: String,
-    before: Vec<String>,
-    after: Vec<String>,
+    before: Vec<MemberId>,
+    after: Vec<MemberId>,
     /// The members that it adds, removes or destroys.
-    subjects: Vec<String>,
+    subjects: Vec<MemberId>,
 }
 
 impl Check for Quorum {
@@ -50,24 +50,24 @@ impl Check for Quorum {
         let before = self.voters.clone();
         let (description, subjects) = match fact {
             Fact::Members(_) => {
-                self.voters = world.voters().map(|voter| voter.id.clone()).collect();
+                self.voters = world.voters().map(|voter| voter.id).collect();
                 let added = self.voters.iter().filter(|id| !before.contains(id)).map(|id| ("making a voter of", id));
                 let removed = before.iter().filter(|id| !self.voters.contains(id)).map(|id| ("removing", id));
                 let (phrases, ids): (Vec<_>, Vec<_>) =
-                    added.chain(removed).map(|(verb, id)| (format!("{verb} {}", name(run, id)), id.clone())).unzip();
+                    added.chain(removed).map(|(verb, id)| (format!("{verb} {}", name(run, id)), *id)).unzip();
                 (phrases.join(" and "), ids)
             }
             Fact::MachineDestroyed { machine } => {
                 let voter = world.voter_of(machine).filter(|_| !run.destroyed_by_fault(machine));
                 (
                     format!("destroying {machine}, which was still a voter,"),
-                    voter.map(|voter| voter.id.clone()).into_iter().collect(),
+                    voter.map(|voter| voter.id).into_iter().collect(),
                 )
             }
             _ => Default::default(),
         };
         for member in &world.members {
-            self.down.entry(member.id.clone()).or_default().track(at, !world.is_up(&member.id));
+            self.down.entry(member.id).or_default().track(at, !world.is_up(member.id));
         }
         if run.is_under_test() && !subjects.is_empty() {
             self.acts.push(Act { at, description, before, after: self.voters.clone(), subjects });
@@ -97,11 +97,11 @@ impl Check for Quorum {
 
 impl Quorum {
     fn examine(&self, act: &Act, run: &RunState) -> Option<Finding> {
-        let down_since = |id: &String| {
+        let down_since = |id: &MemberId| {
             let span = self.down.get(id)?.around(act.at)?;
             (span.to.min(run.now) >= act.at + LASTING).then_some(span.from)
         };
-        let was_down = |id: &String| {
+        let was_down = |id: &MemberId| {
             if act.subjects.contains(id) {
                 self.down
                     .get(id)
@@ -111,7 +111,7 @@ impl Quorum {
                 down_since(id).is_some_and(|since| since + FORESEEABLE <= act.at)
             }
         };
-        let is_down = |id: &String| if act.subjects.contains(id) { down_since(id).is_some() } else { was_down(id) };
+        let is_down = |id: &MemberId| if act.subjects.contains(id) { down_since(id).is_some() } else { was_down(id) };
         let healthy_before = act.before.iter().filter(|id| !was_down(id)).count();
         let healthy_after = act.after.iter().filter(|id| !is_down(id)).count();
 
@@ -129,6 +129,6 @@ impl Quorum {
     }
 }
 
-fn name(run: &RunState, id: &str) -> String {
+fn name(run: &RunState, &id: &MemberId) -> String {
     run.world.owner_of(id).map_or(format!("member {id}"), |view| format!("{}'s member {id}", view.name))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Fact, Part};
+use rollcage_core::history::{Fact, MachineName, Part};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::{Millis, clock};
 
@@ -16,17 +16,17 @@ const FEWEST_VOTERS: usize = 3;
 #[derive(Default)]
 pub struct Restarts {
     /// By machine, the etcd process that was last seen running.
-    processes: BTreeMap<String, String>,
+    processes: BTreeMap<MachineName, String>,
     /// By machine, when its member did not answer at all.
-    silent: BTreeMap<String, Spans>,
+    silent: BTreeMap<MachineName, Spans>,
     stops: Vec<Stop>,
 }
 
 pub struct Stop {
-    machine: String,
+    machine: MachineName,
     at: Millis,
     /// The machines of all the voters then.
-    voters: Vec<String>,
+    voters: Vec<MachineName>,
 }
 
 impl Restarts {
@@ -43,7 +43,7 @@ impl Restarts {
                 let has_stopped = before.is_some() && before != running && run.is_under_test();
                 self.processes.extend(running.map(|process| (machine.clone(), process)));
                 let voters: Vec<_> =
-                    world.voters().filter_map(|voter| Some(world.owner_of(&voter.id)?.name.clone())).collect();
+                    world.voters().filter_map(|voter| Some(world.owner_of(voter.id)?.name.clone())).collect();
                 if has_stopped && voters.len() >= FEWEST_VOTERS && voters.contains(machine) {
                     self.stops.push(Stop { machine: machine.clone(), at, voters });
                 }
@@ -71,7 +71,7 @@ impl Restarts {
     pub fn finding(&self, run: &RunState) -> Option<Finding> {
         let stops: Vec<_> = self.by_rollout(run).collect();
         stops.iter().find_map(|stop| {
-            let down_since = |machine: &String| {
+            let down_since = |machine: &MachineName| {
                 let silence = self.silence(machine, stop.at)?;
                 let is_behind_it = |other: &&&Stop| {
                     other.machine == *machine && other.at <= stop.at && self.silence(machine, other.at) == Some(silence)

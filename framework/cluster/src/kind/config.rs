@@ -10,7 +10,7 @@ use crate::plants::PLANTED_NAME;
 use crate::subnet::API_PORT;
 
 /// `api` is the version of kubeadm's API in which kind writes, as in `v1beta4`.
-pub(super) fn for_run(
+pub(crate) fn for_run(
     users: &KindConfig,
     spec: &MachineSpec,
     site: &Site,
@@ -37,7 +37,7 @@ pub(super) fn for_run(
 }
 
 /// One node, which is reached at its own address.
-pub(super) fn for_management(spec: &MachineSpec, site: &Site) -> KindConfig {
+pub(crate) fn for_management(spec: &MachineSpec, site: &Site) -> KindConfig {
     let mut config = KindConfig::empty();
     config.nodes.push(Node::plain(Role::ControlPlane));
     config.networking.disable_default_cni = true;

@@ -27,7 +27,7 @@ impl KindVersion {
     }
 
     /// The version of kubeadm's API that it writes for a cluster.
-    pub(super) fn kubeadm_api(self, cluster: &ClusterConfig) -> &'static str {
+    pub(crate) fn kubeadm_api(self, cluster: &ClusterConfig) -> &'static str {
         if self.0.minor >= WRITES_V1BETA4.0 && cluster.version.minor >= WRITES_V1BETA4.1 {
             "v1beta4"
         } else {

@@ -13,10 +13,10 @@ use rollcage_core::scenario::{Endpoint, Program, Scenario};
 use rollcage_engine::wait::{until, within};
 use serde_json::Value;
 
-use super::launch::{Launch, NODE_LIMIT, START_LIMIT, await_start, tell_version};
-use super::{KindVersion, config};
 use crate::access::Access;
 use crate::cluster::Cluster;
+use crate::kind::launch::{Launch, NODE_LIMIT, START_LIMIT, await_start, tell_version};
+use crate::kind::{KindVersion, config};
 use crate::kind_names::{has_balancer, node_name};
 use crate::kubeadm::{self, v1beta3};
 use crate::machine::{Bootstrap, Machine, Template};

@@ -29,17 +29,17 @@ use crate::machine::Machine;
 use crate::machines::{MOST_REBOOTS, MachineService};
 
 const QUOTED_LINES: usize = 12;
-pub(super) const START_LIMIT: Duration = Duration::from_secs(120);
-pub(super) const NODE_LIMIT: Duration = Duration::from_secs(330);
+pub(crate) const START_LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const NODE_LIMIT: Duration = Duration::from_secs(330);
 
-pub(super) async fn await_start(machine: &Machine) -> Result<()> {
+pub(crate) async fn await_start(machine: &Machine) -> Result<()> {
     let runs =
         || async { (machine.container.state().await? == "running").then_some(()).context("kind did not start it") };
     until(START_LIMIT, runs).await.with_context(|| format!("{} did not boot", machine.name))
 }
 
 /// kind reads it from a file, which only its own images have.
-pub(super) async fn tell_version(machine: &Machine) -> Result<()> {
+pub(crate) async fn tell_version(machine: &Machine) -> Result<()> {
     let mut version = Archive::default();
     version.add("kind/version", 0o644, format!("v{}", machine.spec.release.kubernetes));
     machine.container.upload("/", version).await
@@ -51,7 +51,7 @@ fn certificates() -> PathBuf {
     folder("DOCKER_CERT_PATH").or_else(|| folder("DOCKER_CONFIG")).unwrap_or_else(default)
 }
 
-pub(super) struct Launch<'a> {
+pub(crate) struct Launch<'a> {
     service: &'a MachineService,
     /// Of the cluster. The names of its containers begin with it.
     name: String,
