@@ -1,9 +1,9 @@
-# The fix for cluster-api#14197 waits 20 seconds for a learner. An etcd that cannot reach its peers exits, and the
-# kubelet's back-off then takes it past that.
+# The fix for cluster-api#14197 waits 20 seconds for a learner, where kubeadm waits two minutes. The network comes back the
+# moment that the controller has removed it.
 apiVersion: rollcage/v1
 kind: Scenario
 name: capi-learner-cut-off
-description: A learner that is cut off from its peers for a few seconds is removed, and the rollout never resumes.
+description: A learner that is cut off from its peers for 20 seconds is removed, and the rollout never resumes.
 tags: [cluster-api, found, unsafe, etcd]
 cluster:
   version: 1.33.4
@@ -16,7 +16,7 @@ rollout:
   stallAfter: 60s
 faults:
   - when: {event: images-pulled}
-    until: 20s
+    until: {event: member-removed}
     inject:
       network: {port: 2380}
 expect:

@@ -3,6 +3,7 @@
 #[path = "../binary/mod.rs"]
 mod binary;
 mod interruptions;
+mod pauses;
 mod secrets;
 mod surroundings;
 
