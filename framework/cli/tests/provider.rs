@@ -35,7 +35,7 @@ async fn start(folder: &std::path::Path) -> (Arc<MachineService>, Arc<Management
     let managers = Some(ManagerNeeds { sources, bare_server: Some(release.kubernetes), run_as_pods: false });
     let needs = Needs { releases: vec![release], managers, ..Needs::default() };
     let (machines, _) = machines::start(&scenario, &needs, folder).await;
-    (machines.clone(), Arc::new(Management::start(machines, &scenario, &machines::FIXTURES).await.unwrap()))
+    (machines.clone(), Arc::new(Management::start(machines, &scenario, &machines::FIXTURES, None).await.unwrap()))
 }
 
 struct Objects<'a>(&'a Management);

@@ -68,7 +68,7 @@ pub struct Node {
     #[serde(skip_serializing)]
     pub image: Option<String>,
     labels: Map<String, Value>,
-    extra_mounts: Vec<Value>,
+    pub extra_mounts: Vec<Value>,
     pub extra_port_mappings: Vec<Value>,
     kubeadm_config_patches: Vec<String>,
     #[serde(rename = "kubeadmConfigPatchesJSON6902")]

@@ -12,7 +12,7 @@ pub mod replace;
 
 use std::sync::Arc;
 
-use rollcage_cluster::origins::{Attached, Kind, Kubeadm, Origin, Snapshots};
+use rollcage_cluster::origins::{Attached, Kind, Kubeadm, Origin, Restorable, Snapshots, Snapshotted};
 use rollcage_core::scenario::{DriverKind, Scenario};
 
 pub use driver::Driver;
@@ -20,10 +20,19 @@ pub use driver::Driver;
 /// What makes the cluster that the scenario's rollout starts from.
 pub fn origin(scenario: &Scenario, snapshots: Option<Snapshots>) -> Box<dyn Origin> {
     match &scenario.cluster.kind {
-        Some(config) => Box::new(Kind(config.clone())),
+        Some(config) => with_snapshots(Kind(config.clone()), snapshots),
         None if scenario.cluster.attach.is_some() => Box::new(Attached),
-        None if scenario.rollout.driver.profile().has_managers => Box::<cluster_api::Managed>::default(),
-        None => Box::new(Kubeadm(snapshots)),
+        None if scenario.rollout.driver.profile().has_managers => {
+            with_snapshots(cluster_api::Managed::default(), snapshots)
+        }
+        None => with_snapshots(Kubeadm, snapshots),
+    }
+}
+
+fn with_snapshots(origin: impl Restorable + 'static, snapshots: Option<Snapshots>) -> Box<dyn Origin> {
+    match snapshots {
+        Some(store) => Box::new(Snapshotted { origin, store }),
+        None => Box::new(origin),
     }
 }
 

@@ -21,7 +21,6 @@ const SCENARIO: &str = "{apiVersion: rollcage/v1, kind: Scenario, name: parts, \
     cluster: {version: 1.33.4, controlPlanes: 1, externalEtcd: 3}, rollout: {force: true}}";
 
 struct Observed {
-    scenario: Scenario,
     cluster: Arc<Cluster>,
     registry: Arc<Registry>,
 }
@@ -47,19 +46,23 @@ fn defects(world: &World) -> String {
     world.live().filter_map(|view| Some(format!("{}: {}. ", view.name, world.defect(view)?))).collect()
 }
 
-async fn on_a_cluster<F>(overrides: &[String], test: fn(Observed) -> F)
+fn with_fault(fault: &str) -> Scenario {
+    scenario::load("parts", SCENARIO, &[format!("faults=[{fault}]").parse().unwrap()]).unwrap()
+}
+
+async fn on_a_cluster<F>(scenario: Scenario, test: fn(Observed) -> F)
 where
     F: Future<Output = ()> + Send + 'static,
 {
-    let overrides = Vec::from_iter(overrides.iter().map(|text| text.parse().unwrap()));
-    let (scenario, folder) = (scenario::load("parts", SCENARIO, &overrides).unwrap(), tempfile::tempdir().unwrap());
+    let folder = tempfile::tempdir().unwrap();
     let needs = Needs { releases: scenario.releases(), hinders: true, ..Needs::default() };
     let (service, registry) = machines::start(&scenario, &needs, folder.path()).await;
     let (machines, registry) = (service.clone(), Arc::new(registry));
     machines::removing_after(&service, async move {
-        let cluster = Arc::new(Kubeadm(None).create(machines, &scenario, &machines::FIXTURES).await.unwrap());
+        let cluster =
+            Arc::new(<dyn Origin>::cluster(&Kubeadm, machines, &scenario, &machines::FIXTURES).await.unwrap());
         let _observer = Observer::start(cluster.clone(), registry.clone(), scenario.rollout.driver).await.unwrap();
-        let observed = Observed { scenario, cluster, registry };
+        let observed = Observed { cluster, registry };
         observed.sees_health().await;
         observed.cluster.recorder.record(Fact::Stage(Stage::Rollout));
         test(observed).await;

@@ -4,7 +4,7 @@ use rollcage_core::history::{Fact, MachineView, Occurrence, World};
 use rollcage_core::scenario::{Event, Program};
 use rollcage_engine::wait::within;
 
-use crate::{LIMIT, Observed, on_a_cluster};
+use crate::{LIMIT, Observed, on_a_cluster, with_fault};
 
 const KUBECTL: &str = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
 
@@ -79,7 +79,7 @@ async fn a_machine_leaves(observed: &Observed) {
 #[tokio::test]
 #[ignore = "needs an engine: ./dev test parts"]
 async fn the_observer_sees_what_nobody_tells_it() {
-    on_a_cluster(&[], |observed| async move {
+    on_a_cluster(with_fault(""), |observed| async move {
         the_lead_moves(&observed).await;
         a_node_is_cordoned(&observed).await;
         a_component_restarts(&observed).await;

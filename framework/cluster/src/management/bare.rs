@@ -1,11 +1,12 @@
 //! A bare etcd and API server in one container, and the managers as plain processes in another.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bollard::models::HostConfig;
 use rollcage_engine::wait::{until_every, within};
-use rollcage_engine::{Container, ContainerSpec};
+use rollcage_engine::{Archive, Container, ContainerSpec};
 use rollcage_images::Managers;
 use serde_json::json;
 
@@ -25,6 +26,13 @@ const ARE_READY: &str = r#"
       curl -fsS --noproxy '*' -o /dev/null "127.0.0.1$(sed -n 's/^--health-addr=//p' "$file")/readyz"
     done"#;
 
+/// In a snapshot, and in the server's container.
+const OBJECTS: &str = "management.tar.gz";
+const PACK: &str = r#"
+    trap 'pkill -CONT -x etcd' EXIT
+    pkill -STOP -x etcd
+    tar --create --gzip --file "/$1" --exclude '*.tmp' --directory /run etcd"#;
+
 pub(super) struct Bare {
     pub server: Container,
     pub managers: Container,
@@ -32,7 +40,7 @@ pub(super) struct Bare {
 }
 
 impl Bare {
-    pub async fn start(service: &MachineService, identity: &Identity) -> Result<Self> {
+    pub async fn start(service: &MachineService, identity: &Identity, snapshot: Option<&Path>) -> Result<Self> {
         let (network, image) =
             (&service.network, service.images.bare_management().context("the managers were not built")?);
         let container = |name: &str, address, command: Vec<String>, host| {
@@ -48,6 +56,13 @@ impl Bare {
             container("management", address, vec!["serve-management".into(), address.to_string()], in_memory),
             container("managers", network.subnet.managers(), vec!["run-managers".into()], with_firewall),
         )?;
+
+        if let Some(snapshot) = snapshot {
+            let mut file = Archive::default();
+            file.add_file(OBJECTS, 0o600, snapshot.join(OBJECTS));
+            server.upload("/", file).await?;
+            server.sh(r#"tar --extract --file "/$1" --directory /run"#, &[OBJECTS]).await?;
+        }
 
         let token = hex::encode(rand::random::<[u8; 24]>());
         let kubeconfig = json!({
@@ -92,6 +107,11 @@ impl Bare {
     pub async fn replace_managers(&self, next: &Managers) -> Result<()> {
         self.managers.sh(STOP, &[MANAGER_PATTERN]).await?;
         self.managers.upload("/", next.programs()?).await
+    }
+
+    pub async fn save(&self, snapshot: &Path) -> Result<()> {
+        self.server.sh(PACK, &[OBJECTS]).await?;
+        self.server.save(&format!("/{OBJECTS}"), snapshot.join(OBJECTS)).await
     }
 
     pub async fn remove(&self) -> Result<()> {

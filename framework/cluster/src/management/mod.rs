@@ -65,7 +65,14 @@ pub struct Management {
 
 impl Management {
     /// Starts an API server outside the cluster under test. The managers wait for [`Self::install`].
-    pub async fn start(service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Self> {
+    ///
+    /// A bare one starts with the objects of the `snapshot`.
+    pub async fn start(
+        service: Arc<MachineService>,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+        snapshot: Option<&Path>,
+    ) -> Result<Self> {
         let (block, network) = (&scenario.rollout.cluster_api, &service.network);
         let identity = Identity::new(network.subnet)?;
         let (home, kubeconfig) = if block.management == scenario::Management::Kind {
@@ -73,7 +80,7 @@ impl Management {
             let node = node.context("cannot make the management cluster")?;
             (Home::Kind(node.container.clone()), Access::read(&network.engine, &node).await?.kubeconfig)
         } else {
-            let bare = Bare::start(&service, &identity).await?;
+            let bare = Bare::start(&service, &identity, snapshot).await?;
             let kubeconfig = bare.kubeconfig.clone();
             (Home::Bare(bare), kubeconfig)
         };
@@ -93,6 +100,12 @@ impl Management {
             installed: 0.into(),
             is_upgrading: false.into(),
         })
+    }
+
+    /// Adds its objects to a snapshot.
+    pub async fn save(&self, snapshot: &Path) -> Result<()> {
+        let Home::Bare(bare) = &self.home else { anyhow::bail!("only a bare management cluster can be saved") };
+        bare.save(snapshot).await
     }
 
     pub fn managers(&self) -> &Managers {

@@ -17,7 +17,6 @@ use rollcage_images::REGISTRY_HOST;
 
 use super::Origin;
 use crate::access::{Access, Connections};
-use crate::cluster::Cluster;
 use crate::machine::{BootstrapState, Machine};
 use crate::machines::MachineService;
 use crate::objects::text;
@@ -39,7 +38,7 @@ pub struct Attached;
 
 #[async_trait]
 impl Origin for Attached {
-    async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
+    async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
         let network = &service.network;
         let existing = network.existing.as_ref().context("the run is attached to no cluster")?;
         let ids = existing.nodes.iter().map(|node| (node.name.clone(), node.id.clone()));
@@ -55,7 +54,7 @@ impl Origin for Attached {
         service.recorder.record(Fact::Waiting { reason: format!("preparing the nodes of {}", existing.name) });
         let release = &scenario.initial().machine.release;
         try_join_all(machines.iter().map(async |machine| {
-            prepare(&service, machine, release, fixtures)
+            prepare(service, machine, release, fixtures)
                 .await
                 .with_context(|| format!("cannot prepare {}", machine.node))
         }))
@@ -69,7 +68,7 @@ impl Origin for Attached {
                 .recorder
                 .record(Fact::Waiting { reason: format!("giving the nodes the images of {}", release.kubernetes) });
             try_join_all(
-                machines.iter().map(|machine| provide(&service, machine, release, text(&stored["imageRepository"]))),
+                machines.iter().map(|machine| provide(service, machine, release, text(&stored["imageRepository"]))),
             )
             .await?;
         }
@@ -79,7 +78,7 @@ impl Origin for Attached {
         note(&machines[0], plants::REMOVE)?;
         machines.iter().try_for_each(|machine| note(machine, AWAIT_KUBEADM).map(drop))?;
         plants::install(&machines[0], network.subnet, scenario, fixtures).await?;
-        Ok(Cluster::new(service, access))
+        Ok(access)
     }
 }
 

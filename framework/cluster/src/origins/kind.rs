@@ -1,6 +1,7 @@
 //! The course of a creation: kind starts the nodes, Rollcage prepares them, and kind runs kubeadm.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -21,7 +22,7 @@ use crate::kind_names::{has_balancer, node_name};
 use crate::kubeadm::{self, v1beta3};
 use crate::machine::{Bootstrap, Machine, Template};
 use crate::machines::MachineService;
-use crate::origins::{self, Origin};
+use crate::origins::{Origin, Restorable};
 use crate::{add_ons, objects};
 
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
@@ -32,15 +33,90 @@ pub struct Kind(pub KindConfig);
 
 #[async_trait]
 impl Origin for Kind {
-    async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
+    async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
+        let nodes = self.plan(service, scenario, fixtures).await?;
+        let set_up = async {
+            adopt(service, scenario, &nodes.machines).await?;
+            let_kind_proceed(service, scenario, &nodes).await
+        };
+        tokio::try_join!(nodes.run_kind(scenario), set_up)?;
+
+        let first = &nodes.machines[0];
+        first
+            .container
+            .sh("kubeadm token delete \"$1\"", &[KINDS_TOKEN])
+            .await
+            .context("cannot delete kind's token")?;
+        add_ons::install(service, first, scenario, fixtures).await?;
+        Access::read(&service.network.engine, first).await
+    }
+
+    async fn complete(&self, cluster: Cluster, _: &Scenario) -> Result<Cluster> {
+        let machines = cluster.machines.list();
+        for (index, machine) in machines.iter().enumerate() {
+            let mut template = template_of(machine, index == 0).await?;
+            // kind takes the control plane's taint off a lone node, so that it runs pods.
+            if machines.len() == 1 {
+                let taints = template.taints.as_ref().map(objects::items).unwrap_or_default().iter();
+                template.taints = Some(taints.filter(|taint| taint["key"] != CONTROL_PLANE).cloned().collect());
+            }
+            cluster.machines.inventory().add_template(machine.pool(), template);
+        }
+        Ok(cluster)
+    }
+}
+
+#[async_trait]
+impl Restorable for Kind {
+    fn recipe(&self, service: &MachineService, scenario: &Scenario) -> Option<String> {
+        // What is mounted from the host may have changed since.
+        let is_closed = self.0.nodes.iter().all(|node| node.extra_mounts.is_empty());
+        let kind = KindVersion::find(&service.images.path_with_kind).ok().filter(|_| is_closed)?;
+        Some(format!("kind {} {:?}", kind.0, self.config(service, scenario, &kind)))
+    }
+
+    /// kind starts the nodes all the same, so that they have its labels and ports. It is stopped before it runs kubeadm.
+    async fn boot(
+        &self,
+        service: &Arc<MachineService>,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+        _: &Path,
+    ) -> Result<()> {
+        let nodes = self.plan(service, scenario, fixtures).await?;
+        tokio::select! {
+            failure = nodes.run_kind(scenario) => failure,
+            adopted = adopt(service, scenario, &nodes.machines) => adopted,
+        }
+    }
+}
+
+/// The nodes that kind is about to start.
+struct Nodes<'a> {
+    machines: Vec<Machine>,
+    image: String,
+    launch: Launch<'a>,
+}
+
+impl Kind {
+    fn config(&self, service: &MachineService, scenario: &Scenario, kind: &KindVersion) -> KindConfig {
+        let (mode, api) = (scenario.cluster.kube_proxy, kind.kubeadm_api(&scenario.cluster));
+        config::for_run(&self.0, &scenario.initial().machine, &service.site, mode, api)
+    }
+
+    async fn plan<'a>(
+        &self,
+        service: &'a MachineService,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+    ) -> Result<Nodes<'a>> {
         let (spec, kind) = (scenario.initial(), KindVersion::find(&service.images.path_with_kind)?);
         service.recorder.record(Fact::Waiting { reason: format!("kind {} creates the cluster", kind.0) });
         let image =
             service.images.bootable(&service.network.engine, &service.network.run, &spec.machine.release).await?;
         let image = image.map_err(|cause| anyhow!("{cause}; pull or build it"))?;
-        let (mode, api) = (scenario.cluster.kube_proxy, kind.kubeadm_api(&scenario.cluster));
-        let config = config::for_run(&self.0, &spec.machine, &service.site, mode, api);
-        let launch = Launch::new(&service, service.network.run.network(), &config, fixtures)?;
+        let config = self.config(service, scenario, &kind);
+        let launch = Launch::new(service, service.network.run.network(), &config, fixtures)?;
         let mut machines = Vec::new();
         for machine_spec in spec.machines() {
             let mut machine = service.plan(machine_spec)?;
@@ -57,42 +133,19 @@ impl Origin for Kind {
                 service.network.subnet.idle_balancer()
             })?;
         }
-        let config_file = scenario.folder.join(scenario.cluster.kind_config.as_deref().unwrap_or_default());
-        let folder = config_file.parent().filter(|_| config_file.is_file()).unwrap_or(&scenario.folder);
-        let creation = within(NODE_LIMIT * machines.len() as u32, launch.run(&image, folder));
-        tokio::try_join!(creation, adopt(&service, scenario, &machines, &launch))?;
-
-        let first = &machines[0];
-        first
-            .container
-            .sh("kubeadm token delete \"$1\"", &[KINDS_TOKEN])
-            .await
-            .context("cannot delete kind's token")?;
-        add_ons::install(&service, first, scenario, fixtures).await?;
-        for machine in &machines {
-            let mut template = template_of(machine, machine.name == first.name).await?;
-            // kind takes the control plane's taint off a lone node, so that it runs pods.
-            if machines.len() == 1 {
-                let taints = template.taints.as_ref().map(objects::items).unwrap_or_default().iter();
-                template.taints = Some(taints.filter(|taint| taint["key"] != CONTROL_PLANE).cloned().collect());
-            }
-            service.inventory().add_template(machine.pool(), template);
-        }
-        let access = Access::read(&service.network.engine, first).await?;
-        if let Some(size) = scenario.cluster.etcd_data {
-            origins::plant_data(&access, &service, size).await?;
-        }
-        drop(launch);
-        Ok(Cluster::new(service, access))
+        Ok(Nodes { machines, image, launch })
     }
 }
 
-async fn adopt(
-    service: &Arc<MachineService>,
-    scenario: &Scenario,
-    machines: &[Machine],
-    launch: &Launch<'_>,
-) -> Result<()> {
+impl Nodes<'_> {
+    async fn run_kind(&self, scenario: &Scenario) -> Result<()> {
+        let config_file = scenario.folder.join(scenario.cluster.kind_config.as_deref().unwrap_or_default());
+        let folder = config_file.parent().filter(|_| config_file.is_file()).unwrap_or(&scenario.folder);
+        within(NODE_LIMIT * self.machines.len() as u32, self.launch.run(&self.image, folder)).await
+    }
+}
+
+async fn adopt(service: &Arc<MachineService>, scenario: &Scenario, machines: &[Machine]) -> Result<()> {
     for machine in machines {
         await_start(machine).await?;
         service.enlist(machine.clone());
@@ -103,7 +156,12 @@ async fn adopt(
     try_join_all(machines.iter().map(async |machine| {
         prepare(service, scenario, machine).await.with_context(|| format!("cannot set up {}", machine.name))
     }))
-    .await?;
+    .await
+    .map(drop)
+}
+
+async fn let_kind_proceed(service: &MachineService, scenario: &Scenario, nodes: &Nodes<'_>) -> Result<()> {
+    let Nodes { machines, launch, .. } = nodes;
     service.pull_images(&machines[0]).await?;
     add_ons::publish_images(service, &machines[0], scenario).await?;
     launch.proceed()?;

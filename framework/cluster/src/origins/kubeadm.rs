@@ -1,5 +1,6 @@
-//! Makes a cluster from a snapshot, or else from nothing: `kubeadm init`, the add-ons, then the joins.
+//! Makes a cluster from nothing: `kubeadm init`, the add-ons, then the joins.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,51 +8,47 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::{Program, Scenario, Size};
+use rollcage_core::scenario::{Program, Scenario};
 use rollcage_engine::wait::within;
 
-use super::{ExternalEtcd, Origin, Snapshots};
+use super::{ExternalEtcd, Origin, Restorable};
 use crate::access::Access;
 use crate::add_ons;
-use crate::cluster::Cluster;
 use crate::kubeadm::{self, Join};
 use crate::machine::{Bootstrap, Machine};
 use crate::machines::MachineService;
-use crate::origins::snapshots;
 
 const KUBEADM_LIMIT: Duration = Duration::from_secs(330);
-/// Well under etcd's limit for one request.
-const BALLAST_VALUE: u64 = 512 << 10;
 
-/// With no snapshots, it builds every cluster from nothing.
-pub struct Kubeadm(pub Option<Snapshots>);
+pub struct Kubeadm;
 
 #[async_trait]
 impl Origin for Kubeadm {
-    async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        for spec in scenario.initial().machines() {
-            service.create(&spec).await?;
-        }
-        let machines = service.with(Program::Kubelet);
-        let first = machines.first().context("a cluster needs a control plane")?;
-        let init = service.site.init(first, &[], "", scenario.rollout.cloud_init);
-        let inputs = snapshots::inputs(&service, scenario, fixtures, &init);
-        let access = snapshots::restore_or(
-            &service,
-            self.0.as_ref().zip(inputs),
-            &machines,
-            build(&service, scenario, fixtures, &machines),
-        )
-        .await?;
-        if let Some(size) = scenario.cluster.etcd_data {
-            plant_data(&access, &service, size).await?;
-        }
-        Ok(Cluster::new(service, access))
+    async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
+        boot(service, scenario).await?;
+        build(service, scenario, fixtures, &service.with(Program::Kubelet)).await
+    }
+}
+
+#[async_trait]
+impl Restorable for Kubeadm {
+    fn recipe(&self, service: &MachineService, scenario: &Scenario) -> Option<String> {
+        let (address, container) = (service.network.subnet.machines().next()?, service.network.engine.named(""));
+        let first = Machine::new("cp1".into(), address, container, scenario.initial().machine);
+        let Bootstrap { files, commands, .. } = service.site.init(&first, &[], "", scenario.rollout.cloud_init);
+        Some(format!("kubeadm {files:?} {commands:?}"))
     }
 
-    fn discard(&self) {
-        self.0.iter().for_each(Snapshots::discard);
+    async fn boot(&self, service: &Arc<MachineService>, scenario: &Scenario, _: &Dir<'_>, _: &Path) -> Result<()> {
+        boot(service, scenario).await
     }
+}
+
+async fn boot(service: &Arc<MachineService>, scenario: &Scenario) -> Result<()> {
+    for spec in scenario.initial().machines() {
+        service.create(&spec).await?;
+    }
+    Ok(())
 }
 
 async fn build(
@@ -100,14 +97,4 @@ async fn run(service: &Arc<MachineService>, machine: &Machine, what: &str, boots
     service.recorder.record(Fact::Waiting { reason: format!("{what} on {}", machine.name) });
     let outcome = within(KUBEADM_LIMIT, service.bootstrap(machine, bootstrap)).await.flatten();
     outcome.with_context(|| format!("cannot set up {}", machine.name))
-}
-
-/// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
-pub async fn plant_data(access: &Access, service: &MachineService, Size(bytes): Size) -> Result<()> {
-    let mut etcd = access.etcd(service.with(Program::Etcd).first().context("no machine runs etcd")?.address).await?;
-    for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
-        let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
-        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await.context("cannot plant `etcdData`")?;
-    }
-    Ok(())
 }

@@ -11,7 +11,7 @@ use rollcage_cluster::access::Access;
 use rollcage_cluster::machine::BootstrapState;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::{Management, NAMESPACE};
-use rollcage_cluster::origins::{ExternalEtcd, Origin, plant_data};
+use rollcage_cluster::origins::{ExternalEtcd, Origin, Restorable};
 use rollcage_cluster::{Cluster, add_ons, objects};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::{self, ClusterSpec, MachineSpec, Pool, Program, Scenario};
@@ -44,68 +44,119 @@ impl Origin for Managed {
         }
     }
 
-    async fn create(&self, service: Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Cluster> {
-        let (blueprint, spec, block) = (Blueprint::new(scenario), scenario.initial(), &scenario.rollout.cluster_api);
-        let say = |reason: String| service.recorder.record(Fact::Waiting { reason });
-        say(format!(
-            "starting the management cluster, which is {}",
-            if block.management == scenario::Management::Kind { "kind" } else { "bare" }
-        ));
-        let mut management = Arc::new(Management::start(service.clone(), scenario, fixtures).await?);
-        self.running().management = Some(management.clone());
-        say(format!("starting the managers, whose layer is {}", management.managers().tag()));
-        let definitions = provider::definitions(management.contract());
-        let (_, _pulls) = tokio::try_join!(management.install(&definitions), boot_spares(&service, &spec))?;
-        add_ons::publish_images(&service, &service.list()[0], scenario).await?;
-        start_external_etcd(&service, &management, blueprint.name(), &spec).await?;
-        self.provide(&service, &management, scenario);
-        apply_patiently(&management, &blueprint.creation(&site(&service, None))).await?;
+    async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
+        let (blueprint, spec) = (Blueprint::new(scenario), scenario.initial());
+        let management = self.start(service, scenario, fixtures, None).await?;
+        let (_, _pulls) = tokio::try_join!(install(service, &management), boot_spares(service, &spec))?;
+        add_ons::publish_images(service, &service.list()[0], scenario).await?;
+        start_external_etcd(service, &management, blueprint.name(), &spec).await?;
+        self.provide(service, &management, scenario);
+        apply_patiently(&management, &blueprint.creation(&site(service, None))).await?;
 
         let total = spec.control_planes + spec.workers;
         for count in 1..=total {
-            say(format!("Cluster API sets up machine {count} of {total}"));
+            say(service, format!("Cluster API sets up machine {count} of {total}"));
             let are_booted = || async {
                 let booted =
                     service.with(Program::Kubelet).into_iter().filter(|it| it.bootstrap == BootstrapState::Done);
                 booted.count() >= count
             };
-            await_controllers(&service, &management, are_booted).await?;
+            await_controllers(service, &management, are_booted).await?;
             if count == 1 {
-                add_ons::install(&service, &service.list()[0], scenario, fixtures).await?;
+                add_ons::install(service, &service.list()[0], scenario, fixtures).await?;
             }
         }
         let first = service.list().into_iter().next().context("a cluster needs a control plane")?;
-        let access = Access::read(&service.network.engine, &first).await?;
-        if let Some(size) = scenario.cluster.etcd_data {
-            plant_data(&access, &service, size).await?;
-        }
+        Access::read(&service.network.engine, &first).await
+    }
+
+    async fn complete(&self, cluster: Cluster, scenario: &Scenario) -> Result<Cluster> {
+        let (service, spec, block) = (&cluster.machines, scenario.initial(), &scenario.rollout.cluster_api);
+        let mut management = self.management()?;
         if block.management == scenario::Management::SelfHosted {
-            await_rest(&service, &management, &spec).await?;
-            say("moving the managers and their objects into the cluster".into());
-            let inside = Arc::new(management.inside(&access).await?);
+            await_rest(service, &management, &spec).await?;
+            say(service, "moving the managers and their objects into the cluster".into());
+            let inside = Arc::new(management.inside(&cluster.access).await?);
+            let definitions = provider::definitions(management.contract());
             inside.install(&definitions).await?;
             self.running().tasks.clear();
             management.move_to(&inside, &definitions).await?;
             management = inside;
-            self.provide(&service, &management, scenario);
+            self.provide(service, &management, scenario);
         }
         if block.in_place {
-            let cluster = Cluster::new(service.clone(), Access::read(&service.network.engine, &first).await?);
+            let cluster =
+                Cluster::new(service.clone(), Access::read(&service.network.engine, &service.list()[0]).await?);
             self.spawn(in_place::serve(management.start_extension().await?, cluster.into(), scenario.clone()));
             management.register_extension().await?;
         }
         // A class's webhook refuses an edit until the last is carried out, and a move loses every status.
         if block.class().is_some() || management.is_self_hosted() {
-            await_rest(&service, &management, &spec).await?;
+            await_rest(service, &management, &spec).await?;
         }
-        apply_patiently(&management, &blueprint.policies()).await?;
-        Ok(Cluster { management: Some(management), ..Cluster::new(service.clone(), access) })
+        apply_patiently(&management, &Blueprint::new(scenario).policies()).await?;
+        Ok(Cluster { management: Some(management), ..cluster })
+    }
+}
+
+#[async_trait]
+impl Restorable for Managed {
+    fn recipe(&self, service: &MachineService, scenario: &Scenario) -> Option<String> {
+        let objects = json!(Blueprint::new(scenario).creation(&site(service, None))).to_string();
+        // These may leave anything anywhere on a machine.
+        let has_own_parts = ["Commands", "files"].iter().any(|field| objects.contains(field));
+        let is_bare = scenario.rollout.cluster_api.management != scenario::Management::Kind;
+        let (server, managers) = (service.images.bare_management()?, service.images.managers.first()?.tag());
+        (is_bare && !has_own_parts).then(|| format!("Cluster API {managers} {server} {objects}"))
+    }
+
+    async fn save(&self, service: &MachineService, scenario: &Scenario, snapshot: &Path) -> Result<()> {
+        let management = self.management()?;
+        await_rest(service, &management, &scenario.initial()).await?;
+        management.save(snapshot).await
+    }
+
+    async fn boot(
+        &self,
+        service: &Arc<MachineService>,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+        snapshot: &Path,
+    ) -> Result<()> {
+        self.start(service, scenario, fixtures, Some(snapshot)).await?;
+        boot_spares(service, &scenario.initial()).await?.await.map_err(Into::into)
+    }
+
+    /// Managers that found the cluster down would look again only after 30 s.
+    async fn resume(&self, service: &Arc<MachineService>, scenario: &Scenario) -> Result<()> {
+        let management = self.management()?;
+        install(service, &management).await?;
+        provider::adopt(service, &management).await?;
+        self.provide(service, &management, scenario);
+        Ok(())
     }
 }
 
 impl Managed {
     fn running(&self) -> MutexGuard<'_, Running> {
         self.0.lock().expect("no holder panics")
+    }
+
+    fn management(&self) -> Result<Arc<Management>> {
+        self.running().management.clone().context("the management cluster has not been started")
+    }
+
+    async fn start(
+        &self,
+        service: &Arc<MachineService>,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+        snapshot: Option<&Path>,
+    ) -> Result<Arc<Management>> {
+        let home = if scenario.rollout.cluster_api.management == scenario::Management::Kind { "kind" } else { "bare" };
+        say(service, format!("starting the management cluster, which is {home}"));
+        let management = Management::start(service.clone(), scenario, fixtures, snapshot).await?;
+        Ok(self.running().management.insert(management.into()).clone())
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
@@ -117,6 +168,15 @@ impl Managed {
         let (on_failure, programs) = (scenario.rollout.cloud_init, scenario.initial().machine.programs);
         self.spawn(provider::run(service.clone(), management.clone(), on_failure, programs));
     }
+}
+
+fn say(service: &MachineService, reason: String) {
+    service.recorder.record(Fact::Waiting { reason });
+}
+
+async fn install(service: &MachineService, management: &Management) -> Result<()> {
+    say(service, format!("starting the managers, whose layer is {}", management.managers().tag()));
+    management.install(&provider::definitions(management.contract())).await
 }
 
 /// The Service of a webhook leads to its pod only a moment after that is ready.

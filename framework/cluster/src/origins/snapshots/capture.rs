@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use futures::future::join_all;
-use rollcage_core::history::Fact;
 
-use super::{Snapshots, file_of, settled};
+use rollcage_core::history::Fact;
+use rollcage_core::scenario::Scenario;
+
+use super::{Restorable, Snapshotted, file_of, on_each, settled};
 use crate::access::Access;
 use crate::explain::explain;
 use crate::machine::Machine;
@@ -16,16 +17,18 @@ use crate::machines::MachineService;
 const PACK: &str = r#"
     cd /
     tar --create --file /var/lib/snapshot.tar --exclude '*.tmp' --ignore-failed-read \
-      etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env"#;
+      etc/kubernetes etc/rollcage/patches etc/cni/net.d etc/containerd/config.toml kind \
+      var/lib/etcd var/lib/kubelet/pki var/lib/kubelet/*.yaml var/lib/kubelet/*.env"#;
 
 /// A snapshot that cannot be made is only remarked on. An error means that the cluster has come to harm.
 pub(super) async fn capture(
+    Snapshotted { origin, store }: &Snapshotted<impl Restorable>,
     service: &MachineService,
-    snapshots: &Snapshots,
+    scenario: &Scenario,
     access: &Access,
-    machines: &[Machine],
     inputs: &str,
 ) -> Result<()> {
+    let machines = &service.list();
     let remark =
         |error| service.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
     if let Err(error) = settled::await_pods(access, machines, "").await {
@@ -40,7 +43,11 @@ pub(super) async fn capture(
         settled::have_first_lead(access, machines).await?;
         settled::await_servers(service, access, machines).await?;
 
-        snapshots.add(inputs, async |folder| download(machines, packed, folder).await).await.unwrap_or_else(remark);
+        let fill = async |folder: &Path| {
+            download(machines, packed, folder).await?;
+            origin.save(service, scenario, folder).await
+        };
+        store.add(inputs, fill).await.unwrap_or_else(remark);
         on_each(machines, "rm -f /var/lib/snapshot.tar*").await
     };
     settled::with_vip_at_rest(service, machines, copy).await
@@ -53,9 +60,4 @@ async fn download(machines: &[Machine], packed: Result<()>, folder: &Path) -> Re
         machine.container.save("/var/lib/snapshot.tar.gz", folder.join(file_of(machine))).await?;
     }
     Ok(())
-}
-
-async fn on_each(machines: &[Machine], script: &str) -> Result<()> {
-    let outcomes = join_all(machines.iter().map(|machine| machine.container.sh(script, &[]))).await;
-    outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
 }

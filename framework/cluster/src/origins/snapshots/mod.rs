@@ -5,34 +5,85 @@ mod restore;
 mod settled;
 mod store;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use async_trait::async_trait;
+use futures::future::join_all;
 use include_dir::Dir;
 use rollcage_core::release::ImageSource;
 use rollcage_core::scenario::{Endpoint, ProxyMode, Scenario};
 
+use super::Origin;
 use crate::access::Access;
-use crate::machine::{Bootstrap, Machine};
+use crate::cluster::Cluster;
+use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::plants;
 
 pub use store::Snapshots;
 
-/// Restores the snapshot for these [`inputs`]. Where there is none, it awaits `build`, and keeps one if it may.
-pub(crate) async fn restore_or(
-    service: &Arc<MachineService>,
-    cached: Option<(&Snapshots, String)>,
-    machines: &[Machine],
-    build: impl Future<Output = Result<Access>>,
-) -> Result<Access> {
-    let Some((store, inputs)) = cached else { return build.await };
-    if let Some(snapshot) = store.find(&inputs) {
-        let restored = restore::restore(service, machines, &snapshot).await.inspect_err(|_| store.discard());
-        return restored.context("cannot restore the snapshot, which is now discarded");
+/// An origin whose work a snapshot can stand in for.
+#[async_trait]
+pub trait Restorable: Origin {
+    /// All of its own that decides what the cluster is like. It has none for one that a snapshot cannot hold.
+    fn recipe(&self, service: &MachineService, scenario: &Scenario) -> Option<String>;
+
+    /// Adds what it keeps outside the machines to a snapshot.
+    async fn save(&self, _service: &MachineService, _scenario: &Scenario, _snapshot: &Path) -> Result<()> {
+        Ok(())
     }
-    let access = build.await?;
-    capture::capture(service, store, &access, machines, &inputs).await.map(|()| access)
+
+    /// Starts the machines that it would make, with no cluster on them.
+    async fn boot(
+        &self,
+        service: &Arc<MachineService>,
+        scenario: &Scenario,
+        fixtures: &Dir<'_>,
+        snapshot: &Path,
+    ) -> Result<()>;
+
+    /// Takes charge of the restored cluster, which runs.
+    async fn resume(&self, _service: &Arc<MachineService>, _scenario: &Scenario) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Restores the origin's cluster. Where there is no snapshot of it, the origin makes it, and one is kept.
+pub struct Snapshotted<O> {
+    pub origin: O,
+    pub store: Snapshots,
+}
+
+#[async_trait]
+impl<O: Restorable> Origin for Snapshotted<O> {
+    async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
+        let Self { origin, store } = self;
+        let Some(inputs) = inputs(origin, service, scenario, fixtures) else {
+            return origin.create(service, scenario, fixtures).await;
+        };
+        if let Some(snapshot) = store.find(&inputs) {
+            let restored = restore::restore(origin, service, scenario, fixtures, &snapshot).await;
+            return restored
+                .inspect_err(|_| store.discard())
+                .context("cannot restore the snapshot, which is now discarded");
+        }
+        let access = origin.create(service, scenario, fixtures).await?;
+        capture::capture(self, service, scenario, &access, &inputs).await.map(|()| access)
+    }
+
+    async fn complete(&self, cluster: Cluster, scenario: &Scenario) -> Result<Cluster> {
+        self.origin.complete(cluster, scenario).await
+    }
+
+    fn discard(&self) {
+        self.store.discard();
+    }
+
+    async fn finish(&self, logs: &Path) {
+        self.origin.finish(logs).await;
+    }
 }
 
 /// Whether all that the set-up leaves on a machine is in the folders that a snapshot holds.
@@ -42,7 +93,6 @@ fn can_hold(scenario: &Scenario) -> bool {
         || cluster.external_etcd > 0
         || cluster.disable_default_cni
         || cluster.kube_proxy == Some(ProxyMode::None)
-        || !cluster.images.is_empty()
         || !cluster.manifests.is_empty()
         || matches!(scenario.initial().machine.release.source, ImageSource::NodeImage(_));
     // Nothing outside the agents can give the Lease back to the first machine.
@@ -50,17 +100,23 @@ fn can_hold(scenario: &Scenario) -> bool {
 }
 
 /// All that decides what the cluster is like, if it can have a snapshot. The addresses count, since certificates hold them.
-pub(crate) fn inputs(
-    service: &Arc<MachineService>,
+fn inputs(
+    origin: &impl Restorable,
+    service: &MachineService,
     scenario: &Scenario,
     fixtures: &Dir<'_>,
-    init: &Bootstrap,
 ) -> Option<String> {
     let spec = can_hold(scenario).then(|| scenario.initial())?;
     let (images, planted) = (&service.images, plants::render(service.network.subnet, scenario, fixtures).ok()?);
     let software = images.identify(&spec.machine.release);
-    let cluster = (spec, &service.site, scenario.cluster.endpoint, software, planted, &init.files, &init.commands);
+    let cluster =
+        (spec, &service.site, scenario.cluster.endpoint, software, planted, origin.recipe(service, scenario)?);
     Some(format!("{} {cluster:?}", env!("CARGO_PKG_VERSION")))
+}
+
+async fn on_each(machines: &[Machine], script: &str) -> Result<()> {
+    let outcomes = join_all(machines.iter().map(|machine| machine.container.sh(script, &[]))).await;
+    outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
 }
 
 fn file_of(machine: &Machine) -> String {
@@ -80,8 +136,8 @@ mod tests {
             );
             can_hold(&rollcage_core::scenario::load("s", &text, &[]).unwrap())
         };
-        assert!(holds("workers: 1") && holds("endpoint: proxy"));
-        for own in ["preKubeadmCommands: [date]", "images: [mine]", "nodeImage: mine", "endpoint: lease"] {
+        assert!(holds("workers: 1") && holds("endpoint: proxy") && holds("images: [mine]"));
+        for own in ["preKubeadmCommands: [date]", "externalEtcd: 3", "nodeImage: mine", "endpoint: lease"] {
             assert!(!holds(own), "{own}");
         }
     }

@@ -4,28 +4,49 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures::future::try_join_all;
+use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::CloudInit;
+use rollcage_core::scenario::{CloudInit, Scenario};
 use rollcage_engine::Archive;
 
 use super::store::Snapshot;
-use super::{file_of, settled};
+use super::{Restorable, file_of, on_each, settled};
 use crate::access::Access;
+use crate::add_ons;
 use crate::machine::{Bootstrap, Machine};
 use crate::machines::MachineService;
 
-const UNPACK: &str = "tar --extract --file /var/lib/snapshot.tar.gz --directory / && rm /var/lib/snapshot.tar.gz";
+/// kind changes containerd's settings.
+const UNPACK: &str = r#"set -e
+    before=$(cat /etc/containerd/config.toml)
+    tar --extract --file /var/lib/snapshot.tar.gz --directory / && rm /var/lib/snapshot.tar.gz
+    [ "$before" = "$(cat /etc/containerd/config.toml)" ] || systemctl restart containerd"#;
+
+/// Until kube-proxy runs, a pod's connection to the API's Service goes nowhere, and CoreDNS would wait 30 s for it.
+const REFUSE_EARLY_CALLS: &str = "nft 'table ip restoring {
+    chain forward { type filter hook forward priority 0; tcp dport 443 reject with tcp reset; }
+}'";
+/// One that has found no API server would wait up to half a minute before it looks again. Any other is starting pods.
+const WAKE_KUBELET: &str = r#"
+    count() { find "$1" -mindepth 1 -maxdepth 1 ! -name '.*' | wc -l; }
+    [ "$(count /var/lib/kubelet/pods)" -gt "$(count /etc/kubernetes/manifests)" ] || systemctl restart kubelet"#;
 
 pub(super) async fn restore(
+    origin: &impl Restorable,
     service: &Arc<MachineService>,
-    machines: &[Machine],
+    scenario: &Scenario,
+    fixtures: &Dir<'_>,
     snapshot: &Snapshot,
 ) -> Result<Access> {
     let hours = snapshot.age.as_secs() / 3600;
     let age = if hours < 48 { format!("{hours} h") } else { format!("{} days", hours / 24) };
     let text = format!("the cluster is restored from a snapshot, {age} old; --fresh builds it anew");
     service.recorder.record(Fact::Remark { text });
-    settled::with_vip_at_rest(service, machines, start(service, machines, snapshot)).await
+    origin.boot(service, scenario, fixtures, &snapshot.folder).await?;
+    let machines = &service.list();
+    add_ons::publish_images(service, &machines[0], scenario).await?;
+    let access = settled::with_vip_at_rest(service, machines, start(service, machines, snapshot)).await?;
+    origin.resume(service, scenario).await.map(|()| access)
 }
 
 async fn start(service: &Arc<MachineService>, machines: &[Machine], snapshot: &Snapshot) -> Result<Access> {
@@ -33,19 +54,16 @@ async fn start(service: &Arc<MachineService>, machines: &[Machine], snapshot: &S
     let began = first.container.sh("date --utc +%FT%TZ", &[]).await?;
 
     try_join_all(machines.iter().map(|machine| fill(service, machine, snapshot))).await?;
-    let restart_kubelets =
-        || try_join_all(machines.iter().map(|machine| machine.container.sh("systemctl restart kubelet", &[])));
-    restart_kubelets().await?;
+    on_each(machines, &format!("{REFUSE_EARLY_CALLS}; systemctl restart kubelet")).await?;
     let access = Access::read(&service.network.engine, first).await?;
     settled::await_servers(service, &access, machines).await?;
-    // Each has found no API server, and would wait up to half a minute before it looks again.
-    restart_kubelets().await?;
+    on_each(machines, WAKE_KUBELET).await?;
     tokio::try_join!(
         settled::await_elections(&access, first, began.trim()),
         settled::await_pods(&access, machines, began.trim()),
         settled::have_first_lead(&access, machines),
     )?;
-    Ok(access)
+    on_each(machines, "nft delete table ip restoring").await.map(|()| access)
 }
 
 async fn fill(service: &Arc<MachineService>, machine: &Machine, snapshot: &Snapshot) -> Result<()> {

@@ -15,7 +15,7 @@ const LONGEST_LIFE: Duration = Duration::from_secs(90 * 24 * 3600);
 /// Holds seconds since 1970. A file's own time is lost when CI restores a cache.
 const MADE: &str = "made";
 /// Raise this when what a snapshot holds changes.
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 
 /// The snapshots, as one run sees them.
 pub struct Snapshots {

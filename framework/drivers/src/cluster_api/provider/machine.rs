@@ -12,8 +12,9 @@ use kube::runtime::finalizer::{Event, finalizer};
 use kube::{Api, ResourceExt};
 use rollcage_cluster::explain;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
-use rollcage_cluster::management::NAMESPACE;
+use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, is_worker, machine_name};
+use rollcage_cluster::management::{Management, NAMESPACE};
 use rollcage_cluster::objects::text;
 use rollcage_core::release::{ImageSource, Release};
 use rollcage_core::scenario::{MachineSpec, Program};
@@ -49,6 +50,14 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
     };
     finalizer(&api, FINALIZER, object, act).await?;
     Ok(Action::requeue(LOOK_AGAIN))
+}
+
+/// Ties restored machines to their objects.
+pub async fn adopt(service: &MachineService, management: &Management) -> Result<()> {
+    for object in management.all(Kind::RollcageMachine).await? {
+        service.tag(machine_name(&object).context("a saved Machine has no provider ID")?, OWNER, &object.name_any());
+    }
+    Ok(())
 }
 
 impl Provider {

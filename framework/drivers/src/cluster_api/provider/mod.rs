@@ -25,6 +25,8 @@ use rollcage_core::scenario::{CloudInit, Programs};
 use rollcage_core::secrets::redact;
 use serde_json::{Value, json};
 
+pub use machine::adopt;
+
 /// No change to an object tells of a machine's state or a Cluster's pause, so both are looked at again.
 const LOOK_AGAIN: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(500);

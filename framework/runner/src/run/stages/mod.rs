@@ -180,7 +180,7 @@ impl<'a> Stages<'a> {
             MachineService::start(network, images, scenario, self.fixtures, login, self.recorder.clone(), logs);
         let machines = self.machines.insert(machines.await?).clone();
         self.enter(Stage::Cluster)?;
-        Ok((Arc::new(self.origin.create(machines, scenario, self.fixtures).await?), Arc::new(registry)))
+        Ok((Arc::new(self.origin.cluster(machines, scenario, self.fixtures).await?), Arc::new(registry)))
     }
 
     fn pause(&self, cluster: &Arc<Cluster>) -> Pause {
