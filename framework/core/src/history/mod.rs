@@ -24,7 +24,7 @@ pub use probe::{Answer, ErrorKind, HELD_IDLE, HELD_PING_TIMEOUT, PROBE_TIMEOUT, 
 pub use progress::Progress;
 pub use stock::{Budget, GuardedPod, Readiness, Settings, Stock, StoredObject};
 pub use victim::Victim;
-pub use work::{Task, TaskResult};
+pub use work::{TASK_LIMIT, Task, TaskResult};
 pub use world::{MachineView, World};
 
 pub use crate::machine::MachineName;

@@ -3,6 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::machine::MachineName;
+use crate::time::{Millis, SECOND};
+
+/// A restarted scheduler must win its lease back, and a kubelet whose API server was away waits up to a minute.
+pub const TASK_LIMIT: Millis = 75 * SECOND;
 
 named_enum! {
     Task {

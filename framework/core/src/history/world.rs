@@ -95,6 +95,8 @@ pub struct World {
     pub machine_objects: Option<BTreeMap<String, MachineObject>>,
     pub lease_duration: Option<Period>,
     pub rollout_started: bool,
+    /// How long each machine has waited for the processor so far.
+    pub delays: BTreeMap<MachineName, Millis>,
     /// When the latest request through the endpoint that succeeded began, for each route.
     served_at: BTreeMap<Route, Millis>,
     /// Fixed at first sight, because addresses get reused.
@@ -135,6 +137,10 @@ impl World {
                     (view.destroyed, view.running, view.is_new) = (false, true, true);
                     (view.software, view.webhook) = (None, None);
                 }
+            }
+            Fact::Delay { machine: Some(machine), waited, .. } => {
+                let total = self.delays.entry(machine.clone()).or_default();
+                *total = total.saturating_add(*waited);
             }
             Fact::LeaseDuration(period) => self.lease_duration = Some(*period),
             Fact::Container { machine, running } => self.update(machine, |view| view.running = *running),

@@ -2,18 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Claim, Fact, ProbeKind, Record, Task, TaskResult};
+use rollcage_core::history::{Claim, Fact, ProbeKind, Record, Stage, TASK_LIMIT, Task, TaskResult};
 use rollcage_core::scenario::Program;
-use rollcage_core::time::clock;
+use rollcage_core::time::{Millis, clock};
 
 use super::{Check, Conclusion, Finding};
+use crate::spans::Span;
 use crate::state::RunState;
+
+/// Work that had this much time, beside any wait for the processor, did not fail for the want of it.
+const ENOUGH: Millis = TASK_LIMIT * 4 / 5;
 
 pub struct Tasks {
     /// Each task, and what its failure means. `{}` stands for the machine.
     own: &'static [(Task, &'static str)],
     /// Why each task failed before the rollout.
     failed_before: BTreeMap<Task, String>,
+    /// When the latest work was given.
+    given_at: Option<Millis>,
     is_due: bool,
     was_given: bool,
     conclusion: Conclusion,
@@ -21,7 +27,14 @@ pub struct Tasks {
 
 impl Tasks {
     pub fn new(own: &'static [(Task, &'static str)]) -> Self {
-        Self { own, failed_before: BTreeMap::new(), is_due: false, was_given: false, conclusion: Conclusion::default() }
+        Self {
+            own,
+            failed_before: BTreeMap::new(),
+            given_at: None,
+            is_due: false,
+            was_given: false,
+            conclusion: Conclusion::default(),
+        }
     }
 
     fn weigh(&mut self, results: &[TaskResult], run: &RunState) {
@@ -56,7 +69,12 @@ impl Tasks {
                 }
             }
         }
-        self.conclusion.add_at_rest(run, findings);
+        let had_time = self.given_at.is_some_and(|from| run.starvation.leaves(Span { from, to: run.now }) >= ENOUGH);
+        if had_time && run.majority_taken_by_faults().is_none() {
+            self.conclusion.add(findings);
+        } else {
+            self.conclusion.add_at_rest(run, findings);
+        }
         (self.is_due, self.was_given) = (false, true);
     }
 }
@@ -65,6 +83,7 @@ impl Check for Tasks {
     fn observe(&mut self, record: &Record, run: &RunState) {
         match &record.fact {
             Fact::Claim(Claim::Success) => self.is_due = true,
+            Fact::Stage(Stage::Examine) => self.given_at = Some(record.at),
             Fact::Work(results) if run.attempts.is_empty() => {
                 self.failed_before
                     .extend(results.iter().filter_map(|result| Some((result.task, result.error.clone()?))));

@@ -59,6 +59,12 @@ impl Starvation {
         self.delays.values().map(with_lateness).max().unwrap_or(self.late.cover(outage))
     }
 
+    /// How much of a window is left without the observer's lateness, and the delay of the machine that waited longest.
+    pub fn leaves(&self, window: Span) -> Millis {
+        let delay = self.delays.values().map(|delays| delays.all.cover(window)).max().unwrap_or(0);
+        window.length().saturating_sub(delay + self.late.cover(window))
+    }
+
     /// Whether the wait for the processor can explain why the machines that are `concerned` were slow in a window.
     pub fn explains(&self, window: Span, concerned: impl Fn(&str) -> bool) -> bool {
         let mut delays = self.delays.iter().filter(|(machine, _)| machine.as_deref().is_none_or(&concerned));

@@ -1,6 +1,6 @@
 //! Fresh work after a rollout, and the components of each machine.
 
-use rollcage_core::history::{Checkpoint, Claim, Fact, Software, Task};
+use rollcage_core::history::{Checkpoint, Claim, Fact, Software, Stage, Task};
 use rollcage_core::scenario::Invariant::*;
 use rollcage_core::scenario::Program;
 use rollcage_judge::{CheckState, Outcome};
@@ -25,6 +25,18 @@ fn every_task_that_fails_breaks_an_invariant_unless_it_is_waived() {
         assert_broken(&failing(&[]), invariant, "after the rollout");
         assert_completed(&failing(&[&format!("expect.changes=work/{task}")]));
     }
+}
+
+#[test]
+fn a_starved_host_voids_failed_work_only_if_it_left_too_little_time() {
+    let failing_after = |seconds| {
+        let mut script = Script::new(&[]);
+        script.replace_rest().claim(Claim::Success).record(Fact::Stage(Stage::Examine));
+        script.failing_tasks.push(Task::Job);
+        script.delay("cp4", seconds, 70).examine().end()
+    };
+    assert_undecided(&failing_after(100), ClusterWorks, "starved while the cluster settled");
+    assert_broken(&failing_after(250), ClusterWorks, "a new Job did not finish");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use rollcage_cluster::objects::{self, items, text};
 use rollcage_cluster::plants::WORK_LABEL;
 use serde_json::{Value, json};
 
-use super::{Round, own, persist};
+use super::{Round, own};
 
 const APPS: &str = "apis/apps/v1";
 
@@ -40,8 +40,8 @@ impl Round<'_> {
             }),
         })
         .await?;
-        persist(|| objects::merge(&self.api, &deployment, json!({"spec": {"replicas": 2}}))).await?;
-        persist(|| self.has_endpoints(2)).await?;
+        self.persist(|| objects::merge(&self.api, &deployment, json!({"spec": {"replicas": 2}}))).await?;
+        self.persist(|| self.has_endpoints(2)).await?;
         self.await_object(&service, |service| Ok(text(&service["spec"]["clusterIP"]).to_owned())).await
     }
 
@@ -84,7 +84,7 @@ impl Round<'_> {
             format!("{jobs}/{}", self.name),
             format!("{}?labelSelector=job-name%3D{}", own("api/v1", "pods"), self.name),
         );
-        let finished = persist(|| async {
+        let finished = self.persist(|| async {
             let job: Value = objects::get(&self.api, &path).await?;
             ensure!(job["status"]["succeeded"] == 1, "{}", self.trouble_of(&pods).await?);
             Ok(())
@@ -101,7 +101,7 @@ impl Round<'_> {
             self.await_object(&format!("{path}/{object}"), |_| Ok(())).await?;
         }
         self.remove(&path).await?;
-        persist(|| async {
+        self.persist(|| async {
             let namespace = match objects::get::<Value>(&self.api, &path).await {
                 Err(kube::Error::Api(status)) if status.code == 404 => return Ok(()),
                 found => found?,
@@ -122,7 +122,7 @@ impl Round<'_> {
         let kept =
             self.await_object(&path, |set| Ok(set["spec"]["minReadySeconds"].as_u64().unwrap_or_default())).await?;
         // A change of the spec that leaves the pod alone, and that every supported release allows.
-        persist(|| objects::merge(&self.api, &path, json!({"spec": {"minReadySeconds": kept + 1}}))).await?;
+        self.persist(|| objects::merge(&self.api, &path, json!({"spec": {"minReadySeconds": kept + 1}}))).await?;
         let is_seen = |set: &Value| {
             ensure!(set["status"]["observedGeneration"] == set["metadata"]["generation"], "its status is outdated");
             Ok(())

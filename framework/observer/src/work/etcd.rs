@@ -5,7 +5,7 @@ use etcd_client::{AlarmAction, AlarmType};
 use futures::future::try_join_all;
 use rollcage_core::scenario::Program;
 
-use super::{Round, persist};
+use super::Round;
 
 impl Round<'_> {
     /// A member may lag, or compact between two requests, so a difference counts only if it lasts.
@@ -15,7 +15,7 @@ impl Round<'_> {
             !member.has(Program::Kubelet) || self.machines.iter().any(|tried| tried.name == member.name)
         });
         let clients = try_join_all(members.iter().map(|machine| self.cluster.access.etcd(machine.address))).await?;
-        persist(|| async {
+        self.persist(|| async {
             let mut first = clients.first().context("there is no member")?.clone();
             let revision = first.status().await?.header().context("etcd gave no revision")?.revision();
             let alarms = first.alarm(AlarmAction::Get, AlarmType::None, None).await?;

@@ -10,8 +10,8 @@ use rollcage_cluster::objects::{self, items, text};
 use rollcage_cluster::plants::WORK_LABEL;
 use serde_json::{Value, json};
 
+use super::Round;
 use super::tokens::get_as;
-use super::{Round, persist};
 
 const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
 const REQUESTS: &str = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
@@ -35,19 +35,19 @@ impl Round<'_> {
         let joiner = connect(None).await?;
         for name in ["kubeadm-config", "kubelet-config"] {
             let path = format!("/api/v1/namespaces/kube-system/configmaps/{name}");
-            persist(|| async { Ok(get_as(&joiner, token, &path).await?) })
+            self.persist(|| async { Ok(get_as(&joiner, token, &path).await?) })
                 .await
                 .with_context(|| format!("reading {name}"))?;
         }
         // kubeadm looks whether the name is taken.
         let node = format!("/api/v1/nodes/{}", self.machines[0].node);
-        persist(|| async { Ok(get_as(&joiner, token, &node).await?) }).await.context("reading a Node")?;
+        self.persist(|| async { Ok(get_as(&joiner, token, &node).await?) }).await.context("reading a Node")?;
 
         let key = KeyPair::generate()?;
         let certificate = self.have_signed(&joiner, token, &key).await.context("the kubelet's certificate")?;
         let key = key.serialize_pem();
         let (kubelet, node) = (connect(Some((&certificate, &key))).await?, json!({"metadata": {"name": self.name}}));
-        persist(|| async { Ok(objects::post(&kubelet, "/api/v1/nodes?dryRun=All", &node).await?) })
+        self.persist(|| async { Ok(objects::post(&kubelet, "/api/v1/nodes?dryRun=All", &node).await?) })
             .await
             .map(drop)
             .context("registering")
@@ -58,7 +58,7 @@ impl Round<'_> {
         let nobody = self.cluster.access.api_as(Stranger::default(), self.address).await?;
         let signature = format!("jws-kubeconfig-{}", token.split('.').next().unwrap_or_default());
         let endpoint = self.cluster.access.server();
-        persist(|| async {
+        self.persist(|| async {
             let info: Value = objects::get(&nobody, "/api/v1/namespaces/kube-public/configmaps/cluster-info").await?;
             let kubeconfig = text(&info["data"]["kubeconfig"]);
             ensure!(info["data"][&signature].is_string(), "cluster-info is not signed for a new token");
@@ -79,7 +79,7 @@ impl Round<'_> {
             "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
             "usages": ["digital signature", "client auth"],
         }});
-        persist(|| async {
+        self.persist(|| async {
             let post = http::Request::post(REQUESTS).header(http::header::AUTHORIZATION, format!("Bearer {token}"));
             match joiner
                 .request_text(

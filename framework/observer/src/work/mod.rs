@@ -10,17 +10,18 @@ use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rollcage_cluster::access::Connections;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::{Cluster, NAMESPACE, explain, objects};
-use rollcage_core::history::{Fact, MachineView, Task, TaskResult};
+use rollcage_core::history::{Fact, MachineView, TASK_LIMIT, Task, TaskResult, World};
 use rollcage_core::scenario::{Pool, Program};
+use rollcage_core::time::{Millis, seconds};
 use rollcage_engine::wait::{until_every, within};
 use serde_json::{Value, json};
 
-/// A restarted scheduler must win its lease back, and a kubelet whose API server was away waits up to a minute.
-const LIMIT: Duration = Duration::from_secs(75);
+/// However starved the machines are.
+const LONGEST_WAIT: Millis = 4 * TASK_LIMIT;
 const ATTEMPT_LIMIT: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(300);
 /// How the name of everything that is made here starts.
@@ -103,7 +104,7 @@ impl FreshWork {
         let api = cluster.access.api(address, Connections::Reused)?;
         let round = Round { cluster, name, address, api, machines, placement, results: Mutex::default() };
         if self.old_token.is_none() {
-            self.old_token = Some(persist(|| tokens::issue(&round.api)).await?);
+            self.old_token = Some(round.persist(|| tokens::issue(&round.api)).await?);
         }
         tokio::join!(
             round.run_pods(),
@@ -172,7 +173,7 @@ impl Round<'_> {
     }
 
     async fn create(&self, collection: &str, object: &Value) -> Result<()> {
-        persist(|| objects::create(&self.api, collection, object)).await
+        self.persist(|| objects::create(&self.api, collection, object)).await
     }
 
     async fn remove(&self, path: &str) -> Result<()> {
@@ -181,12 +182,24 @@ impl Round<'_> {
 
     /// Waits until `check` accepts the object.
     async fn await_object<T>(&self, path: &str, check: impl Fn(&Value) -> Result<T>) -> Result<T> {
-        persist(|| async { check(&objects::get(&self.api, path).await?) }).await
+        self.persist(|| async { check(&objects::get(&self.api, path).await?) }).await
     }
-}
 
-async fn persist<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
-    until_every(POLL, LIMIT, || within(ATTEMPT_LIMIT, attempt())).await
+    /// Tries until the task's time is up. Time in which a machine waits for the processor does not count.
+    async fn persist<T, F: Future<Output = Result<T>>>(&self, mut attempt: impl FnMut() -> F) -> Result<T> {
+        let recorder = &self.cluster.recorder;
+        let (began, before) = (recorder.now(), recorder.world(|world| world.delays.clone()));
+        let delay = |world: &World| {
+            world.delays.iter().map(|(machine, total)| total - before.get(machine).unwrap_or(&0)).max().unwrap_or(0)
+        };
+        loop {
+            let (outcome, taken) = (within(ATTEMPT_LIMIT, attempt()).await, recorder.now() - began);
+            if outcome.is_ok() || taken >= LONGEST_WAIT.min(TASK_LIMIT + recorder.world(delay)) {
+                return outcome.with_context(|| format!("gave up after {}", seconds(taken)));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
 }
 
 /// The path of a collection in Rollcage's namespace. `api` is `api/v1`, or `apis/GROUP/VERSION`.

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
 use super::controllers::trouble;
-use super::{Round, own, persist};
+use super::{Round, own};
 
 /// Gives `fetch`, which is curl inside the network of the pod called `$1`.
 const FROM_POD: &str = r#"
@@ -61,7 +61,7 @@ impl Round<'_> {
         let name = self.pod_name(machine);
         let from_pod = async |script: &str, target: &str| {
             let (script, args) = (format!("{FROM_POD}{script}"), [&name, target]);
-            persist(|| machine.container.sh(&script, &args)).await
+            self.persist(|| machine.container.sh(&script, &args)).await
         };
         tokio::join!(
             self.task(Task::Logs, Some(machine), self.through_each_server(|pods| read_logs(pods, &name))),
@@ -80,7 +80,7 @@ impl Round<'_> {
     async fn through_each_server<F: Future<Output = Result<()>>>(&self, attempt: impl Fn(Api<Pod>) -> F) -> Result<()> {
         let through = async |(server, client): (&Machine, kube::Client)| {
             let pods = Api::namespaced(client, NAMESPACE);
-            persist(|| attempt(pods.clone())).await.with_context(|| format!("through {}", server.name))
+            self.persist(|| attempt(pods.clone())).await.with_context(|| format!("through {}", server.name))
         };
         try_join_all(self.servers()?.into_iter().map(through)).await.map(drop)
     }

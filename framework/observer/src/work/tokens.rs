@@ -7,7 +7,7 @@ use rollcage_cluster::access::Stranger;
 use rollcage_cluster::objects;
 use serde_json::{Value, json};
 
-use super::{Round, own, persist};
+use super::{Round, own};
 
 /// Longer than any run.
 const LIFETIME_SECONDS: u64 = 30 * 24 * 3600;
@@ -30,7 +30,7 @@ impl Round<'_> {
         let servers = self.servers()?;
         let accepts = servers.iter().map(async |(server, _)| {
             let client = self.cluster.access.api_as(Stranger::default(), server.address).await?;
-            persist(|| async { Ok(get_as(&client, token, "/api").await?) })
+            self.persist(|| async { Ok(get_as(&client, token, "/api").await?) })
                 .await
                 .with_context(|| format!("at {}", server.name))
         });
@@ -40,7 +40,7 @@ impl Round<'_> {
     pub(super) async fn try_new_tokens(&self) -> Result<()> {
         let servers = self.servers()?;
         let of_servers = servers.iter().map(async |(issuer, client)| {
-            let token = persist(|| issue(client)).await?;
+            let token = self.persist(|| issue(client)).await?;
             self.present(&token).await.with_context(|| format!("one that {} issued", issuer.name))
         });
         let (of_servers, in_secret) = tokio::join!(try_join_all(of_servers), self.try_token_in_secret());
