@@ -15,7 +15,8 @@ const PRELUDE: &str = r#"
     state() { ps -o state= -p "$pid" || :; }
     await_death() { while state | grep -q '[^Z]'; do sleep 0.05; done; }
 "#;
-const FIND: &str = r#"pid=$(pgrep -n -f "$pattern") || { echo "$1 is not running" >&2; exit 1; }"#;
+/// The oldest, since a child that it has just forked looks the same.
+const FIND: &str = r#"pid=$(pgrep -o -f "$pattern") || { echo "$1 is not running" >&2; exit 1; }"#;
 
 pub struct ProcessFault(pub Program, pub ProcessAction);
 

@@ -17,11 +17,14 @@ identify() {
 }
 
 find_processes() {
-  local file command name
+  local file command name parent fields
   for file in /proc/[0-9]*/comm; do
     read -r command <"$file" || continue
     for name in "$@"; do
-      [ "$command" != "${name:0:15}" ] || pids[$name]=${file//[^0-9]/}
+      [ "$command" = "${name:0:15}" ] || continue
+      # A child has its parent's name until it has become another program.
+      read -ra fields <"${file%comm}stat" && read -r parent <"/proc/${fields[3]}/comm" && [ "$parent" = "$command" ] && continue
+      pids[$name]=${file//[^0-9]/}
     done
   done
 }

@@ -40,7 +40,7 @@ done
 
 # These two read their certificate only when they start. The API server reads its own again by itself.
 for program in controller-manager scheduler; do
-  pid=$(pgrep -n -f "^kube-$program ") || continue
+  pid=$(pgrep -o -f "^kube-$program ") || continue
   started=$(($(date +%s) - $(ps -o etimes= -p "$pid")))
   shown=/run/rollcage-$program-$pid
   [ "$(stat -c %Y $program.conf)" -gt $((started + 2)) ] || grep client-certificate $program.conf >"$shown"

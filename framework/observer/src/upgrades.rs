@@ -10,7 +10,7 @@ use rollcage_core::release::Version;
 
 const WATCH: &str = r#"
     while sleep 0.5; do
-      pid=$(pgrep -n -f '^([^ ]*/)?kubeadm .*upgrade (apply|node)') || continue
+      pid=$(pgrep -o -f '^([^ ]*/)?kubeadm .*upgrade (apply|node)') || continue
       "/proc/$pid/exe" version -o short || :
       pidwait -f '^([^ ]*/)?kubeadm .*upgrade (apply|node)' || :
     done"#;

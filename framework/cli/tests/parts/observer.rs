@@ -58,6 +58,14 @@ async fn a_component_restarts(observed: &Observed) {
     causes(observed, Event::ComponentRestarted, "cp1", observed.sh("cp1", "systemctl start kubelet")).await;
 }
 
+/// As kube-proxy's child does, just before it becomes nft.
+async fn another_program_has_a_components_name(observed: &Observed) {
+    observed.sh("cp1", "bash -c 'exec -a kube-proxy sleep 600' >/dev/null 2>&1 & until [ $(pgrep -cf ^kube-proxy.600) = 1 ]; do :; done").await;
+    rollcage_observer::inspect_software(&observed.cluster).await;
+    let versions = observed.cluster.recorder.world(|world| view(world, "cp1").software.clone().unwrap().versions);
+    assert_eq!(versions["kube-proxy"].to_string(), "1.33.4");
+}
+
 async fn a_node_is_cordoned(observed: &Observed) {
     for (verb, is_cordoned) in [("cordon", true), ("uncordon", false)] {
         observed.sh("cp1", &format!("{KUBECTL} {verb} cp1")).await;
@@ -82,6 +90,7 @@ async fn the_observer_sees_what_nobody_tells_it() {
     on_a_cluster(with_fault(""), |observed| async move {
         the_lead_moves(&observed).await;
         a_node_is_cordoned(&observed).await;
+        another_program_has_a_components_name(&observed).await;
         a_component_restarts(&observed).await;
         observed.sees_health().await;
         the_majority_goes(&observed).await;
