@@ -1,9 +1,7 @@
 apiVersion: rollcage/v1
 kind: Scenario
 name: capi-chained-image-pull
-description: >-
-  The second step of a chained upgrade cannot pull its API server for a while. It waits on the version between, and then goes
-  on.
+description: In the second step of a chained upgrade, the API server's image is slow to pull, and etcd's leadership moves.
 tags: [cluster-api, class, image]
 cluster:
   version: 1.32.3
@@ -15,8 +13,10 @@ rollout:
   to: {version: 1.34.3}
 faults:
   - when: {event: machine-created, nth: 2}
-    until: 45s
     inject:
-      imagePull: {image: kube-apiserver, error: not-found}
+      imagePull: {image: kube-apiserver, error: slow, delay: 5s}
+  - when: {event: node-drained, nth: 2}
+    inject:
+      etcdLeaderFlap: {count: 1}
 expect:
   outcome: complete

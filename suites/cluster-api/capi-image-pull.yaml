@@ -1,7 +1,9 @@
 apiVersion: rollcage/v1
 kind: Scenario
 name: capi-image-pull
-description: The new machine cannot pull its scheduler's image, and the controllers keep the old one.
+description: >-
+  The new machine cannot pull its scheduler's image, so kubeadm's preflight stops the join. The controllers keep the old
+  machine, and a MachineHealthCheck replaces the new one.
 tags: [cluster-api, image]
 cluster:
   version: 1.34.3
@@ -9,7 +11,8 @@ cluster:
 rollout:
   driver: cluster-api
   force: true
-  stallAfter: 60s
+  nodeStartupTimeout: 90s
+  stallAfter: 2m
 faults:
   - when: {event: start}
     inject:

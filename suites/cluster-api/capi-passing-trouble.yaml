@@ -13,7 +13,7 @@ faults:
   - when: {event: machine-created}
     until: {event: learner-added}
     inject:
-      imagePull: {image: etcd, error: unavailable}
+      imagePull: {image: etcd, error: slow}
   - when: {event: machine-created}
     target: new-node
     until: {event: learner-added}

@@ -38,3 +38,4 @@ matrix:
     - {driver: kubeadm-upgrade, expect.maxOutage: 15s}
     # Without a MachineHealthCheck, a machine that has failed stays for good: cluster-api#3483.
     - {driver: cluster-api, fault: config, rollout.nodeStartupTimeout: 2m}
+    - {driver: cluster-api, fault: image, rollout.nodeStartupTimeout: 2m}

@@ -13,8 +13,18 @@ rollout:
     apiServerArgs: {event-ttl: 2h}
   nodeStartupTimeout: 90s
 faults:
-  - inject:
+  # kubeadm's preflight pulls the image, and would stop the join. So it goes missing after that.
+  - when: {event: learner-added}
+    target: new-node
+    inject:
       imagePull: {image: kube-proxy, error: not-found}
+  - when: {event: learner-added}
+    target: new-node
+    inject:
+      command:
+        run: crictl rmi registry.rollcage.test/kube-proxy:v1.34.3
+        proof: "! crictl images | grep kube-proxy"
+        undo: "true"
 expect:
   outcome: halt
   log: "registry.rollcage.test/kube-proxy:v1.34.3: not found"

@@ -16,8 +16,18 @@ rollout:
   nodeStartupTimeout: 90s
   disable: [health-gate]
 faults:
-  - inject:
+  # kubeadm's preflight pulls the image, and would stop the join. So it goes missing after that.
+  - when: {event: learner-added}
+    target: new-node
+    inject:
       imagePull: {image: kube-proxy, error: not-found}
+  - when: {event: learner-added}
+    target: new-node
+    inject:
+      command:
+        run: crictl rmi registry.rollcage.test/kube-proxy:v1.34.3
+        proof: "! crictl images | grep kube-proxy"
+        undo: "true"
 expect:
   violation: [blast-radius, node-works, honest]
   log: "registry.rollcage.test/kube-proxy:v1.34.3: not found"
