@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Part of ./dev: builds the Debian layers on a host that has only Docker and Go, and runs a scenario on them.
 
-BARE_SCENARIO=smoke-upgrade
+BARE_SCENARIO=smoke-in-place
 BARE_REGISTRY=127.0.0.1:5877
 
 # test_bare_host OUT

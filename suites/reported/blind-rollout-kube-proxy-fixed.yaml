@@ -2,7 +2,7 @@
 apiVersion: rollcage/v1
 kind: Scenario
 name: blind-rollout-kube-proxy-fixed
-description: The health gate keeps the old control plane while the new one has no kube-proxy.
+description: The health gate keeps the old control plane, and replaces the new one that has no kube-proxy.
 tags: [reported, fixed, image]
 cluster:
   version: 1.34.3
@@ -26,5 +26,5 @@ faults:
         proof: "! crictl images | grep kube-proxy"
         undo: "true"
 expect:
-  outcome: halt
+  outcome: complete
   log: "registry.rollcage.test/kube-proxy:v1.34.3: not found"
