@@ -22,3 +22,5 @@ faults:
       process: {action: kill}
 expect:
   outcome: complete
+  # Requests stall while kubeadm restarts etcd: kubeadm#2991.
+  maxOutage: 15s
