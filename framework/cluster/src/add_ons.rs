@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 use include_dir::Dir;
 use rollcage_core::history::Fact;
-use rollcage_core::scenario::Scenario;
+use rollcage_core::scenario::{Program, Scenario, Size};
 use rollcage_engine::Archive;
 use rollcage_engine::host::private_folder;
 
+use crate::access::Access;
 use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::objects::Object;
@@ -14,6 +15,8 @@ use crate::{objects, plants};
 
 /// A bundle of CustomResourceDefinitions takes a while.
 const APPLY_LIMIT: std::time::Duration = std::time::Duration::from_secs(300);
+/// Well under etcd's limit for one request.
+const BALLAST_VALUE: u64 = 512 << 10;
 const STAGE: &str = "/var/lib/containerd/add-on";
 
 /// `machine` is a control plane whose API server runs.
@@ -77,4 +80,14 @@ async fn publish(service: &MachineService, machine: &Machine, name: &str) -> Res
     file.add_file(STAGE, 0o600, saved);
     machine.container.upload("/", file).await?;
     machine.container.sh_unbounded(r#"publish-images import "$1"; rm "$1""#, &[STAGE]).await.map(drop)
+}
+
+/// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
+pub(crate) async fn plant_data(access: &Access, service: &MachineService, Size(bytes): Size) -> Result<()> {
+    let mut etcd = access.etcd(service.with(Program::Etcd).first().context("no machine runs etcd")?.address).await?;
+    for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
+        let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
+        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await.context("cannot plant `etcdData`")?;
+    }
+    Ok(())
 }

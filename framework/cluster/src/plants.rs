@@ -4,12 +4,10 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use http::header::CONTENT_TYPE;
 use include_dir::Dir;
-use rollcage_core::scenario::{Program, Scenario, Size};
+use rollcage_core::scenario::Scenario;
 use serde_json::{Value, json};
 
-use crate::access::Access;
 use crate::machine::Machine;
-use crate::machines::MachineService;
 use crate::objects::NAMESPACE;
 use crate::subnet::Subnet;
 
@@ -25,8 +23,6 @@ pub(crate) const REMOVE: &str = r#"
     delete secrets,certificatesigningrequests,namespaces --namespace kube-system --selector rollcage.io/work
     delete namespace rollcage"#;
 
-/// Well under etcd's limit for one request.
-const BALLAST_VALUE: u64 = 512 << 10;
 const MANIFESTS: [&str; 4] = ["cni", "canary", "keeper", "webhook"];
 
 pub(crate) fn manifest<'a>(fixtures: &Dir<'a>, name: &str) -> Result<&'a str> {
@@ -91,15 +87,5 @@ pub async fn call_webhook(client: &kube::Client) -> Result<()> {
     let answer: Value =
         client.request(request.header(CONTENT_TYPE, "application/json").body(body.to_string().into())?).await?;
     ensure!(answer["data"]["admitted"] == "yes", "the API server did not call the webhook");
-    Ok(())
-}
-
-/// The keys lie outside /registry, so that they weigh on etcd and not on the API servers.
-pub(crate) async fn plant_data(access: &Access, service: &MachineService, Size(bytes): Size) -> Result<()> {
-    let mut etcd = access.etcd(service.with(Program::Etcd).first().context("no machine runs etcd")?.address).await?;
-    for offset in (0..bytes).step_by(BALLAST_VALUE as usize) {
-        let value = vec![b'x'; BALLAST_VALUE.min(bytes - offset) as usize];
-        etcd.put(format!("/rollcage/ballast/{offset}"), value, None).await.context("cannot plant `etcdData`")?;
-    }
     Ok(())
 }

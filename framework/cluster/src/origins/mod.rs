@@ -51,7 +51,7 @@ impl dyn Origin {
     ) -> Result<Cluster> {
         let access = self.create(&service, scenario, fixtures).await?;
         if let Some(size) = scenario.cluster.etcd_data {
-            crate::plants::plant_data(&access, &service, size).await?;
+            crate::add_ons::plant_data(&access, &service, size).await?;
         }
         self.complete(Cluster::new(service, access), scenario).await
     }
