@@ -56,10 +56,10 @@ impl Existing {
         let others = if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") };
         all.retain(|found| found.labels[CLUSTER_LABEL] == name);
         all.sort_by_key(|found| (found.name.len(), found.name.clone()));
-        let with_role = |role: &str| {
-            Vec::from_iter(all.iter().filter(|it| it.labels.get(ROLE_LABEL).is_some_and(|own| own == role)))
-        };
-        let (control_planes, workers) = (with_role("control-plane"), with_role("worker"));
+        let balancer =
+            all.iter().find(|it| it.labels.get(ROLE_LABEL).is_some_and(|role| role == "external-load-balancer"));
+        let [control_planes, workers] = [Pool::ControlPlane, Pool::Worker]
+            .map(|pool| Vec::from_iter(all.iter().filter(|it| pool_of(it) == Some(pool))));
         let first = control_planes
             .first()
             .with_context(|| format!("there is no kind cluster `{name}`; the engine has: {others}"))?;
@@ -77,7 +77,7 @@ impl Existing {
         ensure!(described.len() == items(&nodes["items"]).len(), "it has a Node that is none of kind's containers");
         let network = first.addresses.iter().find(|(_, address)| **address == described[0].address);
         let network = network.context("its first Node's address is on none of the engine's networks")?.0.clone();
-        let endpoint = with_role("external-load-balancer").first().unwrap_or(first).addresses.get(&network).copied();
+        let endpoint = balancer.unwrap_or(first).addresses.get(&network).copied();
         Ok(Self {
             name: name.into(),
             nodes: described,
@@ -122,6 +122,15 @@ impl Existing {
             (written.as_ref() != found.get(field))
                 .then(|| format!("cluster.{field}: the kind cluster `{name}` has {has}"))
         })
+    }
+}
+
+/// If kind's label says that the container is a node.
+pub(crate) fn pool_of(container: &Found) -> Option<Pool> {
+    match container.labels.get(ROLE_LABEL)?.as_str() {
+        "control-plane" => Some(Pool::ControlPlane),
+        "worker" => Some(Pool::Worker),
+        _ => None,
     }
 }
 

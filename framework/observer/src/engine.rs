@@ -1,4 +1,4 @@
-//! Asks the engine which machines run, and each new machine which images it has.
+//! Asks the engine which machines there are, and each new machine which images it has.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,14 +23,8 @@ impl Poller for EnginePoller {
     const PERIOD: Duration = Duration::from_secs(1);
 
     async fn look(&mut self, cluster: &Arc<Cluster>) -> bool {
-        let machines = cluster.machines.list();
-        let Ok(containers) =
-            within(LIMIT, cluster.machines.network.engine.running(&cluster.machines.network.label())).await
-        else {
-            return false;
-        };
-        for machine in machines {
-            let running = containers.get(machine.container.name()) == Some(&true);
+        let Ok(machines) = within(LIMIT, cluster.machines.survey()).await else { return false };
+        for (machine, running) in machines {
             let known = cluster
                 .recorder
                 .world(|world| world.live().find(|view| view.name == machine.name).map(|view| view.running));

@@ -1,8 +1,11 @@
 //! Changes the cluster behind the observer's back.
 
+use rollcage_cluster::Cluster;
 use rollcage_core::history::{Fact, MachineView, Occurrence, World};
 use rollcage_core::scenario::{Event, Program};
 use rollcage_engine::wait::within;
+use testcontainers::runners::AsyncRunner;
+use testcontainers::{GenericImage, ImageExt};
 
 use crate::{LIMIT, Observed, on_a_cluster, with_fault};
 
@@ -84,6 +87,29 @@ async fn a_machine_leaves(observed: &Observed) {
     causes(observed, Event::MemberRemoved, "etcd3", rollcage_engine::wait::until(LIMIT, remove)).await;
 }
 
+async fn a_machine_is_removed_by_hand(observed: &Observed) {
+    let container = observed.cluster.machines.get("etcd3").unwrap().container;
+    causes(observed, Event::MachineDestroyed, "etcd3", container.remove()).await;
+    assert!(observed.cluster.machines.get("etcd3").is_err());
+}
+
+async fn a_stranger_appears(observed: &Observed) {
+    let Cluster { machines, recorder, holds, .. } = &*observed.cluster;
+    let (image, run) = (machines.images.tools(), &machines.network.run);
+    let start = async |role: &str| {
+        let (name, tag) = image.split_once(':').unwrap();
+        let request = GenericImage::new(name, tag).with_cmd(["sleep", "infinity"]).with_network(run.network());
+        let container = request.with_labels(run.labels()).with_label("io.x-k8s.kind.role", role).start().await.unwrap();
+        holds.fresh_look.wait().await;
+        container
+    };
+    let balancer = start("external-load-balancer").await;
+    recorder.check().unwrap();
+    let node = start("worker").await;
+    assert!(recorder.check().unwrap_err().to_string().contains("did not prepare"));
+    tokio::try_join!(balancer.rm(), node.rm()).unwrap();
+}
+
 #[tokio::test]
 #[ignore = "needs an engine: ./dev test parts"]
 async fn the_observer_sees_what_nobody_tells_it() {
@@ -96,6 +122,8 @@ async fn the_observer_sees_what_nobody_tells_it() {
         the_majority_goes(&observed).await;
         observed.sees_health().await;
         a_machine_leaves(&observed).await;
+        a_machine_is_removed_by_hand(&observed).await;
+        a_stranger_appears(&observed).await;
     })
     .await;
 }

@@ -6,6 +6,7 @@ mod bootstrap;
 mod inventory;
 mod outfit;
 mod power;
+mod survey;
 
 pub use outfit::Outfit;
 pub(crate) use power::{AWAIT_RUNTIME, MOST_REBOOTS};
