@@ -20,6 +20,7 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // It ran beside a compiler that took half of the host.
     ("new-config", Completed, &[]),
     ("capi-short", Completed, &[]),
+    ("capi-coredns", Completed, &[]),
     // Three control planes from a snapshot, upgraded in place.
     ("forgotten-promotion-fixed", Completed, &[]),
     // The tool ends while kube-proxy's DaemonSet is still rolling.

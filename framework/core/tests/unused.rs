@@ -12,6 +12,7 @@ fn load(text: &str, overrides: &[&str]) -> Result<Scenario, String> {
             Ok([(String::new(), "{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration}".into())].into())
         }
         "patches" => Ok([("etcd.yaml".into(), "a: b".into())].into()),
+        "corednsdeployment" | "kubeproxydaemonset" => Ok([(format!("{path}.yaml"), "a: b".into())].into()),
         _ => Ok([(String::new(), "{apiVersion: v1, kind: Pod, spec: {}}".into())].into()),
     };
     let loaded =
@@ -181,4 +182,29 @@ fn a_path_may_start_at_home() {
     let scenario = load(PLAIN, &["rollout.to.binaries=~/rc", "cluster.manifests=[~/a.yaml, b~/c.yaml]"]).unwrap();
     assert_eq!(&*scenario.rollout.to.binaries.flatten().unwrap(), "/home/me/rc");
     assert_eq!(Vec::from_iter(scenario.cluster.manifests.iter().map(|path| &**path)), ["/home/me/a.yaml", "b~/c.yaml"]);
+}
+
+#[test]
+fn a_patch_of_an_add_on_needs_a_kubeadm_that_will_apply_it() {
+    load(PLAIN, &["cluster.kubeadmPatches=corednsdeployment"]).unwrap();
+    load(PLAIN, &["rollout.to.kubeadmPatches=corednsdeployment", "rollout.driver=kubeadm-upgrade"]).unwrap();
+    load(PLAIN, &["cluster.kubeadmPatches=kubeproxydaemonset", "cluster.version=1.37.2", "rollout.to.version=1.37.3"])
+        .unwrap();
+    assert_refused(&["rollout.to.kubeadmPatches=corednsdeployment"], "only `kubeadm init` and `kubeadm upgrade` apply");
+    assert_refused(&["cluster.kubeadmPatches=kubeproxydaemonset"], "needs 1.37 or later");
+}
+
+#[test]
+fn etcd_3_5_starts_only_under_a_kubeadm_that_knows_its_flags() {
+    let late = ["cluster.version=1.36.8", "rollout.to.version=1.37.3", "cluster.etcd=3.5.21", "cluster.externalEtcd=3"];
+    load(PLAIN, &late).unwrap();
+    assert_refused(&late[..3], "flags that need 3.6 or later");
+}
+
+#[test]
+fn coredns_is_upgraded_only_with_kubernetes() {
+    let asked =
+        ["rollout.driver=cluster-api", "rollout.clusterApi.upgradeDns=true", "rollout.to={apiServerArgs: {v: 2}}"];
+    load(PLAIN, &asked[..2]).unwrap();
+    assert_refused(&asked, "goes with a later `to.version`");
 }

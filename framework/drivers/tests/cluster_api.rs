@@ -257,3 +257,13 @@ fn a_stall_is_explained_by_the_conditions_that_tell_of_trouble() {
         "ScalingDown=True: blocked because: * it waits; Machine m, NodeHealthy=Unknown: NodeDoesNotExist"
     );
 }
+
+#[test]
+fn coredns_gets_a_tag_only_in_an_edit_that_asks_for_one() {
+    let scenario = load_file(CLASS, "1.33.4", "clusterApi: {cluster: c, upgradeDns: true}, to: {version: 1.34.3}");
+    let site = Site { dns_tag: Some("v1.12.1".into()), ..Site::default() };
+    let blueprint = Blueprint::new(&scenario);
+    let edit = json!(blueprint.requests(&scenario.desired(), &site)[0].objects).to_string();
+    assert!(edit.contains(r#"/clusterConfiguration/dns/imageTag","value":"v1.12.1""#), "{edit}");
+    assert!(!json!(blueprint.creation(&Site::default())).to_string().contains("imageTag"));
+}

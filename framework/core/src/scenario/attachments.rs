@@ -16,6 +16,8 @@ pub type ReadPath<'a> = &'a dyn Fn(&str) -> Result<BTreeMap<String, String>, Str
 
 const PATCH_TARGETS: [&str; 5] =
     ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd", "kubeletconfiguration"];
+/// Each with the first minor whose kubeadm knows it. Only `init` and `upgrade` apply these.
+pub(super) const ADD_ON_TARGETS: [(&str, u16); 2] = [("corednsdeployment", 31), ("kubeproxydaemonset", 37)];
 
 /// Returns each mistake with the dotted path of its field.
 pub(super) fn attach(scenario: &mut Scenario, read: ReadPath<'_>) -> Vec<(String, String)> {
@@ -104,11 +106,12 @@ fn check_patches(files: &BTreeMap<String, String>) -> Result<(), String> {
     if files.contains_key("") {
         return Err("this is a file; give the folder that holds it".into());
     }
-    let rule = format!("a name starts with {}, and ends in .yaml or .json", PATCH_TARGETS.join(", "));
+    let targets = [&PATCH_TARGETS[..], &ADD_ON_TARGETS.map(|(target, _)| target)].concat();
+    let rule = format!("a name starts with {}, and ends in .yaml or .json", targets.join(", "));
     let mut patches = 0;
     for (path, text) in files {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let has_target = PATCH_TARGETS.iter().any(|target| name.starts_with(target));
+        let has_target = targets.iter().any(|target| name.starts_with(target));
         let kind = name.split('.').next().and_then(|stem| stem.split_once('+')).map_or("strategic", |(_, kind)| kind);
         if !has_target && !is_document(name) {
             continue;

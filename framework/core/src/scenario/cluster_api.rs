@@ -57,6 +57,9 @@ pub struct ClusterApi {
     pub upgrade_when: Option<When>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_place: bool,
+    /// Whether the control plane names the CoreDNS that goes with `to`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub upgrade_dns: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, Text>,
     /// The release series of `source`.

@@ -3,6 +3,7 @@
 //! The driver does only what a user would: it edits objects, and reads their status.
 
 pub mod blueprint;
+mod dns;
 mod in_place;
 mod origin;
 pub mod provider;
@@ -107,7 +108,7 @@ fn unless_down<T>(management: &Management, outcome: Result<T>) -> Result<Option<
 
 fn site(machines: &MachineService, forced_after: Option<jiff::Timestamp>) -> Site {
     let etcd = machines.list().into_iter().filter(|machine| machine.pool() == Pool::Etcd).map(|it| it.address);
-    Site { subnet: Some(machines.network.subnet), etcd: etcd.collect(), forced_after }
+    Site { subnet: Some(machines.network.subnet), etcd: etcd.collect(), forced_after, dns_tag: None }
 }
 
 async fn apply_all(management: &Management, objects: &[Value]) -> Result<()> {

@@ -9,14 +9,14 @@ use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::Listing;
 use rollcage_cluster::{Cluster, explain};
 use rollcage_core::history::{Claim, Fact, MachineObject};
-use rollcage_core::release::Version;
+use rollcage_core::release::{Image, Version};
 use rollcage_core::scenario::ClusterSpec;
 use rollcage_recorder::Recorder;
 use tokio::time::sleep;
 
-use super::blueprint::{Request, Subject};
+use super::blueprint::{Request, Site, Subject};
 use super::upgrade::ManagersUpgrade;
-use super::{ClusterApi, apply_all, is_refusal, management, site, status, unless_down};
+use super::{ClusterApi, apply_all, dns, is_refusal, management, site, status, unless_down};
 use crate::kube_proxy;
 
 const POLL: Duration = Duration::from_secs(1);
@@ -66,13 +66,15 @@ impl ClusterApi {
         let reached = first.control_plane.and_then(|it| Version::find_in(it.data["spec"]["version"].as_str()?));
         let mut waypoints = if self.blueprint.chains_upgrades() { Vec::new() } else { self.scenario.waypoints() };
         waypoints.retain(|spec| Some(spec.machine.release.kubernetes) >= reached);
-        let site = site(&cluster.machines, self.forced_after.get().copied());
+        let tag = || cluster.machines.images.tag(Image::CoreDns, &self.scenario.desired().machine.release);
+        let dns_tag = rollout.cluster_api.upgrade_dns.then(tag);
+        let site = Site { dns_tag, ..site(&cluster.machines, self.forced_after.get().copied()) };
         for spec in waypoints.iter().chain([goal]) {
             for request in self.blueprint.requests(spec, &site) {
                 if let Some(refusal) = narrator.send(management, &request).await {
                     return Ok(Claim::Halt(refusal));
                 }
-                self.await_request(cluster, &mut narrator, request.subject, spec).await?;
+                self.await_request(cluster, &mut narrator, request.subject, spec, &site).await?;
             }
         }
         Ok(Claim::Success)
@@ -84,6 +86,7 @@ impl ClusterApi {
         narrator: &mut Narrator<'_>,
         subject: Subject,
         spec: &ClusterSpec,
+        site: &Site,
     ) -> Result<()> {
         let api = cluster.access.api(cluster.subnet.endpoint(), Connections::New)?;
         loop {
@@ -97,6 +100,10 @@ impl ClusterApi {
             if !status::is_finished(&listing, subject, spec) {
                 narrator.wait(status::obstacles(&listing));
             } else if let Err(error) = kube_proxy::has_followed(&api, &now).await {
+                narrator.wait(explain(&error));
+            } else if let Some(tag) = &site.dns_tag
+                && let Err(error) = dns::has_followed(&api, tag).await
+            {
                 narrator.wait(explain(&error));
             } else if !is_upgrading {
                 return Ok(());

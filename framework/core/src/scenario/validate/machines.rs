@@ -12,6 +12,8 @@ use crate::scenario::trigger::Event;
 /// A machine keeps these in memory, where the engine cannot write.
 const IN_MEMORY: [&str; 3] = ["/run/", "/var/run/", "/tmp/"];
 
+const NEEDS_ETCD_3_6: u16 = 36;
+
 impl Review<'_> {
     pub(super) fn machines(&mut self) {
         let Scenario { cluster, rollout, .. } = self.scenario;
@@ -61,6 +63,10 @@ impl Review<'_> {
         }
         if cluster.external_etcd > 0 {
             self.external_etcd();
+        } else {
+            let can_start = cluster.version.minor < NEEDS_ETCD_3_6 || cluster.etcd.is_none_or(|etcd| etcd.minor >= 6);
+            let rule = format!("from 1.{NEEDS_ETCD_3_6} on, kubeadm gives etcd flags that need 3.6 or later");
+            self.require(can_start, "cluster.etcd", rule);
         }
     }
 

@@ -31,6 +31,7 @@ pub(super) fn mistakes(scenario: &Scenario) -> Vec<(String, String)> {
     review.fields_of_other_drivers();
     review.fields_that_need_another();
     review.removals();
+    review.patches_of_add_ons();
     review.cluster();
     match scenario.rollout.driver {
         DriverKind::Replace => {}

@@ -1,6 +1,9 @@
 //! Refuses fields that would be accepted and then have no effect.
 
+use std::collections::BTreeMap;
+
 use super::Review;
+use crate::scenario::attachments::ADD_ON_TARGETS;
 use crate::scenario::{Change, ClusterSpec, DriverKind, Rollout};
 
 /// Where machines get the scenario's patches.
@@ -39,6 +42,12 @@ impl Review<'_> {
         self.require(has_file, "rollout.clusterApi.variables", "these are for the file in `controlPlane` or `cluster`");
         let has_release = block.upgrade_when.is_none() || block.upgrade_to.is_some();
         self.require(has_release, "rollout.clusterApi.upgradeWhen", "this goes with `upgradeTo`");
+        let is_upgrade = scenario.desired().machine.release.kubernetes > scenario.cluster.version;
+        self.require(
+            !block.upgrade_dns || is_upgrade,
+            "rollout.clusterApi.upgradeDns",
+            "this goes with a later `to.version`",
+        );
         let has_managers = scenario.expect.max_manager_requests.is_none() || rollout.driver.profile().has_managers;
         self.require(has_managers, "expect.maxManagerRequests", "this goes with `driver: cluster-api`");
         let declared = block.class().map(|class| crate::cluster_api::items(&class["spec"]["variables"]));
@@ -60,6 +69,34 @@ impl Review<'_> {
         let finds_them = !has_patches || scenario.upgrade_configuration().is_none_or(|text| text.contains(PATCHES));
         let rule = format!("kubeadm takes patches only from this file; name the folder {PATCHES} in it");
         self.require(finds_them, "rollout.kubeadmUpgrade.config", rule);
+    }
+
+    pub(super) fn patches_of_add_ons(&mut self) {
+        let (scenario, mut earlier) = (self.scenario, None);
+        let blocks = [
+            ("cluster", scenario.initial()),
+            ("rollout.to", scenario.desired()),
+            ("rollout.correction", scenario.corrected()),
+        ];
+        for (block, spec) in blocks {
+            let files = spec.machine.patches.map(|patches| patches.files).unwrap_or_default();
+            let is_new =
+                |name: &str| earlier.as_ref().is_none_or(|old: &BTreeMap<_, _>| old.get(name) != files.get(name));
+            for (target, since) in ADD_ON_TARGETS {
+                for name in files.keys().filter(|name| is_new(name) && name.split('/').any(|it| it.starts_with(target)))
+                {
+                    let (path, minor) = (format!("{block}.kubeadmPatches"), spec.machine.release.kubernetes.minor);
+                    self.require(
+                        minor >= since,
+                        &path,
+                        format!("kubeadm would skip {name}, which needs 1.{since} or later"),
+                    );
+                    let is_applied = block == "cluster" || scenario.rollout.upgrades_in_place();
+                    self.require(is_applied, &path, format!("only `kubeadm init` and `kubeadm upgrade` apply {name}"));
+                }
+            }
+            earlier = Some(files);
+        }
     }
 
     pub(super) fn removals(&mut self) {

@@ -56,7 +56,7 @@ fn fit_control_plane(editor: &mut SpecEditor<'_>) {
         editor.remove(&format!("{CONFIGURATION}.{field}"), "the run has its own");
     }
     editor.remove_files(is_vip_agent, "the VIP is the run's; `cluster.endpointManifest` takes an agent of your own");
-    editor.remove(&format!("{CONFIGURATION}.dns"), "CoreDNS is the one that the first kubeadm picks");
+    editor.remove(&format!("{CONFIGURATION}.dns"), "kubeadm picks CoreDNS, and `upgradeDns` upgrades it");
     editor.remove(&format!("{CONFIGURATION}.etcd.local.dataDir"), "`cluster.etcdStorage` decides");
     editor.set(
         &format!("{CONFIGURATION}.imageRepository"),

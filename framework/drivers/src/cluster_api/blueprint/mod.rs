@@ -33,6 +33,8 @@ pub struct Site {
     pub etcd: Vec<Ipv4Addr>,
     /// With `force`, the moment that outdates every machine of the first cluster.
     pub forced_after: Option<jiff::Timestamp>,
+    /// With `upgradeDns`, the tag that each edit asks for. Cluster API refuses one that goes back.
+    pub dns_tag: Option<String>,
 }
 
 /// What one edit changes.
@@ -149,6 +151,9 @@ impl Blueprint {
             editor.set(&format!("{strategy}.rollingUpdate.maxSurge"), json!(surge), SCENARIO);
         }
         kubeadm_config::write(&mut editor, &spec.machine, &site.etcd);
+        if let Some(tag) = &site.dns_tag {
+            editor.set("kubeadmConfigSpec.clusterConfiguration.dns.imageTag", json!(tag), SCENARIO);
+        }
         editor
     }
 

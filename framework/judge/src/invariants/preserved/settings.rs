@@ -55,6 +55,9 @@ pub fn differences(before: &Stock, after: &Stock, run: &RunState, attempt: &Atte
         written.any(|name| run.scenario.expect.allows_change(&name))
     };
     found.retain(|difference| !is_allowed(&difference.name));
+    found.retain(|difference| {
+        !run.scenario.rollout.cluster_api.upgrade_dns || difference.name != "kubeadm/dns/imageTag"
+    });
     let lost_disk = run.lost_a_machine_to_faults();
     found.retain(|difference| !lost_disk || !difference.name.starts_with("volumes/"));
     found.retain(|difference| attempt.succeeded() || is_under(&difference.name, &SAFEGUARDS));
