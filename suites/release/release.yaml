@@ -2,7 +2,7 @@
 apiVersion: rollcage/v1
 kind: Scenario
 name: release
-description: Each upgrade path, by each built-in driver and on kind, with no fault and with each family of faults.
+description: Each upgrade path, by each built-in driver and on kind, with no fault, each family of faults, and the demo's.
 tags: [release]
 cluster:
   version: 1.34.3
@@ -30,6 +30,12 @@ matrix:
       faults: [{inject: {imagePull: {image: kube-scheduler}}}]
     config:
       faults: [{inject: {badConfig: {preKubeadmCommand: exit 1}}}]
+    demo:
+      expect.outcome: halt
+      faults:
+        - {when: {event: learner-added}, inject: {etcdLeaderFlap: {mode: stall, count: 2, every: 6s}}}
+        - {when: {event: node-drained}, inject: {vip: {mode: failover}}}
+        - {when: {event: member-removed}, target: new-nodes, inject: {imagePull: {image: kube-apiserver, error: not-found}}}
   exclude:
     # Cluster API 1.14 manages Kubernetes up to 1.37.
     - {path: "1.38", driver: cluster-api}
@@ -37,5 +43,13 @@ matrix:
     # Requests stall while kubeadm restarts etcd: kubeadm#2991.
     - {driver: kubeadm-upgrade, expect.maxOutage: 15s}
     # Without a MachineHealthCheck, a machine that has failed stays for good: cluster-api#3483.
-    - {driver: cluster-api, fault: config, rollout.nodeStartupTimeout: 2m}
-    - {driver: cluster-api, fault: image, rollout.nodeStartupTimeout: 2m}
+    - {driver: cluster-api, fault: [config, image, demo], rollout.nodeStartupTimeout: 2m}
+    # In place, no member is added or removed.
+    - driver: kubeadm-upgrade
+      fault: demo
+      faults:
+        - {when: {event: upgrade-started}, inject: {etcdLeaderFlap: {mode: stall, count: 2, every: 6s}}}
+        - {when: {event: node-drained}, inject: {vip: {mode: failover}}}
+        - when: {event: upgrade-started, nth: 2}
+          target: new-node
+          inject: {imagePull: {image: kube-apiserver, error: not-found}}

@@ -19,7 +19,7 @@ fn every_built_in_scenario_is_listed_under_its_file_name() {
     let listing = Folder::new().run(&["list"]).expect(0);
     let names = listing.lines().map(|line| line.split(' ').next().unwrap());
     let (cells, others): (Vec<_>, Vec<_>) = names.partition(|name| name.starts_with("release-"));
-    assert_eq!(cells.len(), 135);
+    assert_eq!(cells.len(), 162);
     let mut listed: Vec<_> = others.into_iter().chain(["release"]).map(|name| format!("{name}.yaml")).collect();
     let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/suites")).min_depth(2).max_depth(2);
     let files = files.into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
