@@ -3,8 +3,6 @@
 
 THEIRS=rollcage-test-theirs
 
-engine_docker() { (at_engine docker "$@"); }
-
 in_theirs() { engine_docker exec --interactive "$THEIRS-$1" sh -e; }
 
 # make_their_image OUT: a node image that holds its own Kubernetes images, as kind's do, and nothing of a run's.

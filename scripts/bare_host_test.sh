@@ -1,27 +1,26 @@
 # shellcheck shell=bash
-# Part of ./dev: builds the Debian layers on a host that has only Docker and Go, and runs a scenario on them.
+# Part of ./dev: builds the Debian layers and etcd on a host that has only Docker, and runs a scenario on them.
 
-BARE_SCENARIO=smoke-in-place
-BARE_REGISTRY=127.0.0.1:5877
+BARE_ETCD=3.5.21
+BARE_SCENARIO=(smoke-in-place --set "cluster.etcd=$BARE_ETCD")
 
 # test_bare_host OUT
 test_bare_host() (
   out=$1
   has docker || install_conda docker docker-cli "to fill a registry"
-  setup_go "to build images"
-  (rollcage "$BINARY" image build "$BARE_SCENARIO")
+  (rollcage "$BINARY" image build "${BARE_SCENARIO[@]}")
   work=$(mktemp -d -p "$ROLLCAGE_CACHE")
-  trap 'rm -rf "$work"' EXIT
+  # Go leaves its modules read-only.
+  trap 'chmod -R u+w "$work/cache/go-in-container"; rm -rf "$work"' EXIT
 
-  # What Go builds, and Kubernetes, are taken over, since they need no tool that is missing here.
+  # Kubernetes and the other Go programs are taken over, since they would take long and show no more.
   mkdir "$work/bin" "$work/cache"
   cp --archive --link "$ROLLCAGE_CACHE/images" "$work/cache"
-  rm -r "$work"/cache/images/{machine,pod,helper,programs}-*
-  ln -s "$(command -v go)" "$work/bin"
+  rm -r "$work"/cache/images/{machine,pod,helper,programs,"etcd-$BARE_ETCD"}-*
   on_bare_host=(env "PATH=$work/bin" "ROLLCAGE_CACHE=$work/cache" "ROLLCAGE_KUBERNETES_SOURCE=go" "$BINARY")
 
-  build_in_container "$work" "${on_bare_host[@]}" image build "$BARE_SCENARIO"
-  (at_engine "${on_bare_host[@]}" run "$BARE_SCENARIO" --out "$out")
+  build_in_container "$work" "${on_bare_host[@]}" image build "${BARE_SCENARIO[@]}"
+  (at_engine "${on_bare_host[@]}" run "${BARE_SCENARIO[@]}" --out "$out")
 )
 
 # It runs no cluster. It is in the host's network, so that it reaches Debian's packages, and leaves that as it is.
@@ -36,15 +35,12 @@ start_builder_engine() {
 
 # build_in_container WORK COMMAND…
 build_in_container() (
-  export ROLLCAGE_BUILDER_IMAGE=$BARE_REGISTRY/debian:trixie
+  export ROLLCAGE_BUILDER_IMAGE=$TEST_REGISTRY/debian:trixie
   trap 'kill "${registry:-}" || true; [[ $ENGINE != *-builder ]] || engine_down' EXIT
   # A second engine would delete the bridge of the host's own Docker, which serves as well.
   [ -e /sys/class/net/docker0 ] || start_builder_engine
 
-  tar --extract --to-stdout --wildcards --file "$ROLLCAGE_CACHE"/images/programs-*/machine.tar '*/docker-registry' >"$1/registry"
-  chmod +x "$1/registry"
-  echo "{version: 0.1, storage: {filesystem: {rootdirectory: $1/store}}, http: {addr: '$BARE_REGISTRY'}}" >"$1/registry.yml"
-  "$1/registry" serve "$1/registry.yml" >"$1/registry.log" 2>&1 &
+  serve_registry "$1" exec &
   registry=$!
   mmdebstrap --quiet --mode=unshare --variant=apt --skip=output/dev trixie - | docker import - "$ROLLCAGE_BUILDER_IMAGE"
   docker push --quiet "$ROLLCAGE_BUILDER_IMAGE"

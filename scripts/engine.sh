@@ -114,3 +114,5 @@ engine_down() {
   as_root rm -rf --one-file-system "$ENGINE_HOME"
   say "The private engine is removed. Built images stay in $ROLLCAGE_CACHE."
 }
+
+engine_docker() { (at_engine docker "$@"); }

@@ -22,7 +22,8 @@ impl<'a> Builder<'a> {
 
     /// It is started by the first step that needs it.
     pub async fn container(&self) -> Result<&Container> {
-        Ok(self.container.get_or_try_init(|| BuildContainer::start(self.cache, self.announce)).await?.container())
+        let started = self.container.get_or_try_init(|| BuildContainer::start(self.cache, &[], self.announce)).await;
+        Ok(started.context("this host has no mmdebstrap, so it builds images in a container")?.container())
     }
 
     /// The lines of a file in `fixtures/images`, without its comments.

@@ -69,12 +69,15 @@ impl Cache {
     ) -> Result<Entry> {
         let (images, entry) = (self.root.join("images"), Self::name_of(name, inputs));
         let path = images.join(&entry);
-        self.used.lock().expect("no holder panics").insert(entry);
+        // Each has its own, so that a long build holds up only those who wait for the same.
+        let place_of_lock = self.root.join("locks").join(&entry);
+self.used.lock().expect("no holder panics").insert(entry);
         if path.exists() {
             return Ok(Entry(path));
         }
 
-        let _lock = lock(&images).await?;
+        std::fs::create_dir_all(&place_of_lock)?;
+        let _lock = lock(&place_of_lock).await?;
         if !path.exists() {
             let make = async {
                 let draft = Staging::begin(&images)?;

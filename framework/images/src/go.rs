@@ -2,20 +2,16 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rollcage_core::release::Version;
-use tokio::process::Command;
 
 use crate::builder::Builder;
-use crate::cache::Cache;
 use crate::layer::Layer;
-use crate::tool::{from_conda, is_installed, output};
+use crate::toolchain::Go;
 
 pub const BUILD: [&str; 5] = ["build", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
-pub const NO_GO: &str = "images are built with Go; install it, or micromamba, with which Rollcage fetches it";
 /// The etcd that Debian 13 packages.
 const PACKAGED_ETCD: Version = Version::new(3, 5, 16);
 /// It speaks the version of the CRI that every supported release does.
@@ -24,35 +20,6 @@ const CRICTL: Version = Version::new(1, 34, 0);
 /// Debian 13 has only 1.7, which Kubernetes 1.38 no longer supports.
 const CONTAINERD: Version = Version::new(2, 1, 9);
 
-#[derive(Clone)]
-pub struct Go(PathBuf);
-
-impl Go {
-    /// The one on the path, or else conda-forge's in the cache.
-    pub async fn find(cache: &Cache, announce: &(dyn Fn(&str) + Sync)) -> Result<Self> {
-        if is_installed("go") {
-            return Ok(Self("go".into()));
-        }
-        ensure!(is_installed("micromamba"), "{NO_GO}");
-        Ok(Self(from_conda(cache, "go", "go-nocgo", announce).await?.join("go")))
-    }
-
-    pub async fn module_in(self, folder: &Path) -> Result<Module> {
-        let module = Module { go: self, folder: tempfile::tempdir_in(folder)? };
-        module.go(["mod", "init", "rollcage.test/build"]).await.map(|_| module)
-    }
-
-    pub fn command(&self, folder: &Path) -> Command {
-        let mut command = Command::new(&self.0);
-        // A module that needs a newer Go fetches it.
-        command.envs([("CGO_ENABLED", "0"), ("GOOS", "linux"), ("GOTOOLCHAIN", "auto")]);
-        // The compiler would spend much of its time on collecting garbage.
-        command.envs([("GOGC", "400"), ("GOMEMLIMIT", "1500MiB")]);
-        command.current_dir(folder).stdout(Stdio::null());
-        command
-    }
-}
-
 /// An empty module, in which others are built.
 pub struct Module {
     go: Go,
@@ -60,19 +27,22 @@ pub struct Module {
 }
 
 impl Module {
+    pub async fn new(go: Go, parent: &Path) -> Result<Self> {
+        let module = Self { go, folder: tempfile::tempdir_in(parent)? };
+        module.go(["mod", "init", "rollcage.test/build"]).await.map(|_| module)
+    }
+
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    pub fn command(&self) -> Command {
-        let mut command = self.go.command(self.path());
-        command.envs([("GOWORK", "off"), ("GOFLAGS", "-mod=mod")]);
-        command
-    }
-
     /// Runs Go, and returns what it prints.
     pub async fn go(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-        output(self.command().args(arguments)).await
+        self.go_for("linux", arguments).await
+    }
+
+    pub async fn go_for(&self, system: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+        self.go.run(self.path(), &[("GOWORK", "off"), ("GOFLAGS", "-mod=mod"), ("GOOS", system)], arguments).await
     }
 
     /// Makes the layer `name` in `folder`, with one program of that name.
@@ -83,15 +53,11 @@ impl Module {
 }
 
 impl Builder<'_> {
-    pub async fn go(&self) -> Result<Go> {
-        Go::find(self.cache, self.announce).await
-    }
-
     pub async fn module_in(&self, folder: &Path) -> Result<Module> {
-        self.go().await?.module_in(folder).await
+        Module::new(Go::find(self.cache, None, self.announce).await?, folder).await
     }
 
-    async fn module_with(&self, folder: &Path, name: &str, path: &str, version: Version) -> Result<Module> {
+    pub async fn module_with(&self, folder: &Path, name: &str, path: &str, version: Version) -> Result<Module> {
         (self.announce)(&format!("building {name} {version} with Go"));
         let module = self.module_in(folder).await?;
         module.go(["get", &format!("{path}@v{version}")]).await.map(|_| module)

@@ -1,12 +1,17 @@
 //! kind, and the Docker client that it calls, for a host that has neither.
 
-use anyhow::Result;
 use std::ffi::OsString;
+use std::fs;
+
+use anyhow::Result;
+use rollcage_core::release::Version;
 
 use crate::builder::Builder;
-use crate::tool::{from_conda, is_installed, run};
+use crate::tool::{from_conda, is_installed};
 
-const KIND: &str = "0.33.0";
+const KIND: Version = Version::new(0, 33, 0);
+const MODULE: &str = "sigs.k8s.io/kind";
+const SYSTEM: &str = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
 
 impl Builder<'_> {
     /// This process's `PATH`, and after it the folders of those two that it lacks.
@@ -15,10 +20,10 @@ impl Builder<'_> {
         if !is_installed("kind") {
             let home = self.cache.root().join(format!("kind-{KIND}"));
             if !home.join("kind").exists() {
-                (self.announce)(&format!("building kind {KIND} with Go"));
-                let mut install = self.go().await?.command(self.cache.root());
-                install.env_remove("GOOS").env("GOBIN", &home);
-                run(install.args(["install", &format!("sigs.k8s.io/kind@v{KIND}")])).await?;
+                fs::create_dir_all(&home)?;
+                let module = self.module_with(&home, "kind", MODULE, KIND).await?;
+                module.go_for(SYSTEM, ["build", "-o", "kind", MODULE]).await?;
+                fs::rename(module.path().join("kind"), home.join("kind"))?;
             }
             folders.push(home);
         }

@@ -20,6 +20,7 @@ pub mod registry;
 mod set;
 mod staging;
 mod tool;
+mod toolchain;
 
 pub use cache::Cache;
 pub use fitness::check_tools;

@@ -1,5 +1,6 @@
 //! Builds Cluster API's three managers with Go, unmodified, from a release of its module or from a checkout.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -10,13 +11,12 @@ use rollcage_core::release::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tokio::process::Command;
 
 use crate::builder::Builder;
 use crate::cache::{self, Cache, Entry};
-use crate::go::{BUILD, Go};
+use crate::go::{BUILD, Module};
 use crate::layer::Layer;
-use crate::tool::run;
+use crate::toolchain::Go;
 
 pub const MANAGERS: [&str; 3] = ["core-manager", "bootstrap-manager", "kcp-manager"];
 const OBJECTS: &str = "objects.json";
@@ -45,7 +45,7 @@ impl ManagerSource {
         };
         let fetch = async |folder: &Path| {
             announce(&format!("fetching the definitions of Cluster API {version} with Go"));
-            let scratch = Go::find(cache, announce).await?.module_in(folder).await?;
+            let scratch = Module::new(Go::find(cache, None, announce).await?, folder).await?;
             let module = format!("{MODULE}@v{version}");
             scratch.go(["mod", "download", &module]).await?;
             let place = scratch.go(["list", "-m", "-f", "{{.Dir}}", &module]).await?;
@@ -72,7 +72,9 @@ impl Builder<'_> {
             let api = (version.minor >= SPLIT_API).then(|| format!("{MODULE}/api@v{version}"));
             scratch.go(["get".into()].into_iter().chain(api).chain([format!("{MODULE}@v{version}")])).await?;
             let module = PathBuf::from(scratch.go(["list", "-m", "-f", "{{.Dir}}", MODULE]).await?.trim_end());
-            compile(&module, scratch.path(), || scratch.command()).await?;
+            for build in builds(&module, scratch.path()) {
+                scratch.go(build).await?;
+            }
             Layer::of_programs(folder, "managers", scratch.path(), &MANAGERS)
         };
         self.cache.entry(&format!("cluster-api-{version}"), b"", build).await
@@ -82,12 +84,15 @@ impl Builder<'_> {
     async fn checked_out(&self, checkout: &Path) -> Result<Entry> {
         (self.announce)(&format!("building the managers in {} with Go", checkout.display()));
         // Go leaves a program alone that is up to date, so each checkout keeps its own.
-        let name = hex::encode(&Sha256::digest(checkout.canonicalize()?.as_os_str().as_bytes())[..6]);
+        let checkout = &checkout.canonicalize()?;
+        let name = hex::encode(&Sha256::digest(checkout.as_os_str().as_bytes())[..6]);
         let programs = self.cache.root().join("checkouts").join(name);
         fs::create_dir_all(&programs)?;
         let _lock = cache::lock(&programs).await?;
-        let go = self.go().await?;
-        compile(checkout, &programs, || go.command(checkout)).await?;
+        let go = Go::find(self.cache, Some(checkout), self.announce).await?;
+        for build in builds(checkout, &programs) {
+            go.run(checkout, &[], build).await?;
+        }
 
         let mut content = Sha256::new();
         for file in MANAGERS.map(|manager| programs.join(manager)) {
@@ -104,14 +109,14 @@ fn packages(module: &Path) -> [&'static str; 3] {
     [core, "bootstrap/kubeadm", "controlplane/kubeadm"]
 }
 
-async fn compile(module: &Path, programs: &Path, go: impl Fn() -> Command) -> Result<()> {
-    for (manager, package) in MANAGERS.iter().zip(packages(module)) {
-        let mut build = go();
-        build.args(BUILD);
-        run(build.arg("-o").arg(programs.join(manager)).arg(format!("{MODULE}/{package}").trim_end_matches('/')))
-            .await?;
-    }
-    Ok(())
+/// Go's arguments for each manager.
+fn builds(module: &Path, programs: &Path) -> Vec<Vec<OsString>> {
+    let build = |(manager, package): (&&str, &str)| {
+        let target =
+            ["-o".into(), programs.join(manager).into(), format!("{MODULE}/{package}").trim_end_matches('/').into()];
+        BUILD.map(OsString::from).into_iter().chain(target).collect()
+    };
+    MANAGERS.iter().zip(packages(module)).map(build).collect()
 }
 
 fn object_files(package: &Path) -> Result<(Vec<PathBuf>, PathBuf)> {

@@ -44,7 +44,7 @@ pub async fn run(arguments: &Arguments) -> Outcome {
     }
     if !arguments.engine_only {
         checks.push(("cache", cache()));
-        checks.extend(rollcage_images::check_tools());
+        checks.extend(rollcage_images::check_tools().map(|(tool, source)| (tool, Ok(source))));
     }
     let is_fit = checks.iter().all(|(_, outcome)| outcome.is_ok());
     let rows = checks

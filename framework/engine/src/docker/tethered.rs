@@ -1,10 +1,11 @@
 //! A container that ends with the process that started it, however that ends.
 
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use bollard::models::{ContainerCreateBody, HostConfig};
+use bollard::models::{ContainerCreateBody, HostConfig, Mount, MountType};
 use bollard::query_parameters::AttachContainerOptions;
 use tokio::io::AsyncWrite;
 
@@ -19,8 +20,25 @@ pub struct Tethered {
 
 impl Engine {
     /// It has the network of the engine's host, and so reaches the same package sources and proxies.
-    pub async fn start_tethered(&self, run: &Run, image: &str, variables: Vec<String>) -> Result<Tethered> {
-        let host = HostConfig { network_mode: Some("host".into()), auto_remove: Some(true), ..Default::default() };
+    pub async fn start_tethered(
+        &self,
+        run: &Run,
+        image: &str,
+        variables: Vec<String>,
+        shared: &[&Path],
+    ) -> Result<Tethered> {
+        let mount = |folder: &&Path| {
+            let path = Some(folder.to_string_lossy().into_owned());
+            Mount { typ: Some(MountType::BIND), source: path.clone(), target: path, ..Default::default() }
+        };
+        let host = HostConfig {
+            network_mode: Some("host".into()),
+            auto_remove: Some(true),
+            mounts: Some(shared.iter().map(mount).collect()),
+            // SELinux would keep it out of the shared folders.
+            security_opt: Some(vec!["label=disable".into()]),
+            ..Default::default()
+        };
         let body = ContainerCreateBody {
             image: Some(image.into()),
             entrypoint: Some(vec!["cat".into()]),

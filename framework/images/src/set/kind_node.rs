@@ -2,18 +2,25 @@
 
 use anyhow::{Context, Result, ensure};
 use rollcage_core::release::{ImageSource, Release, Version};
-use rollcage_engine::{Archive, Engine, Run};
+use rollcage_engine::{Archive, Container, Engine, Run};
 use sha2::{Digest, Sha256};
 
 use super::ImageSet;
 
 const KINDS_ENTRYPOINT: &str = "/usr/local/bin/entrypoint";
+/// Its libraries go where the loader looks last, so that the image's own come first.
+const PACK_KEEPALIVED: &str = r#"
+    mkdir -p /packed/usr/sbin /packed/usr/lib
+    cd /packed
+    cp /usr/sbin/keepalived usr/sbin
+    cp $(ldd /usr/sbin/keepalived | awk '$2 == "=>" { print $3 }') usr/lib
+    tar --create --file /packed.tar usr/*/*"#;
 
 impl ImageSet {
     /// The image that a machine of this release boots, or why there is none.
     ///
     /// One of kind's keeps its system, containerd, Kubernetes and preloaded images. Rollcage's scripts and settings
-    /// go on top, and take the place of its entrypoint.
+    /// go on top with keepalived, and take the place of its entrypoint.
     pub async fn bootable(&self, engine: &Engine, run: &Run, release: &Release) -> Result<Result<String, String>> {
         let Some(name) = self.node(release) else {
             return Ok(Err(format!("there is no node image for {}", release.kubernetes)));
@@ -24,7 +31,7 @@ impl ImageSet {
             return Ok(Ok(name));
         }
         let digests = self.fittings.iter().map(|layer| layer.digest.clone());
-        let key = Sha256::digest(String::from_iter(digests.chain(image.id)));
+        let key = Sha256::digest(String::from_iter(digests.chain(image.id).chain([self.tools()])));
         let fitted = format!("rollcage/node:{}-kind-{}", release.kubernetes, hex::encode(&key[..6]));
         if !engine.has_image(&fitted).await? {
             let container = engine.create_stopped(run, &name).await?;
@@ -38,8 +45,18 @@ impl ImageSet {
             for layer in &self.fittings {
                 container.upload("/", Archive::excerpt(&layer.path, |_| true)?).await?;
             }
+            self.add_keepalived(engine, run, &container).await.context("cannot add keepalived")?;
             engine.commit(container, &fitted).await?;
         }
         Ok(Ok(fitted))
+    }
+
+    async fn add_keepalived(&self, engine: &Engine, run: &Run, to: &Container) -> Result<()> {
+        let (source, scratch) =
+            (engine.start_tethered(run, &self.tools(), Vec::new(), &[]).await?, tempfile::tempdir()?);
+        let file = scratch.path().join("packed.tar");
+        source.container.sh(PACK_KEEPALIVED, &[]).await?;
+        source.container.save("/packed.tar", file.clone()).await?;
+        to.upload("/", Archive::excerpt(&file, |_| true)?).await
     }
 }
