@@ -14,6 +14,12 @@ emulate() {
 }
 roll_back() { on "cd /etc/kubernetes; mv $1.old manifests/$1.yaml"; }
 await_program() { on "until crictl ps --name $1 --output json | grep -q ':v$2\"'; do sleep 1; done"; }
+renewed() { kubectl get lease --namespace kube-system "$1" --output 'jsonpath={.spec.renewTime}'; }
+await_leader() {
+  local before
+  before=$(renewed "$1")
+  while [ "$(renewed "$1")" = "$before" ]; do sleep 1; done
+}
 
 emulate kube-apiserver
 await_server "$new"
@@ -24,7 +30,8 @@ roll_back kube-apiserver
 await_server "$old"
 
 "$ROLLCAGE" machine install cp1 kubeadm
-kubectl wait --namespace kube-system pod --selector tier=control-plane --for condition=Ready --timeout 3m
+# kubeadm first gives a Job 15 s to run, and these two have lost their leases with the API server.
+for program in kube-controller-manager kube-scheduler; do await_leader $program; done
 on "kubeadm upgrade apply --yes --etcd-upgrade=false v$new"
 "$ROLLCAGE" machine install cp1 kubelet kubectl
 on "systemctl restart kubelet"
