@@ -15,6 +15,7 @@ make_their_image() {
 engine_docker exec "$node" sh -ec '
     for image in $(ctr -n k8s.io images list --quiet | grep -E "/(kube-.*|etcd|pause|coredns):"); do
       name=$(echo "registry.k8s.io/${image#*/}" | sed "s|/coredns|&&|")
+      ctr -n k8s.io content fetch --hosts-dir /etc/containerd/certs.d "$image" >/dev/null
       ctr -n k8s.io images tag "$image" "$name"
     done >/var/tmp/names
     ctr -n k8s.io images export /var/tmp/images.tar $(cat /var/tmp/names)'

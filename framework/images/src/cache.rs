@@ -71,7 +71,7 @@ impl Cache {
         let path = images.join(&entry);
         // Each has its own, so that a long build holds up only those who wait for the same.
         let place_of_lock = self.root.join("locks").join(&entry);
-self.used.lock().expect("no holder panics").insert(entry);
+        self.used.lock().expect("no holder panics").insert(entry);
         if path.exists() {
             return Ok(Entry(path));
         }

@@ -15,6 +15,18 @@ use crate::layer::Layer;
 /// As images and Kubernetes' downloads name it.
 pub const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
 
+/// Where the registry keeps its files. Every machine mounts it there too.
+pub const STORE: &str = "/var/lib/rollcage-registry";
+
+/// A layer on top of those before it, as containerd keeps it once it is unpacked.
+#[derive(PartialEq)]
+pub struct SharedLayer {
+    pub chain: String,
+    /// Empty for the first.
+    pub parent: String,
+    pub folder: String,
+}
+
 pub struct ImageSpec {
     layers: Vec<Layer>,
     config: String,
@@ -54,6 +66,16 @@ impl ImageSpec {
 
     pub fn short_id(&self) -> String {
         digest(&self.config)[..12].to_owned()
+    }
+
+    pub fn shared_layers(&self) -> Vec<SharedLayer> {
+        let stack = |chain: &mut String, layer: &Layer| {
+            let own = format!("sha256:{}", layer.digest);
+            let next = if chain.is_empty() { own } else { format!("sha256:{}", digest(&format!("{chain} {own}"))) };
+            let folder = format!("{STORE}/unpacked/{}", layer.digest);
+            Some(SharedLayer { parent: std::mem::replace(chain, next.clone()), chain: next, folder })
+        };
+        self.layers.iter().scan(String::new(), stack).collect()
     }
 
     /// The image as `docker save` would write it.

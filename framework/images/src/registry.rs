@@ -9,9 +9,18 @@ use rollcage_core::scenario::ImagePull;
 use rollcage_engine::haproxy::Admin;
 use rollcage_engine::{Container, ContainerSpec, Engine, Lines, Run};
 
+use crate::oci::STORE;
 use crate::set::{ImageSet, package_version};
 
 const RULES: &str = "/run/pull-faults.map";
+
+const NAME: &str = "registry";
+/// Each folder is named after its layer's digest.
+const UNPACK: &str = r#"
+    for folder; do
+      mkdir -p "$folder"
+      tar --extract --numeric-owner --directory "$folder" --file "$folder"/../../docker/registry/v2/blobs/sha256/*/"${folder##*/}"/data
+    done"#;
 
 pub struct Registry {
     pub container: Container,
@@ -37,16 +46,23 @@ impl PullRule {
 impl Registry {
     pub async fn start(engine: &Engine, run: &Run, address: Ipv4Addr, images: &ImageSet) -> Result<Self> {
         let spec = ContainerSpec {
-            name: "registry".into(),
+            name: NAME.into(),
             image: images.tools(),
             address,
             command: vec!["serve-registry".into()],
-            volumes: vec!["/var/lib/registry".into()],
+            volumes: vec![STORE.into()],
             host: Default::default(),
         };
         let container = engine.start(run, spec).await?;
-        container.upload("/var/lib/registry", images.registry_storage()).await?;
+        container.upload(STORE, images.registry_storage()).await?;
+        let folders = images.shared_folders();
+        container.sh_unbounded(UNPACK, &Vec::from_iter(folders.iter().map(String::as_str))).await?;
         Ok(Self { container, admin: Admin::connect(engine, address).await? })
+    }
+
+    /// What gives a machine the unpacked layers, as `docker run --volumes-from` takes it.
+    pub fn volumes(run: &Run) -> String {
+        format!("{}:ro", run.container(NAME))
     }
 
     /// Serves each version's kubeadm, kubelet and kubectl as an apt repository.

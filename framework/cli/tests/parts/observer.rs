@@ -87,6 +87,11 @@ async fn a_machine_leaves(observed: &Observed) {
     causes(observed, Event::MemberRemoved, "etcd3", rollcage_engine::wait::until(LIMIT, remove)).await;
 }
 
+async fn pulls_have_left_no_copy_of_a_layer(observed: &Observed) {
+    let listing = observed.sh("cp1", "crictl images; find /var/lib/containerd -type f -size +20M").await;
+    assert!(listing.contains("kube-apiserver") && !listing.contains("/var/lib/containerd"), "{listing}");
+}
+
 async fn a_machine_is_removed_by_hand(observed: &Observed) {
     let container = observed.cluster.machines.get("etcd3").unwrap().container;
     causes(observed, Event::MachineDestroyed, "etcd3", container.remove()).await;
@@ -114,7 +119,8 @@ async fn a_stranger_appears(observed: &Observed) {
 #[ignore = "needs an engine: ./dev test parts"]
 async fn the_observer_sees_what_nobody_tells_it() {
     on_a_cluster(with_fault(""), |observed| async move {
-        the_lead_moves(&observed).await;
+        pulls_have_left_no_copy_of_a_layer(&observed).await;
+the_lead_moves(&observed).await;
         a_node_is_cordoned(&observed).await;
         another_program_has_a_components_name(&observed).await;
         a_component_restarts(&observed).await;

@@ -19,6 +19,7 @@ use rollcage_engine::output_log::read_output;
 use rollcage_engine::process_group::ProcessGroup;
 use rollcage_engine::wait::until;
 use rollcage_images::REGISTRY_HOST;
+use rollcage_images::registry::Registry;
 use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -73,6 +74,7 @@ impl<'a> Launch<'a> {
         let registry = format!("--add-host={REGISTRY_HOST}:{}", self.service.network.subnet.registry());
         let mut words =
             vec![format!("--hostname={}", machine.name), registry, format!("--restart=on-failure:{MOST_REBOOTS}")];
+        words.push(format!("--volumes-from={}", Registry::volumes(&self.service.network.run)));
         // kind keeps all of /var on a disk.
         words.extend(
             (self.service.outfit.etcd_storage == EtcdStorage::Memory).then(|| format!("--tmpfs={ETCD_DATA}:mode=0700")),

@@ -139,7 +139,7 @@ impl MachineService {
     pub async fn pull_images(&self, machine: &Machine) -> Result<()> {
         let pull = async |image| {
             let reference = self.images.reference(image, &machine.spec.release);
-            let script = "ctr --namespace k8s.io images pull --local --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
+            let script = "ctr --namespace k8s.io images pull --hosts-dir /etc/containerd/certs.d \"$1\" >/dev/null 2>\"/tmp/pull-$2\" \
                 || { tail -n 1 \"/tmp/pull-$2\" | tee -a /var/log/rollcage/bootstrap.log >&2; exit 1; }";
             machine
                 .container

@@ -9,6 +9,7 @@ use rollcage_core::release::{Image, ImageSource};
 use rollcage_core::scenario::{ETCD_DATA, EtcdStorage, MachineSpec, Program};
 use rollcage_engine::ContainerSpec;
 use rollcage_images::REGISTRY_HOST;
+use rollcage_images::registry::Registry;
 use tokio::task::JoinHandle;
 
 use super::MachineService;
@@ -16,6 +17,8 @@ use crate::logs;
 use crate::machine::{BootstrapState, Machine};
 
 pub(crate) const AWAIT_RUNTIME: &str = "until [ -S /run/containerd/containerd.sock ]; do sleep 0.05; done";
+
+const SHARE_LAYERS: &str = include_str!("../../scripts/share-layers.sh");
 
 /// A reboot ends a container's first process, and the engine then starts it again, up to this often.
 pub(crate) const MOST_REBOOTS: i64 = 20;
@@ -97,6 +100,10 @@ impl MachineService {
         }
         if matches!(machine.spec.release.source, ImageSource::NodeImage(_)) {
             machine.container.sh("publish-images preloaded", &[]).await?;
+        } else {
+            let layers = self.images.shared_layers(&machine.spec.release);
+            let words = Vec::from_iter(layers.iter().flat_map(|it| [it.chain.as_str(), &it.parent, &it.folder]));
+            machine.container.sh(SHARE_LAYERS, &words).await.context("cannot share the images' layers")?;
         }
         self.place_files(machine, &machine.spec).await?;
         self.outfit.fit(machine).await?;
@@ -119,6 +126,7 @@ impl MachineService {
             RestartPolicy { name: Some(RestartPolicyNameEnum::ON_FAILURE), maximum_retry_count: Some(MOST_REBOOTS) };
         let host = HostConfig {
             binds: Some(machine.template.binds.clone()),
+            volumes_from: Some(vec![Registry::volumes(&self.network.run)]),
             restart_policy: Some(on_reboot),
             privileged: Some(true),
             cgroupns_mode: Some(HostConfigCgroupnsModeEnum::PRIVATE),

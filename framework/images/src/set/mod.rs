@@ -7,7 +7,7 @@ mod managers;
 pub use build::Needs;
 pub use managers::{ManagerNeeds, Managers};
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use rollcage_core::release::{Image, ImageSource, Release, Version};
@@ -15,7 +15,7 @@ use rollcage_engine::{Archive, Engine};
 
 use crate::kubernetes::Defaults;
 use crate::layer::{Layer, NODE_PROGRAMS};
-use crate::oci::{self, ImageSpec};
+use crate::oci::{self, ImageSpec, SharedLayer};
 
 /// The name under which machines know the run's registry. `fixtures` spells it out too.
 pub const REGISTRY_HOST: &str = "registry.rollcage.test";
@@ -108,8 +108,26 @@ impl ImageSet {
 
     /// Differs whenever any image of the release does.
     pub fn identify(&self, release: &Release) -> Vec<String> {
-        let pods = Image::ALL.iter().filter_map(|image| self.pods.get(&(*image, self.tag(*image, release))));
-        self.nodes.get(&build_of(release)).into_iter().chain(pods).map(ImageSpec::short_id).collect()
+        self.nodes.get(&build_of(release)).into_iter().chain(self.pods_of(release)).map(ImageSpec::short_id).collect()
+    }
+
+    fn pods_of(&self, release: &Release) -> impl Iterator<Item = &ImageSpec> {
+        Image::ALL.iter().filter_map(|image| self.pods.get(&(*image, self.tag(*image, release))))
+    }
+
+    /// Those of the release's pod images, each once and after its parent.
+    pub fn shared_layers(&self, release: &Release) -> Vec<SharedLayer> {
+        let mut all = Vec::new();
+        for layer in self.pods_of(release).flat_map(ImageSpec::shared_layers) {
+            if !all.contains(&layer) {
+                all.push(layer);
+            }
+        }
+        all
+    }
+
+    pub(crate) fn shared_folders(&self) -> BTreeSet<String> {
+        self.pods.values().flat_map(ImageSpec::shared_layers).map(|layer| layer.folder).collect()
     }
 
     /// The named ones of kubeadm, the kubelet and kubectl, at their places in a machine.
