@@ -61,6 +61,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // Both pods of the planted Service were on the one node whose etcd did not start.
     ("forgotten-promotion", Unsafe, &[Recovery]),
     ("corrected-spec", Unsafe, &[Recovery]),
+    // On 1.37. The resumed rollout refuses within half a second, which the busy host cannot explain.
+    ("corrected-spec-on-a-busy-host", Unsafe, &[Recovery]),
     ("capi-corrected-spec", Unsafe, &[Recovery]),
     ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
     ("capi-blind-rollout", Unsafe, &[BlastRadius]),

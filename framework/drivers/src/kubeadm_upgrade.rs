@@ -112,6 +112,8 @@ impl Upgrade<'_> {
         let others = Vec::from_iter(machines.with(Program::Kubelet).into_iter().filter(|other| other.name != *name));
         let (node, journal, mut cordon) = (&self.machine.node, &machines.network.run.journal, None);
         if others.iter().any(|other| [Pool::Worker, self.machine.pool()].contains(&other.pool())) {
+            // kubeadm has just set off kube-proxy's rollout, and one that is down keeps sending to an evicted pod.
+            self.persist(|| self.check_kube_proxy()).await?;
             self.step("drain").await;
             let first = machines.with(Program::ApiServer).into_iter().next().context("there is no control plane")?;
             cordon = journal.note(Phase::Objects, first.container.name(), Step::script(UNCORDON, &[node]))?;
@@ -209,6 +211,13 @@ impl Upgrade<'_> {
         }
     }
 
+    async fn check_kube_proxy(&self) -> Result<()> {
+        match self.cluster.machines.with(Program::KubeProxy).len() {
+            0 => Ok(()),
+            nodes => kube_proxy::settled_image(self.api, nodes).await.map(drop),
+        }
+    }
+
     async fn check_node(&self) -> Result<()> {
         let name = &self.machine.node;
         let node: objects::Object = objects::get(self.api, &format!("/api/v1/nodes/{name}")).await?;
@@ -218,9 +227,7 @@ impl Upgrade<'_> {
             "its Node still has the old kubelet"
         );
         ensure!(node.has_condition("Ready"), "its Node is not Ready");
-        if self.machine.has(Program::KubeProxy) {
-            kube_proxy::settled_image(self.api, self.cluster.machines.with(Program::KubeProxy).len()).await?;
-        }
+        self.check_kube_proxy().await?;
         let pods = nodes::pods_on(self.api, name).await?;
         for pod in pods.iter().filter(|pod| !pod.is_evictable()) {
             ensure!(

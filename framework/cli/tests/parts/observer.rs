@@ -120,7 +120,7 @@ async fn a_stranger_appears(observed: &Observed) {
 async fn the_observer_sees_what_nobody_tells_it() {
     on_a_cluster(with_fault(""), |observed| async move {
         pulls_have_left_no_copy_of_a_layer(&observed).await;
-the_lead_moves(&observed).await;
+        the_lead_moves(&observed).await;
         a_node_is_cordoned(&observed).await;
         another_program_has_a_components_name(&observed).await;
         a_component_restarts(&observed).await;

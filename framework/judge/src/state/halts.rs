@@ -12,6 +12,8 @@ use crate::verdict::HaltCause;
 const PATIENCE: Millis = 60 * SECOND;
 /// Steps that were under way still end in this time. A later one shows that the tool had got over the harm.
 const MOMENTUM: Millis = 15 * SECOND;
+/// No timeout is shorter, so a tool that gives up sooner has not been waiting for anything.
+const SHORTEST_WAIT: Millis = SECOND;
 /// How a shell says that a command does not exist, or cannot be run.
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
 
@@ -49,7 +51,8 @@ impl RunState {
     pub fn hindrance(&self, attempt: &Attempt) -> Option<String> {
         let (ended, _) = *attempt.claim.as_ref()?;
         let stuck_since = attempt.progress.advanced_at().min(ended.saturating_sub(MOMENTUM)).max(attempt.began);
-        let starved = self.was_starved(Span { from: stuck_since, to: ended });
+        let stuck = Span { from: stuck_since, to: ended };
+        let starved = stuck.length() >= SHORTEST_WAIT && self.was_starved(stuck);
         starved.then(|| "the host was starved".into()).or_else(|| self.tight_limit(ended))
     }
 }
