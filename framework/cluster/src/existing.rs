@@ -9,6 +9,7 @@ use rollcage_core::scenario::{ClusterConfig, Pool, ProxyMode};
 use rollcage_engine::{Engine, Found};
 use serde_json::Value;
 
+use crate::kind_names::BALANCER;
 use crate::objects::{NAMESPACE, items, text};
 
 const CLUSTER_LABEL: &str = "io.x-k8s.kind.cluster";
@@ -56,8 +57,7 @@ impl Existing {
         let others = if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") };
         all.retain(|found| found.labels[CLUSTER_LABEL] == name);
         all.sort_by_key(|found| (found.name.len(), found.name.clone()));
-        let balancer =
-            all.iter().find(|it| it.labels.get(ROLE_LABEL).is_some_and(|role| role == "external-load-balancer"));
+        let balancer = all.iter().find(|it| it.labels.get(ROLE_LABEL).is_some_and(|role| role == BALANCER));
         let [control_planes, workers] = [Pool::ControlPlane, Pool::Worker]
             .map(|pool| Vec::from_iter(all.iter().filter(|it| pool_of(it) == Some(pool))));
         let first = control_planes

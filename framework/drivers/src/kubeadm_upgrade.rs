@@ -19,7 +19,7 @@ use rollcage_engine::wait::until_every;
 use rollcage_recorder::DriverSwitch;
 
 use crate::driver::Driver;
-use crate::{kube_proxy, nodes};
+use crate::{add_ons, nodes};
 
 const POLL: Duration = Duration::from_secs(1);
 const CONFIG: &str = "/etc/rollcage/upgrade.yaml";
@@ -63,7 +63,7 @@ impl KubeadmUpgrade {
                 upgrade.run().await.with_context(|| format!("cannot upgrade {name}"))?;
             }
             let patience = self.0.rollout.node_startup_timeout().duration();
-            until_every(POLL, patience, || kube_proxy::has_followed(api, &spec)).await?;
+            until_every(POLL, patience, || add_ons::kube_proxy_has_followed(api, &spec)).await?;
         }
         Ok(())
     }
@@ -214,7 +214,7 @@ impl Upgrade<'_> {
     async fn check_kube_proxy(&self) -> Result<()> {
         match self.cluster.machines.with(Program::KubeProxy).len() {
             0 => Ok(()),
-            nodes => kube_proxy::settled_image(self.api, nodes).await.map(drop),
+            nodes => add_ons::kube_proxy_is_at_rest(self.api, nodes).await,
         }
     }
 

@@ -2,10 +2,10 @@
 //!
 //! This crate is internal to Rollcage and has no stable API.
 
+mod add_ons;
 pub mod cluster_api;
 mod driver;
 pub mod exec;
-mod kube_proxy;
 mod kubeadm_upgrade;
 mod nodes;
 pub mod replace;

@@ -16,8 +16,7 @@ mod undoing;
 pub mod wait;
 
 pub use docker::{
-    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Lines, SystemInfo, Tethered, check_inotify,
-    is_engine_failure, is_this_host,
+    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Inotify, Lines, SystemInfo, Tethered, is_engine_failure,
 };
 pub use run::{Run, selector};
 pub use runs::Runs;

@@ -9,9 +9,9 @@ use anyhow::{Context, Result, ensure};
 use rollcage_engine::Archive;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{self, Cache};
+use crate::cache::Cache;
 use crate::layer::digest;
-use crate::staging::Staging;
+use crate::staging::{Staging, move_into_place};
 
 const CONTENTS: &str = "rollcage-images.json";
 const FORMAT_VERSION: u32 = 1;
@@ -50,13 +50,13 @@ impl Cache {
     }
 
     /// Adds the entries that the cache lacks, and counts them. Unless the whole file is sound, it adds none.
-    pub async fn import(&self, source: impl Read) -> Result<usize> {
+    pub fn import(&self, source: impl Read) -> Result<usize> {
         let images = self.root().join("images");
-        let _lock = cache::lock(&images).await?;
+
         let draft = Staging::begin(&images)?;
         let missing =
             Vec::from_iter(unpack(source, draft.path())?.into_iter().filter(|entry| !images.join(entry).exists()));
-        missing.iter().try_for_each(|entry| fs::rename(draft.path().join(entry), images.join(entry)))?;
+        missing.iter().try_for_each(|entry| move_into_place(&draft.path().join(entry), &images.join(entry)))?;
         Ok(missing.len())
     }
 }
@@ -116,10 +116,10 @@ mod tests {
             (escaping.as_bytes(), "outside the cache"),
             (b"words", "did not write this file"),
         ] {
-            let error = to.import(damaged).await.unwrap_err().to_string();
+            let error = to.import(damaged).unwrap_err().to_string();
             assert!(error.contains(cause) && !has(&to, "a").await, "{error}");
         }
-        assert_eq!([to.import(&bundle[..]).await.unwrap(), to.import(&bundle[..]).await.unwrap()], [2, 0]);
+        assert_eq!([to.import(&bundle[..]).unwrap(), to.import(&bundle[..]).unwrap()], [2, 0]);
         assert_eq!([has(&to, "a").await, has(&to, "b").await, has(&to, "other").await], [true, true, false]);
     }
 }

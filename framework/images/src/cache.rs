@@ -90,6 +90,17 @@ impl Cache {
     }
 }
 
+/// Fills the folder of one of this host's tools, unless that has been done. Such tools cannot be moved once they are there.
+pub(crate) async fn install_once(home: &Path, install: impl Future<Output = Result<()>>) -> Result<()> {
+    std::fs::create_dir_all(home)?;
+    let (_lock, mark) = (lock(home).await?, home.join("whole"));
+    if !mark.exists() {
+        install.await?;
+        File::create(mark)?;
+    }
+    Ok(())
+}
+
 /// Waits for the folder's lock, which is held until the file is dropped.
 pub(crate) async fn lock(folder: &Path) -> Result<File> {
     let lock = File::create(folder.join("lock"))?;

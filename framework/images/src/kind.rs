@@ -7,6 +7,7 @@ use anyhow::Result;
 use rollcage_core::release::Version;
 
 use crate::builder::Builder;
+use crate::cache::install_once;
 use crate::tool::{from_conda, is_installed};
 
 const KIND: Version = Version::new(0, 33, 0);
@@ -19,12 +20,12 @@ impl Builder<'_> {
         let mut folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
         if !is_installed("kind") {
             let home = self.cache.root().join(format!("kind-{KIND}"));
-            if !home.join("kind").exists() {
-                fs::create_dir_all(&home)?;
+            let build = async {
                 let module = self.module_with(&home, "kind", MODULE, KIND).await?;
                 module.go_for(SYSTEM, ["build", "-o", "kind", MODULE]).await?;
-                fs::rename(module.path().join("kind"), home.join("kind"))?;
-            }
+                Ok(fs::rename(module.path().join("kind"), home.join("kind"))?)
+            };
+            install_once(&home, build).await?;
             folders.push(home);
         }
         if !is_installed("docker") {

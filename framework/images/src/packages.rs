@@ -10,6 +10,7 @@ use tokio::process::Command;
 use crate::builder::Builder;
 use crate::cache::Entry;
 use crate::layer::Layer;
+use crate::oci::ARCHITECTURE;
 use crate::tool::{is_installed, run};
 
 const IN_CONTAINER: &str = r#"
@@ -18,7 +19,7 @@ const IN_CONTAINER: &str = r#"
       DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends mmdebstrap debian-archive-keyring
     } >/dev/null
     mmdebstrap --quiet --mode=root "$@" /root.tar"#;
-const AS_ARCHIVE: [&str; 2] = ["--format=tar", "--skip=output/dev"];
+const OPTIONS: [&str; 4] = ["--format=tar", "--skip=output/dev", "--architectures", ARCHITECTURE];
 
 impl Builder<'_> {
     pub async fn machine_root(&self, has_ssh: bool) -> Result<Layer> {
@@ -106,7 +107,7 @@ impl Builder<'_> {
         let arguments = [format!("--variant={variant}"), format!("--include={}", packages.join(",")), suite.to_owned()];
         let build = async |folder: &Path| {
             (self.announce)(&format!("building the {name} layer from Debian packages"));
-            let arguments = Vec::from_iter(AS_ARCHIVE.into_iter().chain(arguments.iter().map(String::as_str)));
+            let arguments = Vec::from_iter(OPTIONS.into_iter().chain(arguments.iter().map(String::as_str)));
             self.mmdebstrap(&arguments, Layer::path_in(folder, "root")).await?;
             finish(folder)
         };

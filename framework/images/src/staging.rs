@@ -20,6 +20,11 @@ fn lock(folder: &Path) -> Result<File> {
     File::open(folder).and_then(|folder| folder.lock().map(|()| folder))
 }
 
+/// Another run may have been quicker, and then its folder stays.
+pub(crate) fn move_into_place(folder: &Path, place: &Path) -> Result<()> {
+    fs::rename(folder, place).or_else(|error| if place.exists() { Ok(()) } else { Err(error) })
+}
+
 impl Staging {
     pub fn begin(parent: &Path) -> Result<Self> {
         Self::remove_abandoned(parent);
@@ -38,8 +43,7 @@ impl Staging {
         for file in self.path().read_dir()? {
             File::open(file?.path())?.sync_all()?;
         }
-        // Another run may have been quicker.
-        fs::rename(self.path(), place).or_else(|error| if place.exists() { Ok(()) } else { Err(error) })
+        move_into_place(self.path(), place)
     }
 
     pub fn is_one(path: &Path) -> bool {

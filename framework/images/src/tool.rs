@@ -1,6 +1,5 @@
 //! Runs the programs that build images.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -23,13 +22,11 @@ pub async fn from_conda(
     announce: &(dyn Fn(&str) + Sync),
 ) -> Result<PathBuf> {
     let home = cache.root().join(folder);
-    fs::create_dir_all(&home)?;
-    let _lock = cache::lock(&home).await?;
-    if !home.join("whole").exists() {
+    let install = async {
         announce(&format!("fetching {package} from conda-forge"));
-        run(micromamba(&home).arg(package)).await?;
-        fs::write(home.join("whole"), "")?;
-    }
+        run(micromamba(&home).arg(package)).await
+    };
+    cache::install_once(&home, install).await?;
     Ok(home.join("env/bin"))
 }
 

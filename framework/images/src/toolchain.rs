@@ -3,16 +3,18 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::process::Command;
 
 use crate::build_container::BuildContainer;
 use crate::cache::{self, Cache};
+use crate::oci::ARCHITECTURE;
 use crate::tool::{from_conda, is_installed, output};
 
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 6] = [
+    // The user's Go may be set to another, or be one for Intel on a Mac.
+    ("GOARCH", ARCHITECTURE),
     ("CGO_ENABLED", "0"),
     ("GOOS", "linux"),
     // A module that needs a newer Go fetches it.
@@ -36,10 +38,9 @@ const RUN: &str = r#"
     shift 2
     exec setpriv --reuid "$(stat -c %u ~)" --regid "$(stat -c %g ~)" --clear-groups env "$@""#;
 
-#[derive(Clone)]
 pub enum Go {
     Here(PathBuf),
-    InContainer { container: Arc<BuildContainer>, home: PathBuf },
+    InContainer { container: Box<BuildContainer>, home: PathBuf },
 }
 
 impl Go {
@@ -53,15 +54,14 @@ impl Go {
         }
         let (home, shared) =
             (cache.root().join("go-in-container"), Vec::from_iter(checkout.into_iter().chain([cache.root()])));
-        fs::create_dir_all(&home)?;
         let container = BuildContainer::start(cache, &shared, announce).await;
         let container = container.context("this host has no Go, so it runs in a container that shares the cache")?;
-        let _lock = cache::lock(&home).await?;
-        if !home.join("whole").exists() {
+        let install = async {
             announce("fetching Go from Debian, in a container");
             container.container().sh_unbounded(INSTALL, &[&home.to_string_lossy()]).await.context("cannot fetch Go")?;
-            fs::write(home.join("whole"), "")?;
-        }
+            Ok(())
+        };
+        cache::install_once(&home, install).await?;
         // A company's proxy has an authority of its own.
         if let Some(authorities) = rollcage_engine::environment::folder("SSL_CERT_FILE") {
             fs::create_dir_all(home.join("own"))?;

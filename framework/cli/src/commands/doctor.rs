@@ -1,9 +1,7 @@
 //! `rollcage doctor`.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
-use rollcage_engine::{Engine, SystemInfo, check_inotify, is_this_host};
+use rollcage_engine::{Engine, Inotify, SystemInfo};
 use rollcage_images::Cache;
 use serde_json::json;
 
@@ -13,8 +11,8 @@ use crate::terminal::{say, say_json};
 const GIB: u64 = 1 << 30;
 /// Four control planes and the registry, with room to spare.
 const LEAST_MEMORY: u64 = 4 * GIB;
-/// Five control planes and a joiner.
-const MACHINES: usize = 6;
+/// Three control planes and a joiner. `run` checks for a scenario that has more.
+const LEAST_MACHINES: usize = 4;
 const LEAST_DISK: u64 = 5 * GIB;
 
 #[derive(clap::Args)]
@@ -37,8 +35,8 @@ pub async fn run(arguments: &Arguments) -> Outcome {
                 ("cores", cores(&info)),
                 ("memory", memory(&info)),
             ]);
-            let can_tell = is_this_host(&info) && !arguments.engine_only;
-            checks.extend(can_tell.then(|| ("inotify", check_inotify(Path::new("/proc/sys/fs/inotify"), MACHINES))));
+            let limits = Inotify::of(&info).transpose().filter(|_| !arguments.engine_only);
+            checks.extend(limits.map(|limits| ("inotify", limits.and_then(inotify))));
         }
         Err(error) => checks.push(("engine", Err(error))),
     }
@@ -87,6 +85,11 @@ fn memory(info: &SystemInfo) -> Result<String> {
     let memory = info.mem_total.unwrap_or_default() as u64;
     ensure!(memory >= LEAST_MEMORY, "the engine has {} MiB; give it {} GiB", memory >> 20, LEAST_MEMORY / GIB);
     Ok(format!("{} GiB", memory / GIB))
+}
+
+fn inotify(limits: Inotify) -> Result<String> {
+    limits.check(LEAST_MACHINES)?;
+    Ok(format!("enough for {} machines at a time", limits.most_machines()))
 }
 
 fn cache() -> Result<String> {

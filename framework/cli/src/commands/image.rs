@@ -63,7 +63,7 @@ pub async fn run(command: Command) -> Outcome {
         Command::Import { file } => {
             let source =
                 File::open(&file).map_err(|error| Failure::bad_input(format!("{}: {error}", file.display())))?;
-            let added = cache.import(BufReader::new(source)).await.map_err(|error| {
+            let added = cache.import(BufReader::new(source)).map_err(|error| {
                 // Trouble with the cache comes with the system's number for it.
                 let is_of_host = error.downcast_ref::<std::io::Error>().is_some_and(|io| io.raw_os_error().is_some());
                 let error = error.context(format!("cannot import {}", file.display()));

@@ -165,6 +165,15 @@ impl MachineService {
         self.switch_off(name).await?.await?
     }
 
+    /// Returns whether it was still listed, since a fault and the driver may both be at it.
+    pub(super) fn strike_off(&self, machine: &Machine) -> bool {
+        let was_listed = self.inventory().machines.extract_if(.., |other| other.name == machine.name).count() > 0;
+        if was_listed {
+            self.recorder.record(Fact::MachineDestroyed { machine: machine.name.clone() });
+        }
+        was_listed
+    }
+
     /// Returns the removal of the container, which is under way.
     async fn switch_off(self: &Arc<Self>, name: &str) -> Result<JoinHandle<Result<()>>> {
         anyhow::ensure!(self.network.existing.is_none(), "a node of an attached cluster is never destroyed");
@@ -172,11 +181,7 @@ impl MachineService {
         let switch_off = async move {
             logs::save(&machine, &service.logs).await;
             machine.container.kill().await?;
-            // A fault and the driver may both be at it.
-            let is_first = service.inventory().machines.extract_if(.., |other| other.name == machine.name).count() > 0;
-            if is_first {
-                service.recorder.record(Fact::MachineDestroyed { machine: machine.name });
-            }
+            let is_first = service.strike_off(&machine);
             anyhow::Ok(tokio::spawn(async move {
                 let _changing = changing;
                 if is_first {

@@ -1,7 +1,7 @@
 //! Asks the engine which machines there are. A tool can make or remove one without Rollcage.
 
 use anyhow::Result;
-use rollcage_core::history::Fact;
+
 use rollcage_engine::Found;
 
 use super::MachineService;
@@ -19,8 +19,9 @@ impl MachineService {
             let found = others.extract_if(.., |found| found.name == machine.container.name()).next();
             match found {
                 None if machine.has_booted && at_rest.is_ok() => {
-                    self.inventory().machines.retain(|other| other.name != machine.name);
-                    self.recorder.record(Fact::MachineDestroyed { machine: machine.name });
+                    if self.strike_off(&machine) {
+                        self.inventory().give_up(machine.address);
+                    }
                 }
                 found => machines.push((machine, found.is_some_and(|found| found.is_running))),
             }

@@ -3,7 +3,6 @@
 //! The driver does only what a user would: it edits objects, and reads their status.
 
 pub mod blueprint;
-mod dns;
 mod in_place;
 mod origin;
 pub mod provider;

@@ -16,8 +16,8 @@ use tokio::time::sleep;
 
 use super::blueprint::{Request, Site, Subject};
 use super::upgrade::ManagersUpgrade;
-use super::{ClusterApi, apply_all, dns, is_refusal, management, site, status, unless_down};
-use crate::kube_proxy;
+use super::{ClusterApi, apply_all, is_refusal, management, site, status, unless_down};
+use crate::add_ons;
 
 const POLL: Duration = Duration::from_secs(1);
 /// Conditions change several times a second while a machine joins.
@@ -99,10 +99,10 @@ impl ClusterApi {
                 ClusterSpec { workers: listing.machines.len().saturating_sub(spec.control_planes), ..spec.clone() };
             if !status::is_finished(&listing, subject, spec) {
                 narrator.wait(status::obstacles(&listing));
-            } else if let Err(error) = kube_proxy::has_followed(&api, &now).await {
+            } else if let Err(error) = add_ons::kube_proxy_has_followed(&api, &now).await {
                 narrator.wait(explain(&error));
             } else if let Some(tag) = &site.dns_tag
-                && let Err(error) = dns::has_followed(&api, tag).await
+                && let Err(error) = add_ons::dns_has_followed(&api, tag).await
             {
                 narrator.wait(explain(&error));
             } else if !is_upgrading {

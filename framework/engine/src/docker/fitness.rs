@@ -1,9 +1,7 @@
 //! Engines that cannot run machines, which are better refused than left to fail in their own ways.
 
-use anyhow::Context;
 use anyhow::{Result, ensure};
 use bollard::models::SystemInfo;
-use std::path::Path;
 
 use super::Engine;
 
@@ -14,28 +12,6 @@ impl Engine {
         let components = version.components.into_iter().flatten().map(|component| component.name);
         check(&info, &Vec::from_iter(components)).map(|()| info)
     }
-}
-
-/// The limits of another host's kernel cannot be read from here.
-pub fn is_this_host(info: &SystemInfo) -> bool {
-    info.name.as_deref() == rustix::system::uname().nodename().to_str().ok()
-}
-
-/// Machines share root's inotify instances, and on cgroup v2 each of their containers takes some. Returns the limits.
-pub fn check_inotify(limits: &Path, machines: usize) -> Result<String> {
-    let check = |(name, each, advised): (&str, usize, usize)| {
-        let text = std::fs::read_to_string(limits.join(name)).with_context(|| format!("cannot read {name}"))?;
-        let (limit, least) = (text.trim().parse::<usize>()?, each * machines);
-        ensure!(
-            limit >= least,
-            "{name} is {limit}, and {machines} machines need {least}; run `sudo sysctl fs.inotify.{name}={}`",
-            advised.max(least)
-        );
-        Ok(format!("{name} {limit}"))
-    };
-    // The advice is kind's.
-    let all = [("max_user_instances", 27, 512), ("max_user_watches", 1024, 524_288)];
-    Ok(all.into_iter().map(check).collect::<Result<Vec<_>>>()?.join(", "))
 }
 
 fn check(info: &SystemInfo, components: &[String]) -> Result<()> {
@@ -59,16 +35,6 @@ fn check(info: &SystemInfo, components: &[String]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_usual_inotify_limit_is_enough_for_four_machines_and_not_for_six() {
-        let limits = tempfile::tempdir().unwrap();
-        std::fs::write(limits.path().join("max_user_instances"), "128\n").unwrap();
-        std::fs::write(limits.path().join("max_user_watches"), "8192\n").unwrap();
-        check_inotify(limits.path(), 4).unwrap();
-        let refusal = check_inotify(limits.path(), 6).unwrap_err().to_string();
-        assert!(refusal.contains("sysctl fs.inotify.max_user_instances=512"), "{refusal}");
-    }
 
     #[test]
     fn each_unfit_engine_is_refused_by_name() {

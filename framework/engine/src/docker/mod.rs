@@ -4,6 +4,7 @@ mod container;
 mod context;
 mod fitness;
 mod images;
+mod inotify;
 mod network;
 mod relay;
 mod routes;
@@ -28,7 +29,7 @@ use crate::wait::within;
 
 pub use bollard::models::SystemInfo;
 pub use container::{Container, FOLLOWER, Lines};
-pub use fitness::{check_inotify, is_this_host};
+pub use inotify::Inotify;
 pub use tar_stream::Archive;
 pub use tethered::Tethered;
 

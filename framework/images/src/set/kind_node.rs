@@ -30,8 +30,8 @@ impl ImageSet {
         if !matches!(release.source, ImageSource::NodeImage(_)) || !entrypoint.contains(&KINDS_ENTRYPOINT.into()) {
             return Ok(Ok(name));
         }
-        let digests = self.fittings.iter().map(|layer| layer.digest.clone());
-        let key = Sha256::digest(String::from_iter(digests.chain(image.id).chain([self.tools()])));
+        // The tools' image holds the fittings and keepalived.
+        let key = Sha256::digest(self.tools() + &image.id.unwrap_or_default());
         let fitted = format!("rollcage/node:{}-kind-{}", release.kubernetes, hex::encode(&key[..6]));
         if !engine.has_image(&fitted).await? {
             let container = engine.create_stopped(run, &name).await?;

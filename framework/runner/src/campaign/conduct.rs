@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use futures::{StreamExt, stream};
+use rollcage_engine::Inotify;
 
 use super::folders::open_run;
 use super::jobs::Room;
@@ -121,7 +122,11 @@ async fn run_all(
     pace: Pace,
 ) -> Vec<anyhow::Error> {
     let (info, wanted_jobs, console) = (&runner.host, pace.jobs, runner.options.console);
-    let room = Room { cores: info.ncpu.unwrap_or(1) as usize, memory: info.mem_total.unwrap_or_default() as u64 };
+    let room = Room {
+        cores: info.ncpu.unwrap_or(1) as usize,
+        memory: info.mem_total.unwrap_or_default() as u64,
+        machines: runner.inotify.as_ref().map_or(usize::MAX, Inotify::most_machines),
+    };
     let jobs = room.jobs(wanted_jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
     if jobs < wanted_jobs && !due.is_empty() {
         console.note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted_jobs}."));

@@ -12,6 +12,8 @@ const SERVICE_MEMORY: u64 = 1 << 30;
 pub struct Room {
     pub cores: usize,
     pub memory: u64,
+    /// As many as the host's inotify limits allow.
+    pub machines: usize,
 }
 
 impl Room {
@@ -23,13 +25,14 @@ impl Room {
             let (control_planes, workers) =
                 (most(|spec| spec.control_planes) + 1, most(|spec| spec.workers + spec.external_etcd));
             let services = 1 + u64::from(scenario.rollout.driver.profile().has_managers);
-            let memory = MACHINE_MEMORY * (control_planes + workers) as u64 + SERVICE_MEMORY * services;
+            let machines = control_planes + workers;
+            let memory = MACHINE_MEMORY * machines as u64 + SERVICE_MEMORY * services;
             // Two clusters cannot publish the same port of the host.
             let is_alone = scenario.cluster.kind.as_ref().is_some_and(|config| config.publishes_ports());
             // A lone control plane under `kubeadm upgrade` gets no company, and mostly waits.
             let is_light = control_planes == 2 && !scenario.adds_machines();
             let by_cores = self.cores / if is_light { 1 } else { CORES_FOR_FOUR * control_planes.div_ceil(4) };
-            if is_alone { 1 } else { by_cores.min((self.memory / memory) as usize) }
+            if is_alone { 1 } else { by_cores.min((self.memory / memory) as usize).min(self.machines / machines) }
         };
         scenarios.iter().map(fitting).chain([wanted, Subnet::pool().count()]).min().unwrap_or(1).max(1)
     }
@@ -40,14 +43,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_scarcer_of_cores_and_memory_decides() {
-        let jobs = |cores, gibibytes: u64, control_planes| {
+    fn the_scarcest_of_cores_memory_and_inotify_decides() {
+        let within = |machines, cores, gibibytes: u64, control_planes| {
             let text = format!(
                 "{{apiVersion: rollcage/v1, kind: Scenario, name: s, rollout: {{force: true}}, \
                   cluster: {{version: 1.34.3, controlPlanes: {control_planes}}}}}"
             );
-            Room { cores, memory: gibibytes << 30 }.jobs(6, &[&rollcage_core::scenario::load("s", &text, &[]).unwrap()])
+            Room { cores, memory: gibibytes << 30, machines }
+                .jobs(6, &[&rollcage_core::scenario::load("s", &text, &[]).unwrap()])
         };
+        let jobs = |cores, gibibytes, control_planes| within(usize::MAX, cores, gibibytes, control_planes);
+        assert_eq!([within(4, 8, 64, 3), within(4, 8, 64, 1), within(18, 8, 64, 3)], [1, 2, 4]);
         assert_eq!([jobs(1, 1, 3), jobs(8, 64, 3), jobs(8, 9, 3), jobs(8, 64, 5), jobs(64, 64, 1)], [1, 4, 2, 2, 6]);
     }
 }

@@ -29,7 +29,7 @@ use rollcage_core::history::{Ending, Fact, Header};
 use rollcage_core::scenario::{Program, Scenario};
 use rollcage_core::secrets::redact;
 use rollcage_engine::wait::within;
-use rollcage_engine::{Engine, Run, Runs, SystemInfo, check_inotify, is_this_host, process_group};
+use rollcage_engine::{Engine, Inotify, Run, Runs, SystemInfo, process_group};
 use rollcage_images::{Cache, ImageSet, Needs, Unobtainable};
 use rollcage_judge::Verdict;
 use rollcage_recorder::Recorder;
@@ -73,6 +73,7 @@ pub struct Place<'a> {
 pub struct Runner {
     engine: Engine,
     pub host: SystemInfo,
+    pub inotify: Option<Inotify>,
     runs: Runs,
     /// By [`Selected::original`].
     images: BTreeMap<String, Arc<ImageSet>>,
@@ -126,9 +127,10 @@ impl Runner {
             let found = attached_cluster(&engine, &selected.scenario).await;
             found.map_err(|error| Failure::bad_input(format!("{}: {error:#}", selected.source)))?;
         }
-        if is_this_host(&host) && host.cgroup_version.is_some_and(|version| version.to_string() == "2") {
+        let inotify = Inotify::of(&host)?;
+        if let Some(inotify) = &inotify {
             let most = selection.iter().map(|selected| most_machines(&selected.scenario)).max();
-            check_inotify(Path::new("/proc/sys/fs/inotify"), most.unwrap_or_default())?;
+            inotify.check(most.unwrap_or_default())?;
         }
         for name in selection.iter().flat_map(|selected| node_images(&selected.scenario)) {
             if !engine.has_image(&name).await? {
@@ -154,7 +156,7 @@ impl Runner {
         }
         let cache = Cache::open()?;
         let snapshots_in = (!options.fresh).then(|| cache.root().into());
-        Ok(Self { engine, host, runs: Runs::open(cache.root())?, images, digests, snapshots_in, options })
+        Ok(Self { engine, host, inotify, runs: Runs::open(cache.root())?, images, digests, snapshots_in, options })
     }
 
     pub fn images_of(&self, scenario: &str) -> Option<&String> {
