@@ -11,7 +11,7 @@ use rollcage_core::history::{Fact, Header};
 use rollcage_core::release::{Image, Release, Version};
 use rollcage_core::scenario::{ImagePull, PullError};
 use rollcage_engine::wait::within;
-use rollcage_engine::{Engine, Run, Runs};
+use rollcage_engine::{Engine, Inotify, Run, Runs};
 use rollcage_images::registry::{PullRule, Registry};
 use rollcage_images::{Cache, ImageSet, Needs};
 use rollcage_recorder::Recorder;
@@ -79,6 +79,17 @@ async fn the_node_image_holds_the_programs_of_its_release() {
     assert_eq!((tools.lines().next(), tools.lines().count()), (Some("/usr/bin/kubelet"), 4), "{tools}");
     node.rm().await.unwrap();
     bench.engine.remove_all_with(&run.selector()).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs an engine: ./dev test"]
+async fn a_container_shows_its_hosts_inotify_limit() {
+    let bench = Bench::new().await;
+    let run = bench.runs.begin().unwrap();
+    let started = bench.engine.start_tethered(&run, &bench.images.tools(), Vec::new(), &[]).await.unwrap();
+    let refusal = Inotify::seen_from(&started.container).await.unwrap().check(1 << 32).unwrap_err().to_string();
+    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_instances").unwrap();
+    assert!(refusal.starts_with(&format!("max_user_instances is {},", limit.trim())), "{refusal}");
 }
 
 #[tokio::test]

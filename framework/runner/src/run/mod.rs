@@ -263,9 +263,9 @@ fn node_images(scenario: &Scenario) -> impl Iterator<Item = String> {
     })
 }
 
-/// With one that joins.
+/// With one that joins, if any does.
 fn most_machines(scenario: &Scenario) -> usize {
-    scenario.initial().machines().len().max(scenario.desired().machines().len()) + 1
+    scenario.initial().machines().len().max(scenario.desired().machines().len()) + usize::from(scenario.adds_machines())
 }
 
 fn open_folder(selected: &Selected, header: &Header, folder: &Path) -> Result<Recorder> {

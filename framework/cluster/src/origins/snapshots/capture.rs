@@ -31,6 +31,7 @@ pub(super) async fn capture(
     let machines = &service.list();
     let remark =
         |error| service.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
+    service.recorder.record(Fact::Waiting { reason: "every pod must run before a snapshot is kept".into() });
     if let Err(error) = settled::await_pods(access, machines, "").await {
         remark(error);
         return Ok(());

@@ -21,7 +21,7 @@ use rollcage_core::scenario::{
 };
 use rollcage_core::time::{Millis, SECOND};
 use rollcage_drivers::Driver;
-use rollcage_engine::{Engine, Run};
+use rollcage_engine::{Engine, Inotify, Run};
 use rollcage_faults::{Levers, Schedule};
 use rollcage_images::ImageSet;
 use rollcage_images::registry::Registry;
@@ -166,6 +166,10 @@ impl<'a> Stages<'a> {
         }
         let mut network = Network::create(engine, run, scenario, &images, &self.recorder).await?;
         let registry = Registry::start(&network.engine, &network.run, network.subnet.registry(), &images).await?;
+        // Without enough, a joiner's kube-proxy would crash, and the rollout be blamed. Only now can any engine be asked.
+        if network.has_cgroup_v2 {
+            Inotify::seen_from(&registry.container).await?.check(super::most_machines(scenario))?;
+        }
         if let Some(existing) = super::attached_cluster(&network.engine, scenario).await? {
             network.attach(existing, &registry.container).await?;
         }
