@@ -29,7 +29,7 @@ make_vm() {
   as_root ln -s ../job.service "$tree/etc/systemd/system/multi-user.target.wants"
   as_root install "$ROOT/scripts/vm/job.sh" "$tree/usr/local/bin/job"
   echo 'tester ALL = NOPASSWD: /usr/sbin/sysctl' | as_root tee "$tree/etc/sudoers.d/tester" >/dev/null
-as_root install "$BINARY" "$tree/usr/local/bin/rollcage"
+  as_root install "$BINARY" "$tree/usr/local/bin/rollcage"
 
   # The machine has no network.
   (rollcage "$BINARY" image export "$1/images.tar" "$2")

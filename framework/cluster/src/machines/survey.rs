@@ -1,7 +1,6 @@
 //! Asks the engine which machines there are. A tool can make or remove one without Rollcage.
 
 use anyhow::Result;
-
 use rollcage_engine::Found;
 
 use super::MachineService;
