@@ -42,8 +42,7 @@ impl Network {
             let text = "this host has no route to the containers, so its requests go through a relay".into();
             recorder.record(Fact::Remark { text });
         }
-        let has_cgroup_v2 =
-            engine.check_fitness().await?.cgroup_version.is_some_and(|version| version.to_string() == "2");
+        let has_cgroup_v2 = rollcage_engine::has_cgroup_v2(&engine.check_fitness().await?);
         Ok(Self { engine, run, subnet, has_cgroup_v2, existing: None })
     }
 

@@ -16,7 +16,8 @@ mod undoing;
 pub mod wait;
 
 pub use docker::{
-    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Inotify, Lines, SystemInfo, Tethered, is_engine_failure,
+    Archive, Container, ContainerSpec, Engine, FOLLOWER, Found, Inotify, Lines, SystemInfo, Tethered, has_cgroup_v2,
+    is_engine_failure,
 };
 pub use run::{Run, selector};
 pub use runs::Runs;

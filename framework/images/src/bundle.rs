@@ -52,7 +52,6 @@ impl Cache {
     /// Adds the entries that the cache lacks, and counts them. Unless the whole file is sound, it adds none.
     pub fn import(&self, source: impl Read) -> Result<usize> {
         let images = self.root().join("images");
-
         let draft = Staging::begin(&images)?;
         let missing =
             Vec::from_iter(unpack(source, draft.path())?.into_iter().filter(|entry| !images.join(entry).exists()));

@@ -134,12 +134,34 @@ impl<'a> Launch<'a> {
         let mut child = kind.spawn().context("cannot start kind")?;
         let _group = ProcessGroup::of(&child, Signal::KILL);
         let keep = |line: &str| {
-            last.push_back(line.to_owned());
-            last.drain(..last.len().saturating_sub(QUOTED_LINES));
+            keep_last(&mut last, line);
         };
         read_output(child.stderr.take().context("kind has no output")?, log, Default::default(), keep).await?;
         let status = child.wait().await?;
         ensure!(status.success(), "kind failed; logs/kind/kind.log ends:\n{}", String::from_iter(last).trim_end());
         Ok(())
+    }
+}
+
+/// kubeadm ends an error with a stack trace, in which each function is followed by its indented place.
+fn keep_last(last: &mut VecDeque<String>, line: &str) {
+    if line.starts_with('\t') && [".go:", ".s:"].iter().any(|ending| line.contains(ending)) {
+        last.pop_back();
+    } else {
+        last.push_back(line.to_owned());
+        last.drain(..last.len().saturating_sub(QUOTED_LINES));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stack_trace_does_not_push_the_error_out() {
+        let trace = "main.main\n\tkubeadm/kubeadm.go:25\nruntime.goexit\n\truntime/asm_amd64.s:1693\n".repeat(20);
+        let mut last = VecDeque::new();
+        format!("error: no etcd\n{trace}").split_inclusive('\n').for_each(|line| keep_last(&mut last, line));
+        assert_eq!(last, ["error: no etcd\n"]);
     }
 }

@@ -14,6 +14,10 @@ impl Engine {
     }
 }
 
+pub fn has_cgroup_v2(info: &SystemInfo) -> bool {
+    info.cgroup_version.is_some_and(|version| version.to_string() == "2")
+}
+
 fn check(info: &SystemInfo, components: &[String]) -> Result<()> {
     let fix = "point DOCKER_HOST at a rootful Docker Engine, or use ./dev";
     ensure!(

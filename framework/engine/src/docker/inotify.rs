@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bollard::models::SystemInfo;
 
-use super::Container;
+use super::{Container, has_cgroup_v2};
 
 const FOLDER: &str = "/proc/sys/fs/inotify";
 
@@ -27,7 +27,7 @@ impl Inotify {
     /// `None` on cgroup v1, and for another host's engine, whose limits only its containers can see.
     pub fn of(info: &SystemInfo) -> Result<Option<Self>> {
         let is_here = info.name.as_deref() == rustix::system::uname().nodename().to_str().ok();
-        if !is_here || info.cgroup_version.is_none_or(|version| version.to_string() != "2") {
+        if !is_here || !has_cgroup_v2(info) {
             return Ok(None);
         }
         let read = |Limit { name, .. }: &Limit| {

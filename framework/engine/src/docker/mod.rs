@@ -29,6 +29,7 @@ use crate::wait::within;
 
 pub use bollard::models::SystemInfo;
 pub use container::{Container, FOLLOWER, Lines};
+pub use fitness::has_cgroup_v2;
 pub use inotify::Inotify;
 pub use tar_stream::Archive;
 pub use tethered::Tethered;

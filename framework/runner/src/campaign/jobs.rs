@@ -3,6 +3,8 @@
 use rollcage_cluster::subnet::Subnet;
 use rollcage_core::scenario::{ClusterSpec, Scenario};
 
+use crate::run::most_machines;
+
 /// A starved cluster makes its run inconclusive, and one of four control planes fills this many.
 const CORES_FOR_FOUR: usize = 2;
 const MACHINE_MEMORY: u64 = 800 << 20;
@@ -22,10 +24,9 @@ impl Room {
         let fitting = |scenario: &&Scenario| {
             let specs = [scenario.initial(), scenario.desired(), scenario.corrected()];
             let most = |count: fn(&ClusterSpec) -> usize| specs.iter().map(count).max().unwrap_or_default();
-            let (control_planes, workers) =
-                (most(|spec| spec.control_planes) + 1, most(|spec| spec.workers + spec.external_etcd));
+            let control_planes = most(|spec| spec.control_planes) + 1;
             let services = 1 + u64::from(scenario.rollout.driver.profile().has_managers);
-            let machines = control_planes + workers;
+            let machines = most_machines(scenario);
             let memory = MACHINE_MEMORY * machines as u64 + SERVICE_MEMORY * services;
             // Two clusters cannot publish the same port of the host.
             let is_alone = scenario.cluster.kind.as_ref().is_some_and(|config| config.publishes_ports());

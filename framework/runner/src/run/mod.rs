@@ -264,7 +264,7 @@ fn node_images(scenario: &Scenario) -> impl Iterator<Item = String> {
 }
 
 /// With one that joins, if any does.
-fn most_machines(scenario: &Scenario) -> usize {
+pub fn most_machines(scenario: &Scenario) -> usize {
     scenario.initial().machines().len().max(scenario.desired().machines().len()) + usize::from(scenario.adds_machines())
 }
 
