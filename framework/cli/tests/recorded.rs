@@ -28,6 +28,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // A new voter takes 7 s to open its client port, while writes go on.
     ("slow-to-serve", Completed, &[]),
     ("external-etcd", Completed, &[]),
+    // On cgroup v2. A drain follows a VIP failover, while a kube-proxy still waits on its dead connection.
+    ("drain-after-failover", Completed, &[]),
     ("own-config", Completed, &[]),
     ("reset-and-rejoin", Completed, &[]),
     ("release-1.37-replace-none", Completed, &[]),

@@ -1,6 +1,6 @@
 //! What real clients feel: outages that add up, a held connection, a Service, and a watch.
 
-use rollcage_core::history::{Answer, ErrorKind, Fact, ProbeResult, Route};
+use rollcage_core::history::{Answer, Canaries, ErrorKind, Fact, ProbeResult, Route};
 use rollcage_core::scenario::Invariant::{Availability, Durability};
 
 use crate::script::*;
@@ -67,6 +67,26 @@ fn only_a_fault_on_the_way_of_pods_traffic_excuses_a_service() {
     for fault in ["etcdLeaderFlap: {}", "badConfig: {kubeletConfig: {maxPods: 99}}"] {
         assert_broken(&under(fault), Availability, "could not reach a Service");
     }
+}
+
+#[test]
+fn a_vip_that_a_fault_has_moved_excuses_a_service_until_kube_proxy_must_have_noticed() {
+    let after_failover = |ready_webhook_pods, seconds| {
+        let mut script = Script::new(&["faults=[{inject: {vip: {mode: failover}}}]"]);
+        script.strike(0, "cp1").hold(&["cp2"]).heal(0, "cp1").wait(15);
+        let canaries = script.records.iter().rev().find_map(|record| match &record.fact {
+            Fact::Canaries(canaries) => Some(canaries.clone()),
+            _ => None,
+        });
+        let canaries = canaries.unwrap();
+        script.record(Fact::Canaries(Canaries { ready_webhook_pods, ..canaries.clone() }));
+        cut_off(&mut script, seconds).record(Fact::Canaries(canaries)).complete()
+    };
+    assert_completed(&after_failover(1, 35));
+    assert_broken(&after_failover(1, 50), Availability, "could not reach a Service");
+    assert_broken(&after_failover(0, 11), Availability, "could not reach a Service for 11.0s");
+    let own_move = cut_off(Script::new(&[]).hold(&["cp2"]), 11).complete();
+    assert_broken(&own_move, Availability, "could not reach a Service for 11.0s");
 }
 
 #[test]

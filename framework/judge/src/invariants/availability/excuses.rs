@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollcage_core::history::{Act, Fact, FaultChange, MachineName, MachineView, Part, Record, Victim};
+use rollcage_core::history::{
+    Act, Fact, FaultChange, HELD_IDLE, HELD_PING_TIMEOUT, MachineName, MachineView, Part, Record, Victim,
+};
 use rollcage_core::scenario::{Endpoint, Program};
 use rollcage_core::time::{Millis, SECOND};
 
@@ -95,6 +97,15 @@ impl Excuses {
             spans.extend(excused.into_iter().map(|span| (strike.fault, span)));
         }
         spans
+    }
+
+    /// When a node may not have heard of changes, since a fault had left its kube-proxy on a dead connection.
+    pub fn stale_watches(&self, excused: &Spans, run: &RunState) -> Spans {
+        let is_excused =
+            |span: &Span| excused.cover(Span { from: span.from.saturating_sub(LAG), to: span.from + 1 }) > 0;
+        let moves = run.health.moves.iter().map(|at| after(*at, 0));
+        let losses = moves.chain(self.endpoint_hit.values().flat_map(Spans::iter));
+        losses.filter(is_excused).map(|span| extended(span, HELD_IDLE + HELD_PING_TIMEOUT + LAG)).collect()
     }
 
     fn of_silences(&self, strike: &Strike, moved: Millis, noticed: Millis, run: &RunState) -> Vec<Span> {

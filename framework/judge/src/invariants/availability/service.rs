@@ -35,6 +35,8 @@ pub struct Service {
     reached: BTreeSet<MachineName>,
     /// Until a pod is ready again.
     shared_a_lost_node: bool,
+    /// When none of its pods was ready, as far as that is known.
+    empty: Spans,
 }
 
 /// Whether one Node is not Ready, and another that could have run one of the pods is.
@@ -66,6 +68,7 @@ impl Service {
             }
             // Both pods may be on one node, and then that placement is to blame if they go with it.
             (Fact::Canaries(canaries), Asked::Planted) => {
+                self.empty.track(at, canaries.ready_webhook_pods == 0);
                 let had_pods_there = self.shared_a_lost_node || has_lost_one_of_several(&run.world);
                 self.shared_a_lost_node = canaries.ready_webhook_pods == 0 && had_pods_there;
             }
@@ -88,8 +91,8 @@ impl Service {
         self.limit(run).map(|_| lengths.max().unwrap_or_default())
     }
 
-    /// `api_down` has the outages at the endpoint.
-    pub fn conclude(&self, api_down: &Spans, run: &RunState) -> Conclusion {
+    /// `api_down` has the outages at the endpoint. During `stale`, a node may send traffic to pods that have moved.
+    pub fn conclude(&self, api_down: &Spans, stale: &Spans, run: &RunState) -> Conclusion {
         let Some(limit) = self.limit(run) else { return Conclusion::default() };
         let service = if self.asked == Asked::Dns { "the cluster's DNS" } else { "a Service" };
         if run.goal.initial.control_planes + run.goal.initial.workers > self.reached.len() {
@@ -113,14 +116,13 @@ impl Service {
                 !by_fault && !is_allowed
             };
             let outages: Vec<_> = spans.within(Span { from: 0, to: run.now }).filter(is_unexplained).collect();
-            let (longest, total) = (
-                *outages.iter().max_by_key(|outage| outage.length())?,
-                outages.iter().map(|outage| outage.length()).sum(),
-            );
+            let counted =
+                |outage: &Span| outage.length() - if self.empty.cover(*outage) == 0 { stale.cover(*outage) } else { 0 };
+            let (longest, total) = (outages.iter().copied().max_by_key(counted)?, outages.iter().map(counted).sum());
             let evidence =
                 vec![format!("the longest outage was from {} to {}", clock(longest.from), clock(longest.to))];
-            let (length, limit) = match longest.length() > limit.millis() {
-                true => (seconds(longest.length()), limit.to_string()),
+            let (length, limit) = match counted(&longest) > limit.millis() {
+                true => (seconds(counted(&longest)), limit.to_string()),
                 false if total > MOST_OUTAGES * limit.millis() => {
                     (format!("{} in all", seconds(total)), format!("{MOST_OUTAGES} times {limit}"))
                 }
