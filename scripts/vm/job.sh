@@ -8,6 +8,6 @@ id
 rollcage run demo --out out/refused 2>&1 | grep -F 'sudo sysctl fs.inotify.max_user_instances=512' &&
   sudo sysctl fs.inotify.max_user_instances=512 &&
   rollcage doctor &&
-  { [ ! -e node.tar ] || docker load --input node.tar; } &&
+  { [ ! -e node.tar ] || docker load --quiet --input node.tar; } &&
   rollcage run "${arguments[@]}" --out out/run
 echo $? >out/status
