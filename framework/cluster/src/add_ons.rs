@@ -28,9 +28,12 @@ pub async fn install(
 ) -> Result<()> {
     plants::install(machine, service.network.subnet, scenario, fixtures).await?;
     // Server-side, since a large definition does not fit in the annotation that kubectl would keep.
+    // A pod is refused until the controller manager has given its namespace a service account.
     let apply = r#"
         kubectl() { command kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
-        kubectl apply --server-side --force-conflicts --filename "$1"
+        until refusal=$(kubectl apply --server-side --force-conflicts --filename "$1" 2>&1 >/dev/null); do
+          case $refusal in *'serviceaccount "default" not found'*) sleep 0.3 ;; *) echo "$refusal" >&2; exit 1 ;; esac
+        done
         ! grep -q CustomResourceDefinition "$1" || kubectl wait --for condition=Established crd --all"#;
     for (path, text) in scenario.manifests() {
         let mut file = Archive::default();

@@ -19,6 +19,15 @@ pub struct Bootstrap {
     pub on_failure: CloudInit,
 }
 
+impl Bootstrap {
+    /// Without the command that makes the machine a node, and those after it.
+    pub fn before_kubeadm(mut self) -> Self {
+        let makes_node = |command: &String| ["kubeadm init ", "kubeadm join "].iter().any(|it| command.starts_with(it));
+        self.commands.truncate(self.commands.iter().rposition(makes_node).unwrap_or(usize::MAX));
+        self
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum BootstrapState {
     NotStarted,

@@ -18,7 +18,7 @@ use rollcage_core::scenario::{DriverKind, Scenario};
 pub use driver::Driver;
 
 /// What makes the cluster that the scenario's rollout starts from.
-pub fn origin(scenario: &Scenario, snapshots: Option<Snapshots>) -> Box<dyn Origin> {
+pub fn origin(scenario: &Scenario, snapshots: Option<Arc<Snapshots>>) -> Box<dyn Origin> {
     match &scenario.cluster.kind {
         Some(config) => with_snapshots(Kind(config.clone()), snapshots),
         None if scenario.cluster.attach.is_some() => Box::new(Attached),
@@ -29,7 +29,7 @@ pub fn origin(scenario: &Scenario, snapshots: Option<Snapshots>) -> Box<dyn Orig
     }
 }
 
-fn with_snapshots(origin: impl Restorable + 'static, snapshots: Option<Snapshots>) -> Box<dyn Origin> {
+fn with_snapshots(origin: impl Restorable + 'static, snapshots: Option<Arc<Snapshots>>) -> Box<dyn Origin> {
     match snapshots {
         Some(store) => Box::new(Snapshotted { origin, store }),
         None => Box::new(origin),

@@ -1,5 +1,7 @@
 //! `rollcage sweep`.
 
+use std::num::NonZeroUsize;
+
 use rollcage_runner::explore::{Plan, Swept};
 use rollcage_runner::{Failure, saved};
 
@@ -20,17 +22,21 @@ pub struct Arguments {
     /// Put up to this many faults in one run, well apart, and split the run only if it does not pass
     #[arg(long, value_name = "N", default_value_t = 4, conflicts_with = "pairs", value_parser = clap::value_parser!(u8).range(1..=16))]
     batch: u8,
+    /// Run up to this many trials side by side, as far as cores and memory allow
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
+    jobs: NonZeroUsize,
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let Some(mut explorer) = arguments.explore.begin(true).await? else { return Ok(Exit::AsExpected) };
-    let Swept { findings, outcome } =
-        explorer.sweep(Plan { seed: arguments.seed, pairs: arguments.pairs, batch: arguments.batch }).await;
-    let verdicts = saved::verdicts(&explorer.runs);
+    let Arguments { explore, seed, pairs, batch, jobs } = arguments;
+    let Some(mut explorer) = explore.begin(true).await? else { return Ok(Exit::AsExpected) };
+    let Swept { findings, outcome } = explorer.sweep(Plan { seed, pairs, batch, jobs: jobs.get() }).await;
+    let runs = explorer.runs.take();
+    let verdicts = saved::verdicts(&runs);
     say_totals(&verdicts);
     say(&format!("\n{findings}"));
     explorer.out.write("sweep.txt", rollcage_report::printable(&findings))?;
-    say(&explorer.out.write_reports(&explorer.runs, None)?);
+    say(&explorer.out.write_reports(&runs, None)?);
     match Exit::of(&verdicts) {
         _ if explorer.is_interrupted() => Err(Failure::Interrupted),
         Exit::Failed => Ok(Exit::Failed),

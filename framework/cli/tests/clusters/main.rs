@@ -5,6 +5,7 @@ mod binary;
 mod interruptions;
 mod pauses;
 mod secrets;
+mod snapshots;
 mod surroundings;
 
 use rollcage_engine::Engine;

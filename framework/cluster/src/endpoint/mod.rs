@@ -60,6 +60,19 @@ impl Endpoint {
         }
     }
 
+    /// Stops or starts the machine's agent, if the address floats.
+    pub(crate) async fn let_bid(&self, machine: &Machine, may_bid: bool) -> Result<()> {
+        match self {
+            Self::Vip(_) => {
+                let verb = if may_bid { "start" } else { "stop" };
+                machine.container.sh(r#"systemctl "$@""#, &[verb, Vip::AGENT]).await.map(drop)
+            }
+            Self::Lease(lease) if may_bid => lease.attach(machine).await,
+            Self::Lease(lease) => lease.withdraw(machine).await,
+            Self::Proxy(_) | Self::Theirs => Ok(()),
+        }
+    }
+
     /// Keeps traffic from the machine for good. Fails if it still gets some.
     pub async fn withdraw(&self, machine: &Machine) -> Result<()> {
         match self {

@@ -42,6 +42,15 @@ impl Restorable for Kubeadm {
     async fn boot(&self, service: &Arc<MachineService>, scenario: &Scenario, _: &Dir<'_>, _: &Path) -> Result<()> {
         boot(service, scenario).await
     }
+
+    async fn prepare(&self, service: &Arc<MachineService>, scenario: &Scenario, machine: &Machine) -> Result<()> {
+        if machine.spec.pre_kubeadm_commands.is_empty() {
+            return Ok(());
+        }
+        service
+            .bootstrap(machine, service.site.init(machine, &[], "", scenario.rollout.cloud_init).before_kubeadm())
+            .await?
+    }
 }
 
 async fn boot(service: &Arc<MachineService>, scenario: &Scenario) -> Result<()> {

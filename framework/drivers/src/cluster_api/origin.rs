@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use async_trait::async_trait;
 use include_dir::Dir;
 use rollcage_cluster::access::Access;
-use rollcage_cluster::machine::BootstrapState;
+use rollcage_cluster::machine::{BootstrapState, Machine};
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::{Management, NAMESPACE};
 use rollcage_cluster::origins::{ExternalEtcd, Origin, Restorable};
@@ -103,8 +103,8 @@ impl Origin for Managed {
 impl Restorable for Managed {
     fn recipe(&self, service: &MachineService, scenario: &Scenario) -> Option<String> {
         let objects = json!(Blueprint::new(scenario).creation(&site(service, None))).to_string();
-        // These may leave anything anywhere on a machine.
-        let has_own_parts = ["Commands", "files"].iter().any(|field| objects.contains(field));
+        // Run again, these would find their own work in the cluster. A class's patch names the field only in its text.
+        let has_own_parts = objects.contains("postKubeadmCommands");
         let is_bare = scenario.rollout.cluster_api.management != scenario::Management::Kind;
         let (server, managers) = (service.images.bare_management()?, service.images.managers.first()?.tag());
         (is_bare && !has_own_parts).then(|| format!("Cluster API {managers} {server} {objects}"))
@@ -125,6 +125,10 @@ impl Restorable for Managed {
     ) -> Result<()> {
         self.start(service, scenario, fixtures, Some(snapshot)).await?;
         boot_spares(service, &scenario.initial()).await?.await.map_err(Into::into)
+    }
+
+    async fn prepare(&self, service: &Arc<MachineService>, scenario: &Scenario, machine: &Machine) -> Result<()> {
+        provider::prepare(service, &*self.management()?, machine, scenario.rollout.cloud_init).await
     }
 
     /// Managers that found the cluster down would look again only after 30 s.

@@ -6,10 +6,9 @@ use std::path::Path;
 
 use anyhow::Context;
 use futures::{StreamExt, stream};
-use rollcage_engine::Inotify;
 
 use super::folders::open_run;
-use super::jobs::Room;
+
 use super::{Campaign, Planned};
 use crate::failure::Failure;
 use crate::layout;
@@ -121,16 +120,8 @@ async fn run_all(
     out: &Path,
     pace: Pace,
 ) -> Vec<anyhow::Error> {
-    let (info, wanted_jobs, console) = (&runner.host, pace.jobs, runner.options.console);
-    let room = Room {
-        cores: info.ncpu.unwrap_or(1) as usize,
-        memory: info.mem_total.unwrap_or_default() as u64,
-        machines: runner.inotify.as_ref().map_or(usize::MAX, Inotify::most_machines),
-    };
-    let jobs = room.jobs(wanted_jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
-    if jobs < wanted_jobs && !due.is_empty() {
-        console.note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted_jobs}."));
-    }
+    let console = runner.options.console;
+    let jobs = runner.jobs(pace.jobs, &Vec::from_iter(selection.iter().map(|selected| &selected.scenario)));
     let run = async |position: usize, planned: &Planned| {
         let label = planned.label();
         let selected = selection.iter().find(|selected| *selected.scenario.name == *planned.name);

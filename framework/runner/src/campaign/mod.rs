@@ -2,7 +2,6 @@
 
 mod conduct;
 mod folders;
-mod jobs;
 mod resume;
 mod shards;
 

@@ -6,6 +6,7 @@ mod shrinker;
 mod sweep;
 mod trials;
 
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -25,8 +26,13 @@ pub use sweep::{Plan, Swept};
 pub struct Explorer {
     pub base: Selected,
     pub out: OutputFolder,
-    pub runs: Vec<Saved>,
-    begun: usize,
+    /// Those that the report shows.
+    pub runs: RefCell<Vec<Saved>>,
+    begun: Cell<usize>,
+    /// Of every run that has ended.
+    seconds: RefCell<Vec<f64>>,
+    /// How many may be under way at once.
+    jobs: usize,
     runner: Runner,
     deadline: Instant,
 }
@@ -40,7 +46,8 @@ impl Explorer {
     pub async fn begin(base: Selected, out: Option<&Path>, budget: Period, options: Options) -> Result<Self, Failure> {
         let out = OutputFolder::claim(out, check_empty)?;
         let runner = Runner::prepare(&[&base], options).await?;
-        Ok(Self { base, out, runs: Vec::new(), begun: 0, runner, deadline: Instant::now() + budget.duration() })
+        let (runs, begun, seconds) = Default::default();
+        Ok(Self { base, out, runs, begun, seconds, jobs: 1, runner, deadline: Instant::now() + budget.duration() })
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -49,26 +56,36 @@ impl Explorer {
 
     /// Whether this many more runs of the average length would end in time.
     pub fn has_time_for(&self, runs: u32) -> bool {
-        let mean = self.runs.iter().map(|run| run.verdict.seconds).sum::<f64>() / self.runs.len().max(1) as f64;
+        let seconds = self.seconds.borrow();
+        let mean = seconds.iter().sum::<f64>() / seconds.len().max(1) as f64;
         !self.is_interrupted() && Instant::now() + Duration::from_secs_f64(mean) * runs <= self.deadline
     }
 
-    pub async fn run(&mut self, variant: &Selected) -> anyhow::Result<Verdict> {
-        self.run_from(variant, false).await
+    pub async fn run(&self, variant: &Selected) -> anyhow::Result<Verdict> {
+        let verdict = self.attempt(variant, false).await?;
+        self.keep(verdict.clone(), &variant.scenario.name);
+        Ok(verdict)
     }
 
-    /// A failure of the environment ends the search, since every later run would share it.
-    async fn run_from(&mut self, variant: &Selected, is_fresh: bool) -> anyhow::Result<Verdict> {
-        self.begun += 1;
-        self.runner.options.console.note(&format!("\nRun {}: {}", self.begun, variant.scenario.name));
+    /// Adds a verdict to the report, with the run that backs it.
+    fn keep(&self, verdict: Verdict, run: &str) {
+        self.runs.borrow_mut().push(Saved { verdict, folder: Some(self.out.path.join(run)) });
+    }
+
+    /// A failure of the environment is kept, and ends the search, since every later run would share it.
+    async fn attempt(&self, variant: &Selected, is_fresh: bool) -> anyhow::Result<Verdict> {
+        self.begun.update(|begun| begun + 1);
+        self.runner.options.console.note(&format!("\nRun {}: {}", self.begun.get(), variant.scenario.name));
         let folder = self.out.path.join(&*variant.scenario.name);
         let (verdict, errors) = self
             .runner
-            .run(variant, Place { folder: &folder, repetition: None, campaign: None, is_fresh }, false)
+            .run(variant, Place { folder: &folder, repetition: None, campaign: None, is_fresh }, self.jobs > 1)
             .await?;
         self.runner.options.console.verdict(&verdict);
-        self.runs.push(Saved { verdict: verdict.clone(), folder: Some(folder) });
+        self.seconds.borrow_mut().push(verdict.seconds);
         let failure = (verdict.status == Status::Error).then(|| anyhow!("{}", verdict.summary));
-        errors.into_iter().chain(failure).next().map_or(Ok(verdict), Err)
+        let Some(error) = errors.into_iter().chain(failure).next() else { return Ok(verdict) };
+        self.keep(verdict, &variant.scenario.name);
+        Err(error)
     }
 }

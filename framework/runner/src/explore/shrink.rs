@@ -101,7 +101,7 @@ impl Search<'_> {
 
     async fn attempt(&mut self, faults: &[Fault]) -> Option<Verdict> {
         (self.failure.is_none() && !self.explorer.is_interrupted()).then_some(())?;
-        let name = self.name(&format!("try-{:02}", self.explorer.runs.len() + 1));
+        let name = self.name(&format!("try-{:02}", self.explorer.begun.get() + 1));
         let variant = self.explorer.base.varied(name, faults, self.expectation()).ok()?;
         let verdict = self.explorer.run(&variant).await.map_err(|error| self.failure = Some(error)).ok();
         verdict.filter(|_| !self.explorer.is_interrupted())

@@ -1,10 +1,12 @@
 //! Tries each fault of the catalogue at each event of a rollout.
 
+use std::cell::{self, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use futures::{StreamExt, stream};
 use rollcage_core::history::{Fact, FaultChange, Record};
 use rollcage_core::scenario::{Cell, Event, Expect, When};
 use rollcage_judge::{Status, Verdict};
@@ -34,17 +36,21 @@ pub struct Plan {
     pub pairs: Option<u16>,
     /// The most faults that share a run.
     pub batch: u8,
+    pub jobs: usize,
 }
 
 impl Explorer {
     pub async fn sweep(&mut self, plan: Plan) -> Swept {
-        let (mut uncovered, mut findings) = (Uncovered::new(), String::new());
-        let outcome = try_all(self, plan, &mut uncovered).await;
-        for (cause, runs) in causes::group(self.runs.iter().map(|run| &run.verdict)) {
-            let _ = writeln!(findings, "FAILED, {} of {} runs: {cause}", runs.len(), self.runs.len());
+        self.jobs = self.runner.jobs(plan.jobs, &[&self.base.scenario]);
+        let (uncovered, batches, failure) = Default::default();
+        let (sweep, mut findings) = (Sweep { explorer: self, uncovered, batches, failure }, String::new());
+        let outcome = sweep.try_all(plan).await;
+        let all = self.runs.borrow();
+        for (cause, runs) in causes::group(all.iter().map(|run| &run.verdict)) {
+            let _ = writeln!(findings, "FAILED, {} of {} runs: {cause}", runs.len(), all.len());
             findings.extend(runs.iter().map(|run| format!("  {}\n", run.name)));
         }
-        for (reason, trials) in &uncovered {
+        for (reason, trials) in sweep.uncovered.take() {
             let _ = writeln!(findings, "Not covered, {}: {reason}", trials.len());
             findings.extend(trials.iter().map(|trial| format!("  {trial}\n")));
         }
@@ -52,112 +58,120 @@ impl Explorer {
     }
 }
 
-async fn try_all(explorer: &mut Explorer, plan: Plan, uncovered: &mut Uncovered) -> Result<()> {
-    let clean = variant(&explorer.base, &[]).map_err(|cause| anyhow!(cause))?;
-    if !explorer.run(&clean).await?.passed {
-        uncovered.insert("the rollout does not pass even with no fault".into(), vec!["every fault".into()]);
-        return Ok(());
-    }
-    let moments = moments_of(&explorer.out.path.join(&*clean.scenario.name))?;
-    let catalogue =
-        explorer.base.fixtures.get_file("sweep.yaml").and_then(|file| file.contents_utf8()).context("no catalogue")?;
-    let mut singles = Vec::new();
-    for trial in trials::cross(catalogue, &moments)? {
-        let alone = std::slice::from_ref(&trial);
-        match variant(&explorer.base, alone).err().or(trial.obstacle.clone()) {
-            Some(cause) => uncovered.entry(format!("it does not apply: {cause}")).or_default().push(describe(alone)),
-            None => singles.push(trial),
-        }
-    }
-    let groups = match plan.pairs {
-        Some(most) => trials::pairs(&singles, most.into(), plan.seed),
-        None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into()),
-    };
-    let mut sweep = Sweep { explorer, uncovered, batches: 0 };
-    for group in groups {
-        if plan.pairs.is_some() { sweep.try_together(&group).await.map(drop) } else { sweep.try_batch(group).await }?;
-    }
-    // The grid's columns follow the runs, and read best in the rollout's order.
-    let is_at = |run: &Saved, moment: &Moment| {
-        run.verdict.cell.iter().flat_map(|cell| &cell.values).any(|(_, value)| *value == moment.when.to_string())
-    };
-    explorer.runs.sort_by_cached_key(|run| moments.iter().position(|moment| is_at(run, moment)));
-    Ok(())
-}
-
+/// Trials that run side by side share it, on one thread.
 struct Sweep<'a> {
-    explorer: &'a mut Explorer,
-    uncovered: &'a mut Uncovered,
-    batches: usize,
+    explorer: &'a Explorer,
+    uncovered: RefCell<Uncovered>,
+    batches: cell::Cell<usize>,
+    /// The first of the environment's.
+    failure: RefCell<Option<anyhow::Error>>,
 }
 
 impl Sweep<'_> {
-    fn leave_out(&mut self, reason: &str, trials: &[Trial]) {
-        self.uncovered.entry(reason.into()).or_default().push(describe(trials));
+    async fn try_all(&self, plan: Plan) -> Result<()> {
+        let Explorer { base, out, jobs, runs, .. } = self.explorer;
+        let clean = variant(base, &[]).map_err(|cause| anyhow!(cause))?;
+        if !self.explorer.run(&clean).await?.passed {
+            self.leave_out("the rollout does not pass even with no fault", "every fault".into());
+            return Ok(());
+        }
+        let moments = moments_of(&out.path.join(&*clean.scenario.name))?;
+        let catalogue = base.fixtures.get_file("sweep.yaml").and_then(|file| file.contents_utf8());
+        let mut singles = Vec::new();
+        for trial in trials::cross(catalogue.context("no catalogue")?, &moments)? {
+            let alone = std::slice::from_ref(&trial);
+            match variant(base, alone).err().or(trial.obstacle.clone()) {
+                Some(cause) => self.leave_out(&format!("it does not apply: {cause}"), describe(alone)),
+                None => singles.push(trial),
+            }
+        }
+        let groups = match plan.pairs {
+            Some(most) => trials::pairs(&singles, most.into(), plan.seed),
+            None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into()),
+        };
+        // No run is dropped for another's failure, or its cluster would be left behind.
+        let try_group = async |group: Vec<Trial>| {
+            let outcome = if plan.pairs.is_some() {
+                self.try_together(&group).await.map(drop)
+            } else {
+                self.try_batch(group).await
+            };
+            self.failure.replace_with(|first| first.take().or(outcome.err()));
+        };
+        stream::iter(groups).for_each_concurrent(*jobs, try_group).await;
+        // The grid's columns follow the runs, and read best in the rollout's order.
+        let is_at = |run: &Saved, moment: &Moment| {
+            run.verdict.cell.iter().flat_map(|cell| &cell.values).any(|(_, value)| *value == moment.when.to_string())
+        };
+        runs.borrow_mut().sort_by_cached_key(|run| moments.iter().position(|moment| is_at(run, moment)));
+        self.failure.take().map_or(Ok(()), Err)
     }
 
-    fn lack_of_time(&self) -> Option<&'static str> {
-        let reason = if self.explorer.is_interrupted() { "the sweep was interrupted" } else { "the budget ran out" };
-        (!self.explorer.has_time_for(1)).then_some(reason)
+    fn leave_out(&self, reason: &str, trials: String) {
+        self.uncovered.borrow_mut().entry(reason.into()).or_default().push(trials);
+    }
+
+    fn reason_to_stop(&self) -> Option<&'static str> {
+        if self.explorer.is_interrupted() {
+            Some("the sweep was interrupted")
+        } else if self.failure.borrow().is_some() {
+            Some("the environment failed")
+        } else {
+            (!self.explorer.has_time_for(1)).then_some("the budget ran out")
+        }
     }
 
     /// Runs one fault or a pair, and a failure once more from a fresh start. Returns whether it has failed.
-    async fn try_together(&mut self, trials: &[Trial]) -> Result<bool> {
-        if let Some(reason) = self.lack_of_time() {
-            self.leave_out(reason, trials);
+    async fn try_together(&self, trials: &[Trial]) -> Result<bool> {
+        if let Some(reason) = self.reason_to_stop() {
+            self.leave_out(reason, describe(trials));
             return Ok(false);
         }
         let mut selected = variant(&self.explorer.base, trials).map_err(|cause| anyhow!(cause))?;
         let status = self.explorer.run(&selected).await?.status;
         if status == Status::Inconclusive {
-            self.leave_out("the run was inconclusive", trials);
-        } else if status == Status::Failed && self.lack_of_time().is_none() {
+            self.leave_out("the run was inconclusive", describe(trials));
+        } else if status == Status::Failed && self.reason_to_stop().is_none() {
             (selected.scenario.name.0, selected.scenario.cell) =
                 (format!("{:.94}-again", selected.scenario.name.0), None);
-            self.explorer.run_from(&selected, true).await?;
+            self.explorer.keep(self.explorer.attempt(&selected, true).await?, &selected.scenario.name);
         }
         Ok(status == Status::Failed)
     }
 
     /// A run that passes with its faults one after the other covers them all. Any other is split in two.
-    async fn try_batch(&mut self, batch: Vec<Trial>) -> Result<()> {
+    async fn try_batch(&self, batch: Vec<Trial>) -> Result<()> {
+        let Explorer { base, out, .. } = self.explorer;
         let (mut left, mut split, mut has_culprit) = (VecDeque::from([batch]), Vec::new(), false);
         while let Some(trials) = left.pop_front() {
-            if trials.len() == 1 || self.lack_of_time().is_some() {
+            if trials.len() == 1 || self.reason_to_stop().is_some() {
                 for trial in trials {
                     has_culprit |= self.try_together(&[trial]).await?;
                 }
                 continue;
             }
-            self.batches += 1;
-            let faults = Vec::from_iter(trials.iter().map(|trial| trial.fault.clone()));
-            let selected =
-                self.explorer.base.varied(format!("batch-{}", self.batches), &faults, any_outcome(&self.explorer.base));
-            self.explorer.run(&selected.map_err(|cause| anyhow!(cause))?).await?;
-            let Some(Saved { verdict, folder: Some(folder) }) = self.explorer.runs.pop() else { continue };
-            if verdict.passed && came_in_turn(&folder)? {
-                let covered = trials.iter().map(|trial| Saved {
-                    verdict: Verdict {
-                        name: name_of(trial),
-                        cell: Some(cell_of(&self.explorer.base, trial)),
-                        ..verdict.clone()
-                    },
-                    folder: Some(folder.clone()),
-                });
-                self.explorer.runs.extend(Vec::from_iter(covered));
+            self.batches.update(|count| count + 1);
+            let (name, faults) = (format!("batch-{}", self.batches.get()), trials.iter().map(|it| it.fault.clone()));
+            let selected = base.varied(name.clone(), &Vec::from_iter(faults), any_outcome(base));
+            let verdict = self.explorer.attempt(&selected.map_err(|cause| anyhow!(cause))?, false).await?;
+            if verdict.passed && came_in_turn(&out.path.join(&name))? {
+                for trial in &trials {
+                    let own = Verdict { name: name_of(trial), cell: Some(cell_of(base, trial)), ..verdict.clone() };
+                    self.explorer.keep(own, &name);
+                }
             } else {
                 let (first, second) = trials.split_at(trials.len() / 2);
                 left.extend([first.to_vec(), second.to_vec()]);
-                split.push((verdict, folder));
+                split.push((verdict, name));
             }
         }
-        for (verdict, folder) in split {
+        for (verdict, name) in split {
             // Then it takes several of the faults, or there was no time to find out.
             if verdict.status == Status::Failed && !has_culprit {
-                self.explorer.runs.push(Saved { verdict, folder: Some(folder) });
+                self.explorer.keep(verdict, &name);
             } else {
-                std::fs::create_dir_all(self.explorer.out.path.join(SPLIT))?;
-                std::fs::rename(folder, self.explorer.out.path.join(SPLIT).join(verdict.name))?;
+                std::fs::create_dir_all(out.path.join(SPLIT))?;
+                std::fs::rename(out.path.join(&name), out.path.join(SPLIT).join(&name))?;
             }
         }
         Ok(())

@@ -3,7 +3,9 @@
 use rollcage_cluster::subnet::Subnet;
 use rollcage_core::scenario::{ClusterSpec, Scenario};
 
-use crate::run::most_machines;
+use rollcage_engine::Inotify;
+
+use super::{Runner, most_machines};
 
 /// A starved cluster makes its run inconclusive, and one of four control planes fills this many.
 const CORES_FOR_FOUR: usize = 2;
@@ -11,16 +13,34 @@ const MACHINE_MEMORY: u64 = 800 << 20;
 /// For the registry, and for Cluster API's managers if there are any.
 const SERVICE_MEMORY: u64 = 1 << 30;
 
-pub struct Room {
-    pub cores: usize,
-    pub memory: u64,
+impl Runner {
+    /// Says so if it is fewer than wanted.
+    pub fn jobs(&self, wanted: usize, scenarios: &[&Scenario]) -> usize {
+        let room = Room {
+            cores: self.host.ncpu.unwrap_or(1) as usize,
+            memory: self.host.mem_total.unwrap_or_default() as u64,
+            machines: self.inotify.as_ref().map_or(usize::MAX, Inotify::most_machines),
+        };
+        let jobs = room.jobs(wanted, scenarios);
+        if jobs < wanted {
+            self.options
+                .console
+                .note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted}."));
+        }
+        jobs
+    }
+}
+
+struct Room {
+    cores: usize,
+    memory: u64,
     /// As many as the host's inotify limits allow.
-    pub machines: usize,
+    machines: usize,
 }
 
 impl Room {
     /// As many as would fit if each were the largest. One always does.
-    pub fn jobs(&self, wanted: usize, scenarios: &[&Scenario]) -> usize {
+    fn jobs(&self, wanted: usize, scenarios: &[&Scenario]) -> usize {
         let fitting = |scenario: &&Scenario| {
             let specs = [scenario.initial(), scenario.desired(), scenario.corrected()];
             let most = |count: fn(&ClusterSpec) -> usize| specs.iter().map(count).max().unwrap_or_default();

@@ -3,6 +3,7 @@
 mod attempt;
 mod checks;
 mod intervention;
+mod jobs;
 mod pause;
 mod program;
 mod setup;
@@ -72,8 +73,8 @@ pub struct Place<'a> {
 
 pub struct Runner {
     engine: Engine,
-    pub host: SystemInfo,
-    pub inotify: Option<Inotify>,
+    host: SystemInfo,
+    inotify: Option<Inotify>,
     runs: Runs,
     /// By [`Selected::original`].
     images: BTreeMap<String, Arc<ImageSet>>,
@@ -171,14 +172,33 @@ impl Runner {
     pub async fn run(
         &self,
         selected: &Selected,
-        Place { folder, repetition, campaign, is_fresh }: Place<'_>,
+        place: Place<'_>,
+        has_company: bool,
+    ) -> Result<(Verdict, Vec<anyhow::Error>)> {
+        let snapshots = self.snapshots_in.as_deref().filter(|_| !place.is_fresh).map(Snapshots::in_cache).map(Arc::new);
+        let (verdict, errors) = self.run_on(snapshots.clone(), selected, &place, has_company).await?;
+        let can_go_on = errors.is_empty() && !self.options.keep && !self.is_interrupted();
+        if !can_go_on || !snapshots.is_some_and(|snapshots| snapshots.has_failed()) {
+            return Ok((verdict, errors));
+        }
+        // The rollout has not begun, so no finding is lost.
+        self.options.console.note(&format!("{} Starting again, without the snapshot.", verdict.summary));
+        fs::remove_dir_all(place.folder)?;
+        self.run_on(None, selected, &place, has_company).await
+    }
+
+    async fn run_on(
+        &self,
+        snapshots: Option<Arc<Snapshots>>,
+        selected: &Selected,
+        &Place { folder, repetition, ref campaign, .. }: &Place<'_>,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
         let images = self.images.get(&selected.original).context("its images were not built")?.clone();
         let header = Header {
             repetition,
-            campaign,
+            campaign: campaign.clone(),
             command: Some(selected.command.clone()),
             images: self.images_of(&selected.original).cloned(),
             ..Header::new(scenario.clone(), format!("{:.3}", jiff::Timestamp::now()))
@@ -189,7 +209,6 @@ impl Runner {
 
         let _log = OwnLog::open(&run.id, &folder.join(OWN_LOG))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let snapshots = self.snapshots_in.as_deref().filter(|_| !is_fresh).map(Snapshots::in_cache);
         let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
         let conduct = AssertUnwindSafe(watchdog::guard(conduct, &self.engine, &recorder)).catch_unwind();
@@ -264,7 +283,7 @@ fn node_images(scenario: &Scenario) -> impl Iterator<Item = String> {
 }
 
 /// With one that joins, if any does.
-pub fn most_machines(scenario: &Scenario) -> usize {
+fn most_machines(scenario: &Scenario) -> usize {
     scenario.initial().machines().len().max(scenario.desired().machines().len()) + usize::from(scenario.adds_machines())
 }
 

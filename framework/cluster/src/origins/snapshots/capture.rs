@@ -1,17 +1,30 @@
 //! Copies a settled cluster's state out of its machines.
 
 use std::path::Path;
+use std::time::Duration;
 
-use anyhow::Result;
-
+use anyhow::{Result, anyhow};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::Scenario;
+use rollcage_engine::wait::until_every;
+use serde_json::Value;
 
 use super::{Restorable, Snapshotted, file_of, on_each, settled};
-use crate::access::Access;
+use crate::access::{Access, Connections};
+use crate::add_ons;
 use crate::explain::explain;
 use crate::machine::Machine;
 use crate::machines::MachineService;
+use crate::objects::{self, items, text};
+
+/// A pod of the user's may never be ready, and then every run would wait for this long.
+const START_LIMIT: Duration = Duration::from_secs(60);
+/// A pod that runs does its work again on a new machine. What these have left on the old one would be missing.
+const LOST_WORK: [(&str, &str); 3] = [
+    ("Job", "/apis/batch/v1/jobs?limit=1"),
+    ("finished pod", "/api/v1/pods?fieldSelector=status.phase%3DSucceeded"),
+    ("PersistentVolumeClaim", "/api/v1/persistentvolumeclaims?limit=1"),
+];
 
 /// Pods' folders hold tokens that expire, and are made again. etcd's `.tmp` files are empty room for its log.
 const PACK: &str = r#"
@@ -32,7 +45,21 @@ pub(super) async fn capture(
     let remark =
         |error| service.recorder.record(Fact::Remark { text: format!("no snapshot is kept: {}", explain(&error)) });
     service.recorder.record(Fact::Waiting { reason: "every pod must run before a snapshot is kept".into() });
-    if let Err(error) = settled::await_pods(access, machines, "").await {
+    let client = access.api(machines[0].address, Connections::Reused)?;
+    let is_fit = || async {
+        let pods = settled::check_pods(&client, machines, "").await;
+        match find_lost_work(&client).await? {
+            Some(work) => Ok(Err(anyhow!("it would lack what {work} has left on a node"))),
+            None => pods.map(Ok),
+        }
+    };
+    let settle = async {
+        until_every(settled::PERIOD, START_LIMIT, is_fit).await??;
+        // Each run would otherwise do this, and wait for the pods that it moves.
+        add_ons::spread(&client, scenario.rollout.driver.profile().has_managers).await?;
+        until_every(settled::PERIOD, START_LIMIT, is_fit).await?
+    };
+    if let Err(error) = settle.await {
         remark(error);
         return Ok(());
     }
@@ -52,6 +79,16 @@ pub(super) async fn capture(
         on_each(machines, "rm -f /var/lib/snapshot.tar*").await
     };
     settled::with_vip_at_rest(service, machines, copy).await
+}
+
+async fn find_lost_work(client: &kube::Client) -> Result<Option<String>> {
+    for (kind, path) in LOST_WORK {
+        let list: Value = objects::get(client, path).await?;
+        if let Some(object) = items(&list["items"]).first() {
+            return Ok(Some(format!("the {kind} {}", text(&object["metadata"]["name"]))));
+        }
+    }
+    Ok(None)
 }
 
 async fn download(machines: &[Machine], packed: Result<()>, folder: &Path) -> Result<()> {

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use include_dir::Dir;
 use rollcage_core::release::ImageSource;
-use rollcage_core::scenario::{Endpoint, ProxyMode, Scenario};
+use rollcage_core::scenario::{ProxyMode, Scenario};
 
 use super::Origin;
 use crate::access::Access;
@@ -44,6 +44,11 @@ pub trait Restorable: Origin {
         snapshot: &Path,
     ) -> Result<()>;
 
+    /// Does to a booted machine what would come before kubeadm, since that may leave more than a snapshot holds.
+    async fn prepare(&self, _service: &Arc<MachineService>, _scenario: &Scenario, _machine: &Machine) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes charge of the restored cluster, which runs.
     async fn resume(&self, _service: &Arc<MachineService>, _scenario: &Scenario) -> Result<()> {
         Ok(())
@@ -53,21 +58,19 @@ pub trait Restorable: Origin {
 /// Restores the origin's cluster. Where there is no snapshot of it, the origin makes it, and one is kept.
 pub struct Snapshotted<O> {
     pub origin: O,
-    pub store: Snapshots,
+    pub store: Arc<Snapshots>,
 }
 
 #[async_trait]
 impl<O: Restorable> Origin for Snapshotted<O> {
     async fn create(&self, service: &Arc<MachineService>, scenario: &Scenario, fixtures: &Dir<'_>) -> Result<Access> {
         let Self { origin, store } = self;
-        let Some(inputs) = inputs(origin, service, scenario, fixtures) else {
+        let Some(inputs) = inputs(origin, service, scenario, fixtures).filter(|inputs| !store.is_barred(inputs)) else {
             return origin.create(service, scenario, fixtures).await;
         };
         if let Some(snapshot) = store.find(&inputs) {
             let restored = restore::restore(origin, service, scenario, fixtures, &snapshot).await;
-            return restored
-                .inspect_err(|_| store.discard())
-                .context("cannot restore the snapshot, which is now discarded");
+            return restored.inspect_err(|_| store.discard()).context("cannot restore the snapshot");
         }
         let access = origin.create(service, scenario, fixtures).await?;
         capture::capture(self, service, scenario, &access, &inputs).await.map(|()| access)
@@ -86,17 +89,13 @@ impl<O: Restorable> Origin for Snapshotted<O> {
     }
 }
 
-/// Whether all that the set-up leaves on a machine is in the folders that a snapshot holds.
+/// Whether the cluster has only parts that a restore knows how to start.
 fn can_hold(scenario: &Scenario) -> bool {
     let cluster = &scenario.cluster;
-    let has_own_parts = !cluster.pre_kubeadm_commands.is_empty()
-        || cluster.external_etcd > 0
+    !(cluster.external_etcd > 0
         || cluster.disable_default_cni
         || cluster.kube_proxy == Some(ProxyMode::None)
-        || !cluster.manifests.is_empty()
-        || matches!(scenario.initial().machine.release.source, ImageSource::NodeImage(_));
-    // Nothing outside the agents can give the Lease back to the first machine.
-    !has_own_parts && cluster.endpoint != Endpoint::Lease
+        || matches!(scenario.initial().machine.release.source, ImageSource::NodeImage(_)))
 }
 
 /// All that decides what the cluster is like, if it can have a snapshot. The addresses count, since certificates hold them.
@@ -109,8 +108,9 @@ fn inputs(
     let spec = can_hold(scenario).then(|| scenario.initial())?;
     let (images, planted) = (&service.images, plants::render(service.network.subnet, scenario, fixtures).ok()?);
     let software = images.identify(&spec.machine.release);
+    let own = (scenario.manifests(), scenario.endpoint_pod());
     let cluster =
-        (spec, &service.site, scenario.cluster.endpoint, software, planted, origin.recipe(service, scenario)?);
+        (spec, &service.site, scenario.cluster.endpoint, software, planted, own, origin.recipe(service, scenario)?);
     Some(format!("{} {cluster:?}", env!("CARGO_PKG_VERSION")))
 }
 
@@ -128,7 +128,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_cluster_with_parts_of_the_users_own_is_always_built() {
+    fn a_cluster_with_parts_that_a_restore_cannot_start_is_always_built() {
         let holds = |fields: &str| {
             let text = format!(
                 "{{apiVersion: rollcage/v1, kind: Scenario, name: s, rollout: {{force: true}}, \
@@ -136,8 +136,10 @@ mod tests {
             );
             can_hold(&rollcage_core::scenario::load("s", &text, &[]).unwrap())
         };
-        assert!(holds("workers: 1") && holds("endpoint: proxy") && holds("images: [mine]"));
-        for own in ["preKubeadmCommands: [date]", "externalEtcd: 3", "nodeImage: mine", "endpoint: lease"] {
+        for usual in ["workers: 1", "endpoint: lease", "images: [mine]", "preKubeadmCommands: [date]"] {
+            assert!(holds(usual), "{usual}");
+        }
+        for own in ["externalEtcd: 3", "nodeImage: mine"] {
             assert!(!holds(own), "{own}");
         }
     }

@@ -11,13 +11,13 @@ use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
 use crate::access::{Access, Connections};
-use crate::endpoint::{Endpoint, Vip};
+
 use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::objects::{self, Object};
 
 const LIMIT: Duration = Duration::from_secs(120);
-const PERIOD: Duration = Duration::from_millis(400);
+pub(super) const PERIOD: Duration = Duration::from_millis(400);
 
 fn control_planes(machines: &[Machine]) -> impl Iterator<Item = &Machine> {
     machines.iter().filter(|machine| machine.has(Program::ApiServer))
@@ -32,28 +32,29 @@ pub(super) async fn await_servers(service: &MachineService, access: &Access, mac
     Ok(())
 }
 
-/// Static pods are left out, whose probes take 20 s to say what others have shown already.
 pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &str) -> Result<()> {
     let client = access.api(machines[0].address, Connections::Reused)?;
+    until_every(PERIOD, LIMIT, || check_pods(&client, machines, since)).await
+}
+
+/// Static pods are left out, whose probes take 20 s to say what others have shown already.
+pub(super) async fn check_pods(client: &kube::Client, machines: &[Machine], since: &str) -> Result<()> {
     let runs = |pod: &Object| {
         let mut starts =
             pod.status.container_statuses.iter().map(|status| status.state.get("running")?.started_at.as_deref());
         pod.is_in_service() && starts.all(|start| start >= Some(since))
     };
-    let are_up = || async {
-        let pods = objects::pods(&client).await?;
-        if let Some(pod) = pods.iter().find(|pod| pod.owner("Node").is_none() && !runs(pod)) {
-            bail!("the pod {} does not run", pod.metadata.name);
-        }
-        let nodes = objects::nodes(&client).await?;
-        for Machine { node: name, .. } in machines {
-            let is_ready = nodes.iter().any(|node| node.metadata.name == *name && node.has_condition("Ready"));
-            let has_canary = pods.iter().any(|pod| pod.spec.node_name == *name && pod.is_planted("canary"));
-            ensure!(is_ready && has_canary, "{name} is not ready");
-        }
-        Ok(())
-    };
-    until_every(PERIOD, LIMIT, are_up).await
+    let pods = objects::pods(client).await?;
+    if let Some(pod) = pods.iter().find(|pod| pod.owner("Node").is_none() && !runs(pod)) {
+        bail!("the pod {} does not run", pod.metadata.name);
+    }
+    let nodes = objects::nodes(client).await?;
+    for Machine { node: name, .. } in machines {
+        let is_ready = nodes.iter().any(|node| node.metadata.name == *name && node.has_condition("Ready"));
+        let has_canary = pods.iter().any(|pod| pod.spec.node_name == *name && pod.is_planted("canary"));
+        ensure!(is_ready && has_canary, "{name} is not ready");
+    }
+    Ok(())
 }
 
 /// Takes the Leases from the snapshot's processes, whose successors would otherwise wait them out.
@@ -81,16 +82,13 @@ pub(super) async fn with_vip_at_rest<T>(
     machines: &[Machine],
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let others: Vec<_> =
-        control_planes(machines).skip(1).filter(|_| matches!(service.endpoint, Endpoint::Vip(_))).collect();
-    let tell_agents = async |verb| {
-        let words = [verb, Vip::AGENT];
-        try_join_all(others.iter().map(|other| other.container.sh(r#"systemctl "$@""#, &words))).await
+    let let_others_bid = async |may_bid| {
+        try_join_all(control_planes(machines).skip(1).map(|other| service.endpoint.let_bid(other, may_bid))).await
     };
-    tell_agents("stop").await?;
+    let_others_bid(false).await?;
     let outcome = work.await?;
     // An agent that starts does not take the address from one that is as healthy.
-    tell_agents("start").await.map(|_| outcome)
+    let_others_bid(true).await.map(|_| outcome)
 }
 
 /// In a new cluster the first machine leads etcd, and faults pick their targets by that.

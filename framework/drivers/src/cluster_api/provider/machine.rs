@@ -12,7 +12,6 @@ use kube::runtime::finalizer::{Event, finalizer};
 use kube::{Api, ResourceExt};
 use rollcage_cluster::explain;
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
-use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, is_worker, machine_name};
 use rollcage_cluster::management::{Management, NAMESPACE};
 use rollcage_cluster::objects::text;
@@ -28,7 +27,7 @@ const FINALIZER: &str = "infrastructure.cluster.x-k8s.io/rollcagemachine";
 /// Holds a Machine's deletion after its drain, until it has left the endpoint and the faults that are due are armed.
 const HOOK: &str = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/rollcage";
 /// The tag that ties a machine to its RollcageMachine, should the write of its provider ID fail.
-const OWNER: &str = "owner";
+pub(super) const OWNER: &str = "owner";
 /// The tag of a machine whose kubelet waits for a cloud provider, until that has let its Node in.
 const CLOUD: &str = "cloud-provider";
 const ADMIT_NODE: &str = r#"
@@ -52,12 +51,11 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
     Ok(Action::requeue(LOOK_AGAIN))
 }
 
-/// Ties restored machines to their objects.
-pub async fn adopt(service: &MachineService, management: &Management) -> Result<()> {
-    for object in management.all(Kind::RollcageMachine).await? {
-        service.tag(machine_name(&object).context("a saved Machine has no provider ID")?, OWNER, &object.name_any());
-    }
-    Ok(())
+pub(super) async fn bootstrap_data(management: &Management, request: &DynamicObject) -> Result<Option<String>> {
+    let Some(name) = request.data["spec"]["bootstrap"]["dataSecretName"].as_str() else { return Ok(None) };
+    let secret = Api::<Secret>::namespaced(management.client.clone(), NAMESPACE).get(name).await?;
+    let value = secret.data.unwrap_or_default().remove("value").context("the bootstrap Secret has no value")?;
+    Ok(Some(String::from_utf8(value.0)?))
 }
 
 impl Provider {
@@ -74,7 +72,7 @@ impl Provider {
             }
             (Some(machine), _) => machine,
             (None, Some(lost)) => return self.fail(object, "UpdateError", &format!("{lost} no longer exists")).await,
-            (None, None) => match self.bootstrap_data(&request).await? {
+            (None, None) => match bootstrap_data(&self.management, &request).await? {
                 Some(data) => match self.create(object, &request, &data).await {
                     Ok(machine) => machine,
                     Err(error) => {
@@ -94,7 +92,11 @@ impl Provider {
         }
         self.describe(object, &machine).await?;
         if machine.bootstrap == BootstrapState::NotStarted {
-            self.boot(&machine, &self.bootstrap_data(&request).await?.context("the bootstrap data is gone")?).await?;
+            self.boot(
+                &machine,
+                &bootstrap_data(&self.management, &request).await?.context("the bootstrap data is gone")?,
+            )
+            .await?;
         }
         if machine.tags.get(CLOUD).is_some_and(|state| state == "awaited") {
             self.admit(&machine).await;
@@ -115,13 +117,6 @@ impl Provider {
                 return self.service.tag(&machine.name, CLOUD, "done");
             }
         }
-    }
-
-    async fn bootstrap_data(&self, request: &DynamicObject) -> Result<Option<String>> {
-        let Some(name) = request.data["spec"]["bootstrap"]["dataSecretName"].as_str() else { return Ok(None) };
-        let secret = Api::<Secret>::namespaced(self.management.client.clone(), NAMESPACE).get(name).await?;
-        let value = secret.data.unwrap_or_default().remove("value").context("the bootstrap Secret has no value")?;
-        Ok(Some(String::from_utf8(value.0)?))
     }
 
     async fn create(&self, object: &DynamicObject, request: &DynamicObject, data: &str) -> Result<Machine> {

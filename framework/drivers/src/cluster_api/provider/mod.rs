@@ -4,6 +4,7 @@ pub mod cloud_config;
 mod cluster;
 mod machine;
 mod report;
+mod restored;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use rollcage_core::scenario::{CloudInit, Programs};
 use rollcage_core::secrets::redact;
 use serde_json::{Value, json};
 
-pub use machine::adopt;
+pub use restored::{adopt, prepare};
 
 /// No change to an object tells of a machine's state or a Cluster's pause, so both are looked at again.
 const LOOK_AGAIN: Duration = Duration::from_secs(3);

@@ -61,7 +61,7 @@ impl<'a> Stages<'a> {
         selected: &'a Selected,
         recorder: Recorder,
         folder: &'a Path,
-        snapshots: Option<Snapshots>,
+        snapshots: Option<Arc<Snapshots>>,
         options: &'a Options,
     ) -> Self {
         let (scenario, fixtures, switch) = (&selected.scenario, selected.fixtures, DriverSwitch::new(recorder.clone()));
