@@ -1,15 +1,16 @@
 # shellcheck shell=bash
 # Part of ./dev: measures speed and memory. Each round takes every measure once, so that they share the host's moods.
 
-BENCH_PARTS=(judge start scenario demo)
+BENCH_PARTS=(judge start scenario cluster-api demo sweep)
+BY_CLUSTER_API=(--set rollout.driver=cluster-api)
 
-# bench [--rounds N] [--baseline COMMAND] [PART…]
+# bench [--rounds N] [--baseline COMMAND]… [PART…]
 bench() {
-  local rounds=3 baseline='' parts=() part
+  local rounds=3 baselines=() baseline parts=() part
   while [ $# -gt 0 ]; do
     case $1 in
       --rounds) [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || misuse "--rounds takes a number from 1"; rounds=$2 && shift ;;
-      --baseline) [ -n "${2:-}" ] || misuse "--baseline takes a command"; baseline=$2 && shift ;;
+      --baseline) [ -n "${2:-}" ] || misuse "--baseline takes a command"; baselines+=("$2") && shift ;;
       *) [[ " ${BENCH_PARTS[*]} " == *" $1 "* ]] || misuse "$1 is not one of ${BENCH_PARTS[*]}"; parts+=("$1") ;;
     esac
     shift
@@ -21,15 +22,16 @@ bench() {
 
   [[ " ${parts[*]} " != *" judge "* ]] || prepare_judge
   [ "${parts[*]}" = judge ] || prepare_clusters
+  [[ " ${parts[*]} " != *" cluster-api "* ]] || prepare_cluster_api
   for ROUND in $(seq "$rounds"); do
     for part in "${parts[@]}"; do
       say "Round $ROUND of $rounds: $part"
-      "bench_$part"
+      "bench_${part//-/_}"
     done
-    if [ -n "$baseline" ]; then
-      timed sh -c "$baseline" >"$BENCH/baseline-$ROUND.log"
-      figure "the baseline command, s" "$WALL"
-    fi
+    for baseline in "${baselines[@]}"; do
+      timed sh -c "$baseline" >>"$BENCH/baseline-$ROUND.log"
+      figure "$baseline, s" "$WALL"
+    done
   done
   rm -f "$BENCH"/*.jsonl
   printf '%-56s %8s %8s %8s %5s\n' measure median least most runs
@@ -73,11 +75,27 @@ prepare_clusters() {
   time_start first
 }
 
+prepare_cluster_api() {
+  (rollcage "$BINARY" run --images-only "${PLAIN_UPGRADE[@]}" "${BY_CLUSTER_API[@]}")
+  time_start first-managed "${BY_CLUSTER_API[@]}"
+}
+
 # time_start NAME ARGS…: sets WALL to the time that it takes to make the cluster.
 time_start() {
   start_cluster "$BENCH/$1" "${@:2}"
-  WALL=$(jq --slurp 'map(select(.fact.stage | IN("cluster", "health-check")).at) | (.[1] - .[0]) / 1000' \
-    "$BENCH/$1/demo/history.jsonl")
+  WALL=$(stages "$1" | awk '$1 == "cluster" { print $2 }')
+}
+
+# stages NAME: prints each stage of that run that has ended, and its seconds.
+stages() {
+  jq --slurp --raw-output 'map(select(.fact.stage?)) | range(1; length) as $next |
+    "\(.[$next - 1].fact.stage) \((.[$next].at - .[$next - 1].at) / 1000)"' "$BENCH/$1/demo/history.jsonl"
+}
+
+# figure_stages NAME MEASURE
+figure_stages() {
+  figure "$2, s" "$WALL"
+  stages "$1" | while read -r stage seconds; do figure "$2: $stage, s" "$seconds"; done
 }
 
 bench_start() {
@@ -98,10 +116,24 @@ run_timed() {
 
 bench_scenario() {
   run_timed "scenario-$ROUND" "${PLAIN_UPGRADE[@]}"
-  figure "a whole scenario with no faults, s" "$WALL"
+  figure_stages "scenario-$ROUND" "a scenario with no faults"
+}
+
+bench_cluster_api() {
+  run_timed "managed-$ROUND" "${PLAIN_UPGRADE[@]}" "${BY_CLUSTER_API[@]}"
+  figure_stages "managed-$ROUND" "the same under Cluster API"
 }
 
 bench_demo() {
   run_timed "demo-$ROUND" demo
   figure "the demo, s" "$WALL"
+}
+
+# The run with no fault counts for the time, and not as a trial.
+bench_sweep() {
+  local out=$BENCH/sweep-$ROUND began=$SECONDS trials
+  (at_engine "$BINARY" sweep demo --budget 30m --seed "$ROUND" --out "$out") >"$out.log" 2>&1 ||
+    die "the sweep did not pass; see $out.log"
+  trials=$(($(grep --only-matching '<testcase ' "$out/junit.xml" | wc -l) - 1))
+  figure "trials in an hour of sweep" "$((3600 * trials / (SECONDS - began)))"
 }
