@@ -45,6 +45,12 @@ fn a_filter_that_matches_nothing_is_refused_beside_one_that_matches() {
 }
 
 #[test]
+fn a_pause_at_an_event_that_cannot_come_is_refused() {
+    let errors = Folder::new().run(&["run", "smoke-in-place", "--pause-on", "node-drained"]).expect(2);
+    assert!(errors.contains("`node-drained` never comes in smoke-in-place: the only node"), "{errors}");
+}
+
+#[test]
 fn a_folder_gives_its_scenarios_and_not_what_lies_beside_them() {
     let folder = Folder::new();
     folder.write("a.yaml", scenario("a"));

@@ -131,6 +131,11 @@ fn a_scenario_that_could_prove_nothing_is_refused() {
         &[&fault("when: {event: member-removed}, inject: {vip: {}}"), "rollout.to={controlPlanes: 5}"],
         "retires no control plane",
     );
+    let at_drain = fault("when: {event: node-drained}, inject: {vip: {mode: blackhole}}");
+    assert_refused(
+        &[&at_drain, "rollout.driver=kubeadm-upgrade", "cluster.controlPlanes=1"],
+        "only node is not drained",
+    );
 }
 
 #[test]

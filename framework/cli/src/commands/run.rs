@@ -78,11 +78,10 @@ pub async fn run(arguments: Arguments) -> Outcome {
         scenarios.iter().flat_map(|scenario| arguments.pause_on.iter().map(move |pause| (scenario, pause)))
     {
         if let PauseOn::Event(event) = pause
-            && !scenario.rollout.driver.profile().has(*event)
+            && let Some(reason) = scenario.why_never(*event)
         {
-            let driver = scenario.rollout.driver;
             return Err(Failure::bad_input(format!(
-                "--pause-on: `{event}` never comes in {}: the `{driver}` driver has no such step",
+                "--pause-on: `{event}` never comes in {}: {reason}",
                 scenario.name
             )));
         }

@@ -24,7 +24,7 @@ impl Review<'_> {
         }
         let (target, path) = (fault.target(), format!("{path}.target"));
         self.machine(&path, &target, fault.when);
-        let (adds, removes) = self.churn(true);
+        let (adds, removes) = self.scenario.churn(true);
         let too_early = target.is(Role::NewNode) && matches!(event, Event::BeforeStart | Event::Start);
         self.require(!too_early, &path, format!("there is no new node at `{event}`; use `new-nodes`"));
         let wants_new = target.is(Role::NewNode) || target.is(Role::NewNodes);
@@ -40,7 +40,7 @@ impl Review<'_> {
         let is_in_place = !self.scenario.adds_machines() || pool == Pool::Etcd;
         let most = TRIES * wanted * (1 + self.scenario.rollout.via.len());
         let made = match when.event {
-            _ if is_in_place || !self.churn(true).0 => 0,
+            _ if is_in_place || !self.scenario.churn(true).0 => 0,
             Event::BeforeStart | Event::Start => 0,
             Event::MachineCreated => (when.nth as usize).min(most),
             _ => most,
@@ -55,47 +55,8 @@ impl Review<'_> {
         self.require(usize::from(number) <= last, path, rule);
     }
 
-    /// Whether the rollout adds machines, and whether it retires any.
-    fn churn(&self, count_workers: bool) -> (bool, bool) {
-        let (from, to) = (self.scenario.initial(), self.scenario.desired());
-        if self.scenario.cluster.attach.is_some() && !count_workers {
-            return (false, false);
-        }
-        let rollout = &self.scenario.rollout;
-        let differs = from.machine != to.machine || from.topology_variables != to.topology_variables;
-        let replaces = rollout.force || rollout.driver.profile().is_users_tool || differs;
-        let exceeds = |a: &ClusterSpec, b: &ClusterSpec| {
-            a.control_planes > b.control_planes || (count_workers && a.workers > b.workers)
-        };
-        (replaces || exceeds(&to, &from), replaces || exceeds(&from, &to))
-    }
-
     pub(super) fn event(&mut self, path: &str, event: Event, nth: Option<u32>) {
-        let rollout = &self.scenario.rollout;
-        use Event::*;
-        let is_of_control_plane = matches!(event, ImagesPulled | LearnerAdded | MemberPromoted | MemberRemoved);
-        let (adds, removes) = self.churn(!is_of_control_plane);
-        let machine = if is_of_control_plane { "control plane" } else { "machine" };
-        let never = if !rollout.driver.profile().has(event) {
-            Some(format!("the `{}` driver has no such step", rollout.driver))
-        } else if matches!(event, MachineCreated | MachineDestroyed) && self.scenario.cluster.attach.is_some() {
-            Some("an attached cluster keeps its machines".into())
-        } else if event == UpgradeStarted && !rollout.upgrades_in_place() {
-            Some("Cluster API replaces machines, unless it has `inPlace`".into())
-        } else if event.is_arrival() && !adds {
-            Some(format!("this rollout adds no {machine}"))
-        } else if event.is_departure() && !removes {
-            Some(format!("this rollout retires no {machine}"))
-        } else if event == LearnerAdded && !rollout.has(Safeguard::LearnerJoin) {
-            Some("`learner-join` is disabled".into())
-        } else if event == Event::NodeDrained && !rollout.has(Safeguard::RemoveNode) {
-            Some("`remove-node` is disabled".into())
-        } else if event == Event::MemberRemoved && !rollout.has(Safeguard::RemoveMember) {
-            Some("`remove-member` is disabled".into())
-        } else {
-            self.etcd_obstacle(event)
-        };
-        if let Some(reason) = never {
+        if let Some(reason) = self.scenario.why_never(event) {
             self.require(false, format!("{path}.event"), format!("`{event}` never comes: {reason}"));
         }
         self.require(nth != Some(0), format!("{path}.nth"), "`nth` counts from 1");

@@ -7,7 +7,6 @@ use crate::scenario::Scenario;
 use crate::scenario::cluster::{Provider, ProxyMode};
 use crate::scenario::fault::Injection;
 use crate::scenario::files::{self, File};
-use crate::scenario::trigger::Event;
 
 /// A machine keeps these in memory, where the engine cannot write.
 const IN_MEMORY: [&str; 3] = ["/run/", "/var/run/", "/tmp/"];
@@ -105,12 +104,5 @@ impl Review<'_> {
             let rule = "this fault needs a node, and the machines of an external etcd are none";
             self.require(!needs_node || !fault.target().is_of_etcd(), format!("faults.{index}.target"), rule);
         }
-    }
-
-    /// Why an event cannot come with the cluster's etcd, if it cannot.
-    pub(super) fn etcd_obstacle(&self, event: Event) -> Option<String> {
-        let is_of_member = matches!(event, Event::LearnerAdded | Event::MemberPromoted | Event::MemberRemoved);
-        let stays = self.scenario.cluster.external_etcd > 0 && !self.scenario.rollout.driver.profile().is_users_tool;
-        (is_of_member && stays).then(|| "an external etcd keeps its members".into())
     }
 }

@@ -3,6 +3,7 @@
 mod attach;
 mod checks;
 mod cluster_api;
+mod events;
 mod faults;
 mod machines;
 mod own_tools;
