@@ -12,8 +12,10 @@ use crate::undo::Undo;
 /// Scripts get the fault's files, without their endings, as `$1`.
 const START: &str = r#"echo "$2" >"$1.new"; mv "$1.new" "$1.fault""#;
 const AWAIT_HIT: &str = r#"while [ -e "$1.fault" ] && [ ! -s "$1.hit" ]; do sleep 0.2; done; grep . "$1.hit""#;
-/// An etcd that could not write has exited, and the kubelet would wait minutes before it tries again.
-const REVIVE_ETCD: &str = "pgrep -x etcd >/dev/null || systemctl try-restart kubelet";
+/// An etcd that could not write has exited. The kubelet tries again after 10 s, then 20 s, and in the end minutes.
+/// A new kubelet forgets that, but first waits two minutes for its API server, which hangs without etcd.
+const REVIVE_ETCD: &str =
+    "timeout 25 sh -c 'until pgrep -x etcd >/dev/null; do sleep 0.2; done' || systemctl try-restart kubelet";
 
 #[async_trait]
 impl Fault for Disk {
