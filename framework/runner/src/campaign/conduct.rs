@@ -8,7 +8,6 @@ use anyhow::Context;
 use futures::{StreamExt, stream};
 
 use super::folders::open_run;
-
 use super::{Campaign, Planned};
 use crate::failure::Failure;
 use crate::layout;

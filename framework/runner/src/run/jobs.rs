@@ -2,7 +2,6 @@
 
 use rollcage_cluster::subnet::Subnet;
 use rollcage_core::scenario::{ClusterSpec, Scenario};
-
 use rollcage_engine::Inotify;
 
 use super::{Runner, most_machines};

@@ -11,7 +11,6 @@ use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
 use crate::access::{Access, Connections};
-
 use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::objects::{self, Object};

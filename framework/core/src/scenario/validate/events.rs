@@ -25,7 +25,7 @@ impl Scenario {
         let is_of_control_plane = is_of_member || event == ImagesPulled;
         let (adds, removes) = self.churn(!is_of_control_plane);
         let machine = if is_of_control_plane { "control plane" } else { "machine" };
-        let is_lone_node = self.initial().control_planes + self.initial().workers == 1;
+        let is_lone_node = |spec: ClusterSpec| spec.control_planes + spec.workers == 1;
         if !profile.has(event) {
             Some(format!("the `{}` driver has no such step", rollout.driver))
         } else if matches!(event, MachineCreated | MachineDestroyed) && self.cluster.attach.is_some() {
@@ -40,7 +40,7 @@ impl Scenario {
             Some("`learner-join` is disabled".into())
         } else if event == NodeDrained && !rollout.has(Safeguard::RemoveNode) {
             Some("`remove-node` is disabled".into())
-        } else if event == NodeDrained && rollout.driver == DriverKind::KubeadmUpgrade && is_lone_node {
+        } else if event == NodeDrained && rollout.driver == DriverKind::KubeadmUpgrade && is_lone_node(self.initial()) {
             Some("the only node is not drained, since its pods would have nowhere to go".into())
         } else if event == MemberRemoved && !rollout.has(Safeguard::RemoveMember) {
             Some("`remove-member` is disabled".into())

@@ -4,7 +4,9 @@ use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::Engine;
+use rollcage_cluster::machine::Bootstrap;
 use rollcage_core::cluster_api::instance_data;
+use rollcage_core::scenario::CloudInit;
 use rollcage_engine::{Archive, Container};
 use serde::Deserialize;
 use serde_json::Value;
@@ -75,8 +77,14 @@ impl CloudConfig {
         }
     }
 
+    /// Writes its files to the machine, and returns what is left to run.
+    pub async fn install(self, machine: &Container, on_failure: CloudInit) -> Result<Bootstrap> {
+        self.write_files(machine).await?;
+        Ok(Bootstrap { files: Vec::new(), commands: self.commands, on_failure })
+    }
+
     /// The engine cannot write into a machine's /run, so the files are put beside it first.
-    pub async fn write_files(&self, machine: &Container) -> Result<()> {
+    async fn write_files(&self, machine: &Container) -> Result<()> {
         let (mut staged, mut args) = (Archive::default(), Vec::new());
         for (index, file) in self.files.iter().enumerate() {
             let source = format!("{STAGED}/{index}");

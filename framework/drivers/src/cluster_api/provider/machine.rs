@@ -11,7 +11,7 @@ use kube::runtime::controller::Action;
 use kube::runtime::finalizer::{Event, finalizer};
 use kube::{Api, ResourceExt};
 use rollcage_cluster::explain;
-use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
+use rollcage_cluster::machine::{BootstrapState, Machine};
 use rollcage_cluster::management::objects::{Kind, PROVIDER_PREFIX, conditions, is_worker, machine_name};
 use rollcage_cluster::management::{Management, NAMESPACE};
 use rollcage_cluster::objects::text;
@@ -51,7 +51,12 @@ pub async fn reconcile(object: Arc<DynamicObject>, provider: Arc<Provider>) -> R
     Ok(Action::requeue(LOOK_AGAIN))
 }
 
-pub(super) async fn bootstrap_data(management: &Management, request: &DynamicObject) -> Result<Option<String>> {
+/// For a Machine that has had its bootstrap data before.
+pub(super) async fn required_bootstrap_data(management: &Management, request: &DynamicObject) -> Result<String> {
+    bootstrap_data(management, request).await?.context("the bootstrap data is gone")
+}
+
+async fn bootstrap_data(management: &Management, request: &DynamicObject) -> Result<Option<String>> {
     let Some(name) = request.data["spec"]["bootstrap"]["dataSecretName"].as_str() else { return Ok(None) };
     let secret = Api::<Secret>::namespaced(management.client.clone(), NAMESPACE).get(name).await?;
     let value = secret.data.unwrap_or_default().remove("value").context("the bootstrap Secret has no value")?;
@@ -92,11 +97,7 @@ impl Provider {
         }
         self.describe(object, &machine).await?;
         if machine.bootstrap == BootstrapState::NotStarted {
-            self.boot(
-                &machine,
-                &bootstrap_data(&self.management, &request).await?.context("the bootstrap data is gone")?,
-            )
-            .await?;
+            self.boot(&machine, &required_bootstrap_data(&self.management, &request).await?).await?;
         }
         if machine.tags.get(CLOUD).is_some_and(|state| state == "awaited") {
             self.admit(&machine).await;
@@ -151,8 +152,7 @@ impl Provider {
         // kubeadm pulls again whatever this does not get.
         let _ = self.service.pull_images(machine).await;
         self.service.holds.wait().await;
-        config.write_files(&machine.container).await?;
-        let bootstrap = Bootstrap { files: Vec::new(), commands: config.commands, on_failure: self.on_failure };
+        let bootstrap = config.install(&machine.container, self.on_failure).await?;
         drop(self.service.bootstrap(machine, bootstrap));
         Ok(())
     }

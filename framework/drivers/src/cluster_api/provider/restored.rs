@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use kube::ResourceExt;
-use rollcage_cluster::machine::{Bootstrap, Machine};
+use rollcage_cluster::machine::Machine;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::{Kind, machine_name};
 use rollcage_core::scenario::CloudInit;
 
 use super::cloud_config::CloudConfig;
-use super::machine::{OWNER, bootstrap_data};
+use super::machine::{OWNER, required_bootstrap_data};
 use super::owner;
 
 /// Ties restored machines to their objects.
@@ -32,9 +32,8 @@ pub async fn prepare(
     let objects = management.all(Kind::RollcageMachine).await?;
     let object = objects.iter().find(|object| machine_name(object) == Some(&machine.name));
     let name = object.and_then(|object| owner(object, Kind::Machine)).context("it has no saved Machine")?;
-    let data = bootstrap_data(management, &management.api(Kind::Machine).get(name).await?).await?;
-    let config = CloudConfig::read(&data.context("the bootstrap data is gone")?, &machine.name, machine.address)?;
-    config.write_files(&machine.container).await?;
-    let bootstrap = Bootstrap { files: Vec::new(), commands: config.commands, on_failure };
+    let data = required_bootstrap_data(management, &management.api(Kind::Machine).get(name).await?).await?;
+    let config = CloudConfig::read(&data, &machine.name, machine.address)?;
+    let bootstrap = config.install(&machine.container, on_failure).await?;
     service.bootstrap(machine, bootstrap.before_kubeadm()).await?
 }
