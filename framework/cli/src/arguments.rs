@@ -7,7 +7,7 @@ use rollcage_cluster::Existing;
 use rollcage_core::scenario::{Override, Text};
 use rollcage_core::time::Period;
 use rollcage_engine::Engine;
-use rollcage_runner::explore::{Explorer, check_empty};
+use rollcage_runner::explore::{Explorer, Plan, check_folder};
 use rollcage_runner::{BuiltIn, Failure, Options, Selected, build_images};
 
 use crate::exit::watch_signals;
@@ -109,18 +109,19 @@ pub struct Exploration {
 
 impl Exploration {
     /// `None` with `--images-only`.
-    pub async fn begin(&self, takes_any_fault: bool) -> Result<Option<Explorer>, Failure> {
+    pub async fn begin(&self, sweep: Option<&Plan>) -> Result<Option<Explorer>, Failure> {
         let [base] = <[_; 1]>::try_from(self.filters.select(std::slice::from_ref(&self.path))?)
             .map_err(|all| Failure::bad_input(format!("this is {} scenarios; pick one, as with --only", all.len())))?;
-        let base = Selected { takes_any_fault, ..base };
+        let base = Selected { takes_any_fault: sweep.is_some(), ..base };
         if base.scenario.cluster.attach.is_some() {
             return Err(Failure::bad_input("cluster.attach: each trial needs a new cluster; leave this out"));
         }
+        sweep.map(|plan| plan.catalogue(&base)).transpose().map_err(|error| Failure::bad_input(error.to_string()))?;
         let (out, options) = (self.out.as_deref(), self.clusters.options()?);
         if self.images_only {
-            out.map(check_empty).transpose()?;
+            out.map(|path| check_folder(&base, sweep, path)).transpose()?;
             return build_images(&[&base], &options).await.map(|_| None);
         }
-        Explorer::begin(base, out, self.budget, options).await.map(Some)
+        Explorer::begin(base, sweep, out, self.budget, options).await.map(Some)
     }
 }

@@ -129,3 +129,19 @@ fn reports_go_to_the_artifacts_folder() {
         assert!(folder.read(&format!("kept/{place}/summary.md")).starts_with("## Rollcage: PASSED"));
     }
 }
+
+#[test]
+fn a_sweep_refuses_an_unknown_fault_and_a_folder_that_is_not_its_own() {
+    let folder = Folder::new();
+    let refusal = folder.run(&["sweep", "demo", "--fault", "slow-disk,slow-disc"]).expect(2);
+    assert!(refusal.contains("there is no `slow-disc`; pick from leader-transfer, "), "{refusal}");
+
+    folder.write("other/no-fault/history.jsonl", history("demo"));
+    folder.write("mine/notes.txt", "");
+    for (out, cause) in [("other", "cannot resume: the scenario"), ("mine", "is never overwritten")] {
+        let refusal = folder.run(&["sweep", "demo", "--resume", "--out", out]).expect(2);
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+    // With nothing to go on with, it gets as far as the engine.
+    folder.run(&["sweep", "demo", "--resume", "--out", "new"]).expect(3);
+}

@@ -182,6 +182,29 @@ fn a_history_that_is_cut_off_after_a_violation_is_unsafe() {
     );
 }
 
+#[test]
+fn a_safe_run_is_not_called_unsafe_wherever_it_is_cut_off() {
+    let harmless = MISTAKES.iter().filter(|(_, verdict)| verdict.outcome != Unsafe);
+    let safe = RUNS.iter().filter(|(_, outcome, _)| *outcome != Unsafe).map(|(name, ..)| name.to_string());
+    let mut alarms = Vec::new();
+    for name in safe.chain(harmless.map(|(_, verdict)| format!("mistakes/{}", verdict.name))) {
+        let text = history(&name);
+        let (header, records) = rollcage_core::history::read(text.as_bytes()).unwrap();
+        let (mut judge, mut judged) = (rollcage_judge::Judge::new(&header), 0);
+        for record in records.map(Result::unwrap) {
+            judge.observe(&record);
+            if record.at >= judged + 3000 {
+                judged = record.at;
+                if let Some(violation) = judge.verdict().violations.first() {
+                    alarms.push(format!("{name}, cut off at {judged} ms: {}", violation.message));
+                    break;
+                }
+            }
+        }
+    }
+    assert!(alarms.is_empty(), "{alarms:#?}");
+}
+
 /// Later releases may add fields, and reword what is for people.
 #[track_caller]
 fn assert_keeps(new: &Value, old: &Value, path: &str) {

@@ -14,6 +14,7 @@ pub fn doubts(run: &RunState) -> Vec<String> {
         None if run.damage.is_some() => {}
         None => doubts.push("the history has no end".into()),
         Some(Ending::Interrupted) => doubts.push("the run was interrupted".into()),
+        Some(Ending::Broken) => doubts.push("the run was ended at the first sign of a failure".into()),
         Some(Ending::Error(error)) => doubts.push(format!("the environment failed: {error}")),
         Some(Ending::Finished) => match &run.start {
             Some((_, problems)) if !problems.is_empty() => {

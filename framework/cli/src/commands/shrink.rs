@@ -24,7 +24,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { explore, invariant, tries, repeat }: Arguments) -> Outcome {
-    let Some(mut explorer) = explore.begin(false).await? else { return Ok(Exit::AsExpected) };
+    let Some(mut explorer) = explore.begin(None).await? else { return Ok(Exit::AsExpected) };
     let exit = explorer.shrink(Wishes { invariant, tries, repeat }).await.map(tell);
     say(&explorer.out.write_reports(&explorer.runs.take(), None)?);
     if explorer.is_interrupted() { Err(Failure::Interrupted) } else { Ok(exit?) }

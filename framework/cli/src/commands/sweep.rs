@@ -13,6 +13,9 @@ use crate::terminal::{say, say_totals};
 pub struct Arguments {
     #[command(flatten)]
     explore: Exploration,
+    /// Try only these faults of the catalogue
+    #[arg(long = "fault", value_name = "NAME", value_delimiter = ',')]
+    faults: Vec<String>,
     /// Decides the order, and which pairs are drawn
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -25,12 +28,16 @@ pub struct Arguments {
     /// Run up to this many trials side by side, as far as cores and memory allow
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     jobs: NonZeroUsize,
+    /// Go on with the sweep in --out, if there is one, with a new budget
+    #[arg(long, requires = "out")]
+    resume: bool,
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let Arguments { explore, seed, pairs, batch, jobs } = arguments;
-    let Some(mut explorer) = explore.begin(true).await? else { return Ok(Exit::AsExpected) };
-    let Swept { findings, outcome } = explorer.sweep(Plan { seed, pairs, batch, jobs: jobs.get() }).await;
+    let Arguments { explore, faults, seed, pairs, batch, jobs, resume } = arguments;
+    let plan = Plan { faults: faults.into_iter().collect(), seed, pairs, batch, jobs: jobs.get(), resumes: resume };
+    let Some(mut explorer) = explore.begin(Some(&plan)).await? else { return Ok(Exit::AsExpected) };
+    let Swept { findings, outcome } = explorer.sweep(&plan).await;
     let runs = explorer.runs.take();
     let verdicts = saved::verdicts(&runs);
     say_totals(&verdicts);

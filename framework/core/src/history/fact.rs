@@ -323,6 +323,8 @@ pub struct Occurrence {
 pub enum Ending {
     Finished,
     Interrupted,
+    /// A sweep ended it, because an invariant had broken.
+    Broken,
     /// The environment failed.
     Error(String),
 }

@@ -117,8 +117,11 @@ fn no_history_that_is_cut_short_passes() {
 
 #[test]
 fn a_violation_counts_however_the_run_ends() {
-    for (ending, status) in [(Ending::Interrupted, Status::Inconclusive), (Ending::Error("disk".into()), Status::Error)]
-    {
+    for (ending, status) in [
+        (Ending::Interrupted, Status::Inconclusive),
+        (Ending::Broken, Status::Inconclusive),
+        (Ending::Error("disk".into()), Status::Error),
+    ] {
         assert_eq!(Script::new(&[]).record(Fact::End(ending.clone())).verdict().status, status);
         let verdict = Script::new(&[]).outage(9).record(Fact::End(ending)).verdict();
         assert_broken(&verdict, Availability, "9.0s");

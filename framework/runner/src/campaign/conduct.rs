@@ -12,7 +12,7 @@ use super::{Campaign, Planned};
 use crate::failure::Failure;
 use crate::layout;
 use crate::output::{OutputFolder, check_free};
-use crate::run::{Options, Place, Runner};
+use crate::run::{Manner, Options, Place, Runner};
 use crate::saved::{self, Saved};
 use crate::selection::Selected;
 
@@ -138,7 +138,7 @@ async fn run_all(
                 Place {
                     folder: &out.join(&label),
                     repetition: planned.repetition,
-                    is_fresh: false,
+                    manner: Manner::Usual,
                     campaign: campaign.id.clone(),
                 },
                 jobs > 1,

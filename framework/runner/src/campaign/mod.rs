@@ -79,7 +79,7 @@ impl Planned {
     }
 }
 
-fn digest(written: impl Serialize, scenario: &Scenario) -> String {
+pub(crate) fn digest(written: impl Serialize, scenario: &Scenario) -> String {
     let inputs = serde_json::json!([written, scenario.attachments, scenario.cluster.kind]);
     let block = &scenario.rollout.cluster_api;
     let own = block.own.as_ref().map(|own| format!(" {own:?}")).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Runs variations of one scenario, for `sweep` and `shrink`.
 
 mod causes;
+mod resume;
 mod shrink;
 mod shrinker;
 mod sweep;
@@ -14,9 +15,10 @@ use anyhow::anyhow;
 use rollcage_core::time::Period;
 use rollcage_judge::{Status, Verdict};
 
+use crate::campaign::Campaign;
 use crate::failure::Failure;
 use crate::output::{OutputFolder, check_free};
-use crate::run::{Options, Place, Runner};
+use crate::run::{Manner, Options, Place, Runner};
 use crate::saved::Saved;
 use crate::selection::Selected;
 
@@ -28,6 +30,8 @@ pub struct Explorer {
     pub out: OutputFolder,
     /// Those that the report shows.
     pub runs: RefCell<Vec<Saved>>,
+    /// That of the sweep.
+    id: Option<String>,
     begun: Cell<usize>,
     /// Of every run that has ended.
     seconds: RefCell<Vec<f64>>,
@@ -38,16 +42,30 @@ pub struct Explorer {
 }
 
 /// The names of the runs are not known ahead, so nothing else may be in the folder.
-pub fn check_empty(path: &Path) -> Result<(), Failure> {
+fn check_empty(path: &Path) -> Result<(), Failure> {
     check_free(path, path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()))
 }
 
+/// `sweep` is `None` for `shrink`.
+pub fn check_folder(base: &Selected, sweep: Option<&Plan>, path: &Path) -> Result<(), Failure> {
+    sweep.map_or_else(|| check_empty(path), |plan| plan.check_folder(&base.scenario, path))
+}
+
 impl Explorer {
-    pub async fn begin(base: Selected, out: Option<&Path>, budget: Period, options: Options) -> Result<Self, Failure> {
-        let out = OutputFolder::claim(out, check_empty)?;
+    pub async fn begin(
+        base: Selected,
+        sweep: Option<&Plan>,
+        out: Option<&Path>,
+        budget: Period,
+        options: Options,
+    ) -> Result<Self, Failure> {
+        let out = OutputFolder::claim(out, |path| check_folder(&base, sweep, path))?;
+        let id = sweep.map(|plan| plan.id(&base.scenario));
         let runner = Runner::prepare(&[&base], options).await?;
         let (runs, begun, seconds) = Default::default();
-        Ok(Self { base, out, runs, begun, seconds, jobs: 1, runner, deadline: Instant::now() + budget.duration() })
+        let deadline = Instant::now() + budget.duration();
+        let explorer = Self { base, out, runs, id, begun, seconds, jobs: 1, runner, deadline };
+        explorer.take_up().map(|()| explorer)
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -61,8 +79,8 @@ impl Explorer {
         !self.is_interrupted() && Instant::now() + Duration::from_secs_f64(mean) * runs <= self.deadline
     }
 
-    pub async fn run(&self, variant: &Selected) -> anyhow::Result<Verdict> {
-        let verdict = self.attempt(variant, false).await?;
+    async fn run(&self, variant: &Selected) -> anyhow::Result<Verdict> {
+        let verdict = self.attempt(variant, Manner::Usual).await?;
         self.keep(verdict.clone(), &variant.scenario.name);
         Ok(verdict)
     }
@@ -73,13 +91,14 @@ impl Explorer {
     }
 
     /// A failure of the environment is kept, and ends the search, since every later run would share it.
-    async fn attempt(&self, variant: &Selected, is_fresh: bool) -> anyhow::Result<Verdict> {
+    async fn attempt(&self, variant: &Selected, manner: Manner) -> anyhow::Result<Verdict> {
+        Campaign::set_aside(&self.out.path, &variant.scenario.name)?;
         self.begun.update(|begun| begun + 1);
         self.runner.options.console.note(&format!("\nRun {}: {}", self.begun.get(), variant.scenario.name));
         let folder = self.out.path.join(&*variant.scenario.name);
         let (verdict, errors) = self
             .runner
-            .run(variant, Place { folder: &folder, repetition: None, campaign: None, is_fresh }, self.jobs > 1)
+            .run(variant, Place { folder: &folder, repetition: None, campaign: self.id.clone(), manner }, self.jobs > 1)
             .await?;
         self.runner.options.console.verdict(&verdict);
         self.seconds.borrow_mut().push(verdict.seconds);

@@ -1,18 +1,20 @@
 //! Tries each fault of the catalogue at each event of a rollout.
 
-use std::cell::{self, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use futures::{StreamExt, stream};
 use rollcage_core::history::{Fact, FaultChange, Record};
 use rollcage_core::scenario::{Cell, Event, Expect, When};
 use rollcage_judge::{Status, Verdict};
 
-use super::trials::{self, Moment, Trial};
+use super::trials::{self, Catalogue, Moment, Trial};
 use super::{Explorer, causes};
+use crate::layout::{NO_FAULT, SPLIT};
+use crate::run::Manner;
 use crate::saved::{self, Saved};
 use crate::selection::Selected;
 
@@ -26,24 +28,37 @@ pub struct Swept {
     pub outcome: Result<()>,
 }
 
-/// Where a run with several faults goes once they have been tried apart.
-const SPLIT: &str = "split";
-
-#[derive(Clone, Copy)]
 pub struct Plan {
+    /// Those of the catalogue to try. Empty for all.
+    pub faults: BTreeSet<String>,
     pub seed: u64,
     /// That many pairs of faults are tried, in place of single ones.
     pub pairs: Option<u16>,
     /// The most faults that share a run.
     pub batch: u8,
     pub jobs: usize,
+    /// Whether the output folder may hold a part of this sweep.
+    pub resumes: bool,
+}
+
+impl Plan {
+    /// The entries that are to be tried.
+    pub fn catalogue(&self, base: &Selected) -> Result<Catalogue> {
+        let text = base.fixtures.get_file("sweep.yaml").and_then(|file| file.contents_utf8());
+        let mut all: Catalogue = serde_saphyr::from_str(text.context("no catalogue")?)?;
+        if let Some(unknown) = self.faults.iter().find(|name| !all.contains_key(*name)) {
+            bail!("--fault: there is no `{unknown}`; pick from {}", Vec::from_iter(all.keys().cloned()).join(", "));
+        }
+        all.retain(|name, _| self.faults.is_empty() || self.faults.contains(name));
+        Ok(all)
+    }
 }
 
 impl Explorer {
-    pub async fn sweep(&mut self, plan: Plan) -> Swept {
+    pub async fn sweep(&mut self, plan: &Plan) -> Swept {
         self.jobs = self.runner.jobs(plan.jobs, &[&self.base.scenario]);
-        let (uncovered, batches, failure) = Default::default();
-        let (sweep, mut findings) = (Sweep { explorer: self, uncovered, batches, failure }, String::new());
+        let (uncovered, failure) = Default::default();
+        let (sweep, mut findings) = (Sweep { explorer: self, uncovered, failure }, String::new());
         let outcome = sweep.try_all(plan).await;
         let all = self.runs.borrow();
         for (cause, runs) in causes::group(all.iter().map(|run| &run.verdict)) {
@@ -62,23 +77,23 @@ impl Explorer {
 struct Sweep<'a> {
     explorer: &'a Explorer,
     uncovered: RefCell<Uncovered>,
-    batches: cell::Cell<usize>,
+
     /// The first of the environment's.
     failure: RefCell<Option<anyhow::Error>>,
 }
 
 impl Sweep<'_> {
-    async fn try_all(&self, plan: Plan) -> Result<()> {
+    async fn try_all(&self, plan: &Plan) -> Result<()> {
         let Explorer { base, out, jobs, runs, .. } = self.explorer;
         let clean = variant(base, &[]).map_err(|cause| anyhow!(cause))?;
-        if !self.explorer.run(&clean).await?.passed {
+        if self.settle(&clean, Manner::Usual).await? != Ok(Status::Passed) {
             self.leave_out("the rollout does not pass even with no fault", "every fault".into());
             return Ok(());
         }
-        let moments = moments_of(&out.path.join(&*clean.scenario.name))?;
-        let catalogue = base.fixtures.get_file("sweep.yaml").and_then(|file| file.contents_utf8());
+        let moments = moments_of(&out.path.join(NO_FAULT))?;
+
         let mut singles = Vec::new();
-        for trial in trials::cross(catalogue.context("no catalogue")?, &moments)? {
+        for trial in trials::cross(plan.catalogue(base)?, &moments)? {
             let alone = std::slice::from_ref(&trial);
             match variant(base, alone).err().or(trial.obstacle.clone()) {
                 Some(cause) => self.leave_out(&format!("it does not apply: {cause}"), describe(alone)),
@@ -90,15 +105,15 @@ impl Sweep<'_> {
             None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into()),
         };
         // No run is dropped for another's failure, or its cluster would be left behind.
-        let try_group = async |group: Vec<Trial>| {
+        let try_group = async |(group, number): (Vec<Trial>, usize)| {
             let outcome = if plan.pairs.is_some() {
                 self.try_together(&group).await.map(drop)
             } else {
-                self.try_batch(group).await
+                self.try_batch(format!("batch-{number}"), group).await
             };
             self.failure.replace_with(|first| first.take().or(outcome.err()));
         };
-        stream::iter(groups).for_each_concurrent(*jobs, try_group).await;
+        stream::iter(groups.into_iter().zip(1..)).for_each_concurrent(*jobs, try_group).await;
         // The grid's columns follow the runs, and read best in the rollout's order.
         let is_at = |run: &Saved, moment: &Moment| {
             run.verdict.cell.iter().flat_map(|cell| &cell.values).any(|(_, value)| *value == moment.when.to_string())
@@ -121,39 +136,54 @@ impl Sweep<'_> {
         }
     }
 
-    /// Runs one fault or a pair, and a failure once more from a fresh start. Returns whether it has failed.
+    /// Puts a verdict on the scenario in the report, or says why there is none. What has passed or failed is not run again.
+    async fn settle(&self, selected: &Selected, manner: Manner) -> Result<Result<Status, &'static str>> {
+        let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
+            (Some(earlier), _) if matches!(earlier.status, Status::Passed | Status::Failed) => earlier,
+            (_, None) => self.explorer.attempt(selected, manner).await?,
+            (Some(earlier), Some(_)) => earlier,
+            (None, Some(reason)) => return Ok(Err(reason)),
+        };
+        let status = verdict.status;
+        self.explorer.keep(verdict, &selected.scenario.name);
+        Ok(Ok(status))
+    }
+
+    /// Runs one fault or a pair, and a failure once more, to its end and from a fresh start. Returns whether it has failed.
     async fn try_together(&self, trials: &[Trial]) -> Result<bool> {
-        if let Some(reason) = self.reason_to_stop() {
-            self.leave_out(reason, describe(trials));
-            return Ok(false);
-        }
         let mut selected = variant(&self.explorer.base, trials).map_err(|cause| anyhow!(cause))?;
-        let status = self.explorer.run(&selected).await?.status;
-        if status == Status::Inconclusive {
-            self.leave_out("the run was inconclusive", describe(trials));
-        } else if status == Status::Failed && self.reason_to_stop().is_none() {
-            (selected.scenario.name.0, selected.scenario.cell) =
-                (format!("{:.94}-again", selected.scenario.name.0), None);
-            self.explorer.keep(self.explorer.attempt(&selected, true).await?, &selected.scenario.name);
+        match self.settle(&selected, Manner::Brief).await? {
+            Ok(Status::Passed) => {}
+            Ok(Status::Failed) => {
+                (selected.scenario.name.0, selected.scenario.cell) =
+                    (format!("{:.94}-again", selected.scenario.name.0), None);
+                return self.settle(&selected, Manner::Fresh).await.map(|_| true);
+            }
+            Ok(_) => self.leave_out("the run was inconclusive", describe(trials)),
+            Err(reason) => self.leave_out(reason, describe(trials)),
         }
-        Ok(status == Status::Failed)
+        Ok(false)
     }
 
     /// A run that passes with its faults one after the other covers them all. Any other is split in two.
-    async fn try_batch(&self, batch: Vec<Trial>) -> Result<()> {
+    async fn try_batch(&self, name: String, batch: Vec<Trial>) -> Result<()> {
         let Explorer { base, out, .. } = self.explorer;
-        let (mut left, mut split, mut has_culprit) = (VecDeque::from([batch]), Vec::new(), false);
-        while let Some(trials) = left.pop_front() {
-            if trials.len() == 1 || self.reason_to_stop().is_some() {
-                for trial in trials {
-                    has_culprit |= self.try_together(&[trial]).await?;
-                }
+        let (mut left, mut split, mut has_culprit) = (VecDeque::from([(name, batch)]), Vec::new(), false);
+        while let Some((name, trials)) = left.pop_front() {
+            if trials.len() == 1 {
+                has_culprit |= self.try_together(&trials).await?;
                 continue;
             }
-            self.batches.update(|count| count + 1);
-            let (name, faults) = (format!("batch-{}", self.batches.get()), trials.iter().map(|it| it.fault.clone()));
-            let selected = base.varied(name.clone(), &Vec::from_iter(faults), any_outcome(base));
-            let verdict = self.explorer.attempt(&selected.map_err(|cause| anyhow!(cause))?, false).await?;
+            let faults = Vec::from_iter(trials.iter().map(|trial| trial.fault.clone()));
+            let selected = base.varied(name.clone(), &faults, any_outcome(base)).map_err(|cause| anyhow!(cause))?;
+            let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
+                (Some(earlier), _) => earlier,
+                (None, None) => self.explorer.attempt(&selected, Manner::Brief).await?,
+                (None, Some(reason)) => {
+                    trials.chunks(1).for_each(|alone| self.leave_out(reason, describe(alone)));
+                    continue;
+                }
+            };
             if verdict.passed && came_in_turn(&out.path.join(&name))? {
                 for trial in &trials {
                     let own = Verdict { name: name_of(trial), cell: Some(cell_of(base, trial)), ..verdict.clone() };
@@ -161,7 +191,7 @@ impl Sweep<'_> {
                 }
             } else {
                 let (first, second) = trials.split_at(trials.len() / 2);
-                left.extend([first.to_vec(), second.to_vec()]);
+                left.extend([(format!("{name}a"), first.to_vec()), (format!("{name}b"), second.to_vec())]);
                 split.push((verdict, name));
             }
         }
@@ -229,7 +259,7 @@ fn cell_of(base: &Selected, trial: &Trial) -> Cell {
 fn variant(base: &Selected, trials: &[Trial]) -> Result<Selected, String> {
     let faults: Vec<_> = trials.iter().map(|trial| trial.fault.clone()).collect();
     let name =
-        if trials.is_empty() { "no-fault".into() } else { Vec::from_iter(trials.iter().map(name_of)).join("-and-") };
+        if trials.is_empty() { NO_FAULT.into() } else { Vec::from_iter(trials.iter().map(name_of)).join("-and-") };
     let mut variant = base.varied(name, &faults, any_outcome(base))?;
     if let [trial] = trials {
         variant.scenario.cell = Some(cell_of(base, trial));

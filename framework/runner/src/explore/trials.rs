@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
 use rollcage_core::scenario::{Event, Fault, When};
 use rollcage_core::time::{Millis, SECOND};
 use serde::Deserialize;
@@ -32,7 +32,8 @@ pub struct Moment {
     pub voters: usize,
 }
 
-/// An entry of the catalogue.
+/// Each [`Entry`] by its name.
+pub type Catalogue = Map<String, Value>;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
@@ -49,12 +50,17 @@ impl Trial {
     pub fn moment(&self) -> String {
         format!("{}-{}", self.fault.when.event, self.fault.when.nth)
     }
+
+    /// Whether one of the two may halt the rollout before the other's event has come.
+    fn may_forestall(&self, other: &Self) -> bool {
+        (self.may_halt && self.at < other.at) || (other.may_halt && other.at < self.at)
+    }
 }
 
 /// Each fault of the catalogue at each moment that its entry allows.
-pub fn cross(catalogue: &str, moments: &[Moment]) -> anyhow::Result<Vec<Trial>> {
+pub fn cross(catalogue: Catalogue, moments: &[Moment]) -> anyhow::Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for (name, entry) in serde_saphyr::from_str::<Map<String, Value>>(catalogue)? {
+    for (name, entry) in catalogue {
         let Entry { may_halt, at, voters, fault } = serde_json::from_value(entry)?;
         let fault: Fault = serde_json::from_value(fault.into())?;
         let fitting = moments.iter().filter(|moment| at.as_ref().is_none_or(|at| at.contains(&moment.when.event)));
@@ -90,10 +96,7 @@ pub fn spread(mut trials: Vec<Trial>, seed: u64) -> Vec<Trial> {
 pub fn batches(trials: Vec<Trial>, most: usize) -> Vec<Vec<Trial>> {
     let mut batches: Vec<Vec<Trial>> = Vec::new();
     for trial in trials {
-        let is_clear = |other: &Trial| {
-            let earlier = if other.at < trial.at { other } else { &trial };
-            other.at.abs_diff(trial.at) >= APART && !earlier.may_halt
-        };
+        let is_clear = |other: &Trial| other.at.abs_diff(trial.at) >= APART && !trial.may_forestall(other);
         match batches.iter_mut().find(|batch| batch.len() < most && batch.iter().all(is_clear)) {
             Some(batch) => batch.insert(batch.partition_point(|other| other.at < trial.at), trial),
             None => batches.push(vec![trial]),
@@ -102,16 +105,17 @@ pub fn batches(trials: Vec<Trial>, most: usize) -> Vec<Vec<Trial>> {
     batches
 }
 
-/// Up to `most` different pairs, each of two kinds of fault.
+/// Up to `most` different pairs, each of two kinds of fault that are near enough to meet. Batches try those that are not.
 pub fn pairs(trials: &[Trial], most: usize, seed: u64) -> Vec<Vec<Trial>> {
-    let (mut random, mut drawn) = (StdRng::seed_from_u64(seed), Vec::new());
-    for _ in 0..if trials.is_empty() { 0 } else { 20 * most } {
-        let mut pair = [(); 2].map(|()| random.random_range(0..trials.len()));
-        pair.sort();
-        let differs = trials[pair[0]].fault.inject.kind() != trials[pair[1]].fault.inject.kind();
-        drawn.extend((differs && drawn.len() < most && !drawn.contains(&pair)).then_some(pair));
-    }
-    drawn.into_iter().map(|pair| pair.map(|index| trials[index].clone()).into()).collect()
+    let meet = |(one, other): &(&Trial, &Trial)| {
+        one.fault.inject.kind() != other.fault.inject.kind()
+            && one.at.abs_diff(other.at) < APART
+            && !one.may_forestall(other)
+    };
+    let all = trials.iter().enumerate().flat_map(|(index, one)| trials[..index].iter().map(move |other| (other, one)));
+    let mut meeting = Vec::from_iter(all.filter(meet));
+    meeting.shuffle(&mut StdRng::seed_from_u64(seed));
+    meeting.into_iter().take(most).map(|(one, other)| vec![one.clone(), other.clone()]).collect()
 }
 
 #[cfg(test)]
@@ -130,7 +134,11 @@ mod tests {
             at: index * 8 * SECOND,
             voters,
         });
-        cross(include_str!("../../../../fixtures/sweep.yaml"), &Vec::from_iter(moments)).unwrap()
+        cross(
+            serde_saphyr::from_str(include_str!("../../../../fixtures/sweep.yaml")).unwrap(),
+            &Vec::from_iter(moments),
+        )
+        .unwrap()
     }
 
     #[test]
@@ -161,12 +169,16 @@ mod tests {
     }
 
     #[test]
-    fn pairs_differ() {
+    fn pairs_differ_and_their_faults_can_meet() {
         let drawn = pairs(&all(), 50, 1);
         let distinct = BTreeSet::from_iter(drawn.iter().map(|pair| format!("{pair:?}")));
         assert!(
             distinct.len() == 50 && drawn.iter().all(|pair| pair[0].fault.inject.kind() != pair[1].fault.inject.kind())
         );
+        for mut pair in drawn {
+            pair.sort_by_key(|trial| trial.at);
+            assert!(pair[1].at == pair[0].at || (!pair[0].may_halt && pair[1].at < pair[0].at + APART), "{pair:?}");
+        }
         assert!(pairs(&all()[..1], 5, 1).is_empty() && pairs(&[], 5, 1).is_empty());
     }
 }

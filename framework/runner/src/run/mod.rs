@@ -2,6 +2,7 @@
 
 mod attempt;
 mod checks;
+mod first_break;
 mod intervention;
 mod jobs;
 mod pause;
@@ -20,6 +21,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::FutureExt;
+use futures::future::OptionFuture;
 use include_dir::Dir;
 use rollcage_cluster::Existing;
 use rollcage_cluster::KindVersion;
@@ -67,8 +69,16 @@ pub struct Place<'a> {
     pub folder: &'a Path,
     pub repetition: Option<u32>,
     pub campaign: Option<String>,
-    /// Whether this run alone does without snapshots.
-    pub is_fresh: bool,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    Usual,
+    /// It ends as soon as an invariant has broken.
+    Brief,
+    /// It does without snapshots.
+    Fresh,
 }
 
 pub struct Runner {
@@ -175,7 +185,8 @@ impl Runner {
         place: Place<'_>,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
-        let snapshots = self.snapshots_in.as_deref().filter(|_| !place.is_fresh).map(Snapshots::in_cache).map(Arc::new);
+        let cache = self.snapshots_in.as_deref().filter(|_| place.manner != Manner::Fresh);
+        let snapshots = cache.map(Snapshots::in_cache).map(Arc::new);
         let (verdict, errors) = self.run_on(snapshots.clone(), selected, &place, has_company).await?;
         let can_go_on = errors.is_empty() && !self.options.keep && !self.is_interrupted();
         if !can_go_on || !snapshots.is_some_and(|snapshots| snapshots.has_failed()) {
@@ -191,7 +202,7 @@ impl Runner {
         &self,
         snapshots: Option<Arc<Snapshots>>,
         selected: &Selected,
-        &Place { folder, repetition, ref campaign, .. }: &Place<'_>,
+        &Place { folder, repetition, ref campaign, manner }: &Place<'_>,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
@@ -211,9 +222,15 @@ impl Runner {
             .with_context(|| format!("cannot write to {}", folder.display()))?;
         let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
-        let conduct = AssertUnwindSafe(watchdog::guard(conduct, &self.engine, &recorder)).catch_unwind();
-        let ending = match self.unless_interrupted(conduct).await {
-            Some(Ok(Ok(()))) => Ending::Finished,
+        let first_break = (manner == Manner::Brief).then(|| first_break::comes(&header, recorder.subscribe()));
+        let conduct = async {
+            tokio::select! {
+                outcome = watchdog::guard(conduct, &self.engine, &recorder) => outcome.map(|()| Ending::Finished),
+                Some(()) = OptionFuture::from(first_break) => Ok(Ending::Broken),
+            }
+        };
+        let ending = match self.unless_interrupted(AssertUnwindSafe(conduct).catch_unwind()).await {
+            Some(Ok(Ok(ending))) => ending,
             Some(Ok(Err(error))) => Ending::Error(rollcage_cluster::explain(&error)),
             Some(Err(_)) => Ending::Error("Rollcage itself panicked".into()),
             None => Ending::Interrupted,

@@ -74,11 +74,14 @@ async fn start(service: &Arc<MachineService>, machines: &[Machine]) -> Result<Ac
         }
     }
     let access = Access::read(&service.network.engine, first).await?;
-    settled::await_servers(service, &access, machines).await?;
-    on_each(machines, WAKE_KUBELET).await?;
+    let pods_run = async {
+        settled::await_servers(service, &access, machines).await?;
+        on_each(machines, WAKE_KUBELET).await?;
+        settled::await_pods(&access, machines, began.trim()).await
+    };
     tokio::try_join!(
+        pods_run,
         settled::await_elections(&access, first, began.trim()),
-        settled::await_pods(&access, machines, began.trim()),
         settled::have_first_lead(&access, machines),
     )?;
     on_each(machines, "nft delete table ip restoring").await.map(|()| access)

@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 use crate::access::{Access, Connections};
 use crate::machine::Machine;
 use crate::machines::MachineService;
-use crate::objects::{self, Object};
+use crate::objects::{self, Metadata, Object};
 
 const LIMIT: Duration = Duration::from_secs(120);
+const PROBE_NOW: &str = "rollcage.io/probe-now";
 pub(super) const PERIOD: Duration = Duration::from_millis(400);
 
 fn control_planes(machines: &[Machine]) -> impl Iterator<Item = &Machine> {
@@ -33,7 +34,23 @@ pub(super) async fn await_servers(service: &MachineService, access: &Access, mac
 
 pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &str) -> Result<()> {
     let client = access.api(machines[0].address, Connections::Reused)?;
-    until_every(PERIOD, LIMIT, || check_pods(&client, machines, since)).await
+    let all_run = || async {
+        hasten_probes(&client).await?;
+        check_pods(&client, machines, since).await
+    };
+    until_every(PERIOD, LIMIT, all_run).await
+}
+
+/// CoreDNS fails its first probe, and the next is 10 s later. A kubelet probes at once when a pod that is not ready changes.
+async fn hasten_probes(client: &kube::Client) -> Result<()> {
+    let is_dns = |pod: &&Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
+    for pod in objects::pods(client).await?.iter().filter(is_dns).filter(|pod| !pod.has_condition("Ready")) {
+        let Metadata { namespace, name, annotations, .. } = &pod.metadata;
+        let toggled = (!annotations.contains_key(PROBE_NOW)).then_some("");
+        let patch = json!({"metadata": {"annotations": {PROBE_NOW: toggled}}});
+        objects::merge(client, &format!("/api/v1/namespaces/{namespace}/pods/{name}"), patch).await?;
+    }
+    Ok(())
 }
 
 /// Static pods are left out, whose probes take 20 s to say what others have shown already.
