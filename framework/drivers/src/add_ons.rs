@@ -40,15 +40,17 @@ pub async fn dns_has_followed(api: &kube::Client, tag: &str) -> Result<()> {
 }
 
 impl AddOn {
-    /// Without `pods`, it has as many as it asks for.
+    /// Without `pods`, it has as many as it asks for. With them it may have more: a Node that was left behind counts too,
+    /// and is for the judge to name.
     async fn is_rolled_out(&self, api: &kube::Client, pods: Option<usize>, tag: Option<&str>) -> Result<()> {
         let object: Value = objects::get(api, &format!("/apis/apps/v1/namespaces/kube-system/{}", self.path)).await?;
         let (name, spec, status) = (self.name, &object["spec"], &object["status"]);
         let image = text(&spec["template"]["spec"]["containers"][0]["image"]);
         ensure!(tag.is_none_or(|tag| image.ends_with(&format!(":{tag}"))), "{name}'s image is still {image}");
-        let pods = pods.map_or_else(|| spec["replicas"].clone(), Value::from);
+        let is_whole =
+            |count: &Value| pods.map_or(*count == spec["replicas"], |pods| count.as_u64() >= Some(pods as u64));
         let is_current = status["observedGeneration"] == object["metadata"]["generation"];
-        ensure!(is_current && self.counts.iter().all(|count| status[count] == pods), "{name} is not rolled out");
+        ensure!(is_current && self.counts.iter().all(|count| is_whole(&status[count])), "{name} is not rolled out");
         Ok(())
     }
 }

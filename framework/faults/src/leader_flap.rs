@@ -47,8 +47,12 @@ impl Fault for LeaderFlapFault {
         let leads = recorder.world(|world| world.leader().is_some_and(|leader| leader.name == machine.name));
         if self.spec.mode == FlapMode::Transfer {
             let newest_follower = |world: &World| targets::followers(world).next_back().map(|view| view.name.clone());
-            let successor =
-                if leads { recorder.wait_for(PULSE, newest_follower).await } else { Some(machine.name.clone()) };
+            // One that has just been promoted can take 7 s to open its client port.
+            let successor = if leads {
+                recorder.wait_for(ELECTION_LIMIT, newest_follower).await
+            } else {
+                Some(machine.name.clone())
+            };
             let successor = successor.context("no other voter can take the lead")?;
             self.note_term(injector);
             return injector.strike(machine, move_leader(injector, &successor), Vec::new()).await;

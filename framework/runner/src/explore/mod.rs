@@ -1,6 +1,8 @@
 //! Runs variations of one scenario, for `sweep` and `shrink`.
 
 mod causes;
+mod course;
+mod plan;
 mod resume;
 mod shrink;
 mod shrinker;
@@ -22,8 +24,9 @@ use crate::run::{Manner, Options, Place, Runner};
 use crate::saved::Saved;
 use crate::selection::Selected;
 
+pub use plan::Plan;
 pub use shrink::{Shrunk, Wishes};
-pub use sweep::{Plan, Swept};
+pub use sweep::Swept;
 
 pub struct Explorer {
     pub base: Selected,

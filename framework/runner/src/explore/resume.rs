@@ -4,25 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
+use rollcage_core::history::{Ending, Fact, Record};
 use rollcage_core::scenario::Scenario;
-use rollcage_judge::Verdict;
-use sha2::{Digest, Sha256};
+use rollcage_judge::{Status, Verdict};
 
 use super::{Explorer, Plan, check_empty};
-use crate::campaign;
 use crate::failure::Failure;
 use crate::layout::{HISTORY, NO_FAULT, SPLIT};
 use crate::saved;
-use crate::selection::programs;
 
 impl Plan {
-    /// Each history of a sweep has this. It covers all that decides which runs there are, and what they prove.
-    pub(super) fn id(&self, base: &Scenario) -> String {
-        let inputs =
-            (&self.faults, self.seed, self.pairs, self.batch, campaign::digest(base, base), programs::digests(base));
-        format!("{:.16x}", Sha256::digest(format!("{inputs:?}")))
-    }
-
     /// Refuses a folder that holds anything but this sweep.
     pub(super) fn check_folder(&self, base: &Scenario, path: &Path) -> Result<(), Failure> {
         let first = path.join(NO_FAULT);
@@ -54,10 +45,13 @@ impl Explorer {
         Ok(())
     }
 
-    /// The verdict on the run of this scenario that is in the output folder already.
+    /// The verdict on the run of this scenario that is in the output folder already, unless that was cut short for nothing.
     pub(super) fn earlier(&self, scenario: &Scenario) -> Option<Verdict> {
-        let (header, verdict) = saved::judge_with_header(&self.out.path.join(&*scenario.name)).ok()?;
+        let folder = self.out.path.join(&*scenario.name);
+        let (header, verdict) = saved::judge_with_header(&folder).ok()?;
+        let note = |is_whole: &mut bool, record: &Record| *is_whole |= record.fact == Fact::End(Ending::Finished);
+        let counts = verdict.status == Status::Failed || saved::replay(&folder, |_| false, note).ok()?.1;
         // Another release of Rollcage may give the same name to other faults.
-        (header.campaign == self.id && header.scenario.faults == scenario.faults).then_some(verdict)
+        (counts && header.campaign == self.id && header.scenario.faults == scenario.faults).then_some(verdict)
     }
 }

@@ -1,21 +1,19 @@
 //! Tries each fault of the catalogue at each event of a rollout.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
-use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use futures::{StreamExt, stream};
-use rollcage_core::history::{Fact, FaultChange, Record};
-use rollcage_core::scenario::{Cell, Event, Expect, When};
+use rollcage_core::scenario::{Cell, Expect};
 use rollcage_judge::{Status, Verdict};
 
-use super::trials::{self, Catalogue, Moment, Trial};
-use super::{Explorer, causes};
+use super::trials::{self, Moment, Trial};
+use super::{Explorer, Plan, causes, course};
 use crate::layout::{NO_FAULT, SPLIT};
 use crate::run::Manner;
-use crate::saved::{self, Saved};
+use crate::saved::Saved;
 use crate::selection::Selected;
 
 /// For each reason that trials prove nothing, those trials.
@@ -26,32 +24,6 @@ pub struct Swept {
     pub findings: String,
     /// The failure of the environment that cut it short.
     pub outcome: Result<()>,
-}
-
-pub struct Plan {
-    /// Those of the catalogue to try. Empty for all.
-    pub faults: BTreeSet<String>,
-    pub seed: u64,
-    /// That many pairs of faults are tried, in place of single ones.
-    pub pairs: Option<u16>,
-    /// The most faults that share a run.
-    pub batch: u8,
-    pub jobs: usize,
-    /// Whether the output folder may hold a part of this sweep.
-    pub resumes: bool,
-}
-
-impl Plan {
-    /// The entries that are to be tried.
-    pub fn catalogue(&self, base: &Selected) -> Result<Catalogue> {
-        let text = base.fixtures.get_file("sweep.yaml").and_then(|file| file.contents_utf8());
-        let mut all: Catalogue = serde_saphyr::from_str(text.context("no catalogue")?)?;
-        if let Some(unknown) = self.faults.iter().find(|name| !all.contains_key(*name)) {
-            bail!("--fault: there is no `{unknown}`; pick from {}", Vec::from_iter(all.keys().cloned()).join(", "));
-        }
-        all.retain(|name, _| self.faults.is_empty() || self.faults.contains(name));
-        Ok(all)
-    }
 }
 
 impl Explorer {
@@ -90,7 +62,7 @@ impl Sweep<'_> {
             self.leave_out("the rollout does not pass even with no fault", "every fault".into());
             return Ok(());
         }
-        let moments = moments_of(&out.path.join(NO_FAULT))?;
+        let moments = course::moments_of(&out.path.join(NO_FAULT))?;
 
         let mut singles = Vec::new();
         for trial in trials::cross(plan.catalogue(base)?, &moments)? {
@@ -100,9 +72,10 @@ impl Sweep<'_> {
                 None => singles.push(trial),
             }
         }
+        let go_together = |trials: &[Trial]| with_faults(base, "together".into(), trials).is_ok();
         let groups = match plan.pairs {
-            Some(most) => trials::pairs(&singles, most.into(), plan.seed),
-            None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into()),
+            Some(most) => trials::pairs(&singles, most.into(), plan.seed, go_together),
+            None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into(), go_together),
         };
         // No run is dropped for another's failure, or its cluster would be left behind.
         let try_group = async |(group, number): (Vec<Trial>, usize)| {
@@ -165,7 +138,7 @@ impl Sweep<'_> {
         Ok(false)
     }
 
-    /// A run that passes with its faults one after the other covers them all. Any other is split in two.
+    /// A run that passes covers each fault that had the cluster to itself. The other faults are split in two.
     async fn try_batch(&self, name: String, batch: Vec<Trial>) -> Result<()> {
         let Explorer { base, out, .. } = self.explorer;
         let (mut left, mut split, mut has_culprit) = (VecDeque::from([(name, batch)]), Vec::new(), false);
@@ -174,8 +147,7 @@ impl Sweep<'_> {
                 has_culprit |= self.try_together(&trials).await?;
                 continue;
             }
-            let faults = Vec::from_iter(trials.iter().map(|trial| trial.fault.clone()));
-            let selected = base.varied(name.clone(), &faults, any_outcome(base)).map_err(|cause| anyhow!(cause))?;
+            let selected = with_faults(base, name.clone(), &trials).map_err(|cause| anyhow!(cause))?;
             let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
                 (Some(earlier), _) => earlier,
                 (None, None) => self.explorer.attempt(&selected, Manner::Brief).await?,
@@ -184,16 +156,22 @@ impl Sweep<'_> {
                     continue;
                 }
             };
-            if verdict.passed && came_in_turn(&out.path.join(&name))? {
-                for trial in &trials {
-                    let own = Verdict { name: name_of(trial), cell: Some(cell_of(base, trial)), ..verdict.clone() };
+            let overlapping = if verdict.passed { Some(course::overlapping_in(&out.path.join(&name))?) } else { None };
+            let mut doubtful = Vec::new();
+            for (index, trial) in trials.into_iter().enumerate() {
+                if overlapping.as_ref().is_none_or(|overlapping| overlapping.contains(&index)) {
+                    doubtful.push(trial);
+                } else {
+                    let own = Verdict { name: name_of(&trial), cell: Some(cell_of(base, &trial)), ..verdict.clone() };
                     self.explorer.keep(own, &name);
                 }
-            } else {
-                let (first, second) = trials.split_at(trials.len() / 2);
-                left.extend([(format!("{name}a"), first.to_vec()), (format!("{name}b"), second.to_vec())]);
-                split.push((verdict, name));
             }
+            let first_unproved = verdict.faults.iter().position(|fault| !fault.confirmed);
+            let has_served = doubtful.len() < verdict.faults.len();
+            let parts = trials::split(doubtful, first_unproved, verdict.status == Status::Failed);
+            let named = ["a", "b"].map(|letter| format!("{name}{letter}")).into_iter().zip(parts);
+            left.extend(named.filter(|(_, part)| !part.is_empty()));
+            split.extend((!has_served).then_some((verdict, name)));
         }
         for (verdict, name) in split {
             // Then it takes several of the faults, or there was no time to find out.
@@ -208,43 +186,15 @@ impl Sweep<'_> {
     }
 }
 
-/// Whether each fault of a saved run was healed before the next struck. Else one may have excused what another did.
-fn came_in_turn(run: &Path) -> Result<bool> {
-    let note = |(standing, overlaps): &mut (Option<usize>, bool), record: &Record| match record.fact {
-        Fact::Fault { index, change: FaultChange::Struck { .. } } => {
-            *overlaps |= standing.replace(index).is_some_and(|other| other != index)
-        }
-        Fact::Fault { index, change: FaultChange::Healed } if *standing == Some(index) => *standing = None,
-        _ => {}
-    };
-    Ok(!saved::replay(run, |_| (None, false), note)?.1.1)
-}
-
-/// The events of a saved run, up to the driver's claim.
-fn moments_of(run: &Path) -> Result<Vec<Moment>> {
-    let note = |(moments, voters, has_ended): &mut (Vec<_>, usize, bool), record: &Record| match &record.fact {
-        Fact::Event(seen) if !*has_ended && seen.event != Event::BeforeStart => {
-            moments.push(Moment {
-                when: When { event: seen.event, nth: seen.nth, hold: true },
-                at: record.at,
-                voters: *voters,
-            });
-        }
-        Fact::Members(members) => *voters = members.iter().filter(|member| !member.learner).count(),
-        fact => *has_ended |= matches!(fact, Fact::Claim(_)),
-    };
-    let (_, (moments, ..)) = saved::replay(run, |_| Default::default(), note)?;
-    Ok(moments)
-}
-
 fn describe(trials: &[Trial]) -> String {
     Vec::from_iter(trials.iter().map(|trial| format!("{} at {}", trial.name, trial.fault.when))).join(", and ")
 }
 
 /// Either outcome passes. Of the scenario's own expectation, only its limits and the changes that it allows stay.
-fn any_outcome(base: &Selected) -> Expect {
+fn with_faults(base: &Selected, name: String, trials: &[Trial]) -> Result<Selected, String> {
     let (violation, tolerate, log) = Default::default();
-    Expect { outcome: None, violation, tolerate, log, ..base.scenario.expect.clone() }
+    let expect = Expect { outcome: None, violation, tolerate, log, ..base.scenario.expect.clone() };
+    base.varied(name, &Vec::from_iter(trials.iter().map(|trial| trial.fault.clone())), expect)
 }
 
 fn name_of(trial: &Trial) -> String {
@@ -257,10 +207,9 @@ fn cell_of(base: &Selected, trial: &Trial) -> Cell {
 }
 
 fn variant(base: &Selected, trials: &[Trial]) -> Result<Selected, String> {
-    let faults: Vec<_> = trials.iter().map(|trial| trial.fault.clone()).collect();
     let name =
         if trials.is_empty() { NO_FAULT.into() } else { Vec::from_iter(trials.iter().map(name_of)).join("-and-") };
-    let mut variant = base.varied(name, &faults, any_outcome(base))?;
+    let mut variant = with_faults(base, name, trials)?;
     if let [trial] = trials {
         variant.scenario.cell = Some(cell_of(base, trial));
     }

@@ -93,11 +93,18 @@ pub fn spread(mut trials: Vec<Trial>, seed: u64) -> Vec<Trial> {
 }
 
 /// Puts up to `most` faults in one run, each in the first that has room. None of them comes near another, or after a halt.
-pub fn batches(trials: Vec<Trial>, most: usize) -> Vec<Vec<Trial>> {
+///
+/// `go_together` says whether a scenario may have all of some faults.
+pub fn batches(trials: Vec<Trial>, most: usize, go_together: impl Fn(&[Trial]) -> bool) -> Vec<Vec<Trial>> {
     let mut batches: Vec<Vec<Trial>> = Vec::new();
     for trial in trials {
         let is_clear = |other: &Trial| other.at.abs_diff(trial.at) >= APART && !trial.may_forestall(other);
-        match batches.iter_mut().find(|batch| batch.len() < most && batch.iter().all(is_clear)) {
+        let has_room = |batch: &[Trial]| {
+            batch.len() < most
+                && batch.iter().all(is_clear)
+                && go_together(&[batch, std::slice::from_ref(&trial)].concat())
+        };
+        match batches.iter_mut().find(|batch| has_room(batch)) {
             Some(batch) => batch.insert(batch.partition_point(|other| other.at < trial.at), trial),
             None => batches.push(vec![trial]),
         }
@@ -105,8 +112,20 @@ pub fn batches(trials: Vec<Trial>, most: usize) -> Vec<Vec<Trial>> {
     batches
 }
 
+/// Parts a batch that has not passed. The fault that is likeliest to blame goes alone. With none, neighbours are parted.
+pub fn split<T>(mut batch: Vec<T>, first_unproved: Option<usize>, has_failed: bool) -> [Vec<T>; 2] {
+    // A failure ends the run, so the faults that were still to come are not to blame.
+    match first_unproved.map(|index| index.saturating_sub(has_failed.into())) {
+        Some(suspect) => [vec![batch.remove(suspect)], batch],
+        None => {
+            let mut is_odd = [true, false].into_iter().cycle();
+            <(Vec<T>, Vec<T>)>::into(batch.into_iter().partition(|_| is_odd.next() == Some(true)))
+        }
+    }
+}
+
 /// Up to `most` different pairs, each of two kinds of fault that are near enough to meet. Batches try those that are not.
-pub fn pairs(trials: &[Trial], most: usize, seed: u64) -> Vec<Vec<Trial>> {
+pub fn pairs(trials: &[Trial], most: usize, seed: u64, go_together: impl Fn(&[Trial]) -> bool) -> Vec<Vec<Trial>> {
     let meet = |(one, other): &(&Trial, &Trial)| {
         one.fault.inject.kind() != other.fault.inject.kind()
             && one.at.abs_diff(other.at) < APART
@@ -115,7 +134,8 @@ pub fn pairs(trials: &[Trial], most: usize, seed: u64) -> Vec<Vec<Trial>> {
     let all = trials.iter().enumerate().flat_map(|(index, one)| trials[..index].iter().map(move |other| (other, one)));
     let mut meeting = Vec::from_iter(all.filter(meet));
     meeting.shuffle(&mut StdRng::seed_from_u64(seed));
-    meeting.into_iter().take(most).map(|(one, other)| vec![one.clone(), other.clone()]).collect()
+    let pairs = meeting.into_iter().map(|(one, other)| vec![one.clone(), other.clone()]);
+    pairs.filter(|pair| go_together(pair)).take(most).collect()
 }
 
 #[cfg(test)]
@@ -158,19 +178,39 @@ mod tests {
     #[test]
     fn batches_hold_every_trial_once_with_none_near_another_or_after_a_halt() {
         let (ordered, mut seen) = (spread(all(), 1), Vec::new());
-        let batched = batches(ordered.clone(), 4);
+        let batched = batches(ordered.clone(), 4, |_| true);
         for batch in &batched {
             assert!(batch.len() <= 4 && batch.windows(2).all(|two| !two[0].may_halt && two[0].at + APART <= two[1].at));
             seen.extend(batch);
         }
         assert!(seen.len() == ordered.len() && ordered.iter().all(|trial| seen.contains(&trial)));
         assert!(2 * batched.len() < ordered.len() && ordered[0].may_halt);
-        assert_eq!(batches(ordered.clone(), 1).concat(), ordered);
+        assert_eq!(batches(ordered.clone(), 1, |_| true).concat(), ordered);
+    }
+
+    #[test]
+    fn faults_that_no_scenario_may_have_together_share_no_run() {
+        let go_together = |trials: &[Trial]| {
+            !["slow-disk", "machine-paused"].iter().all(|name| trials.iter().any(|it| it.name == *name))
+        };
+        let groups =
+            |rule: &dyn Fn(&[Trial]) -> bool| [batches(spread(all(), 1), 8, rule), pairs(&all(), 1000, 1, rule)];
+        assert!(groups(&|_| true).iter().all(|groups| groups.iter().any(|group| !go_together(group))));
+        assert!(groups(&go_together).concat().iter().all(|group| go_together(group)));
+    }
+
+    #[test]
+    fn a_batch_is_split_where_its_run_points() {
+        let parts = |first_unproved, has_failed| split(vec![0, 1, 2, 3], first_unproved, has_failed);
+        assert_eq!(parts(Some(2), false), [vec![2], vec![0, 1, 3]]);
+        assert_eq!(parts(Some(2), true), [vec![1], vec![0, 2, 3]]);
+        assert_eq!(parts(Some(0), true), [vec![0], vec![1, 2, 3]]);
+        assert_eq!(parts(None, true), [vec![0, 2], vec![1, 3]]);
     }
 
     #[test]
     fn pairs_differ_and_their_faults_can_meet() {
-        let drawn = pairs(&all(), 50, 1);
+        let drawn = pairs(&all(), 50, 1, |_| true);
         let distinct = BTreeSet::from_iter(drawn.iter().map(|pair| format!("{pair:?}")));
         assert!(
             distinct.len() == 50 && drawn.iter().all(|pair| pair[0].fault.inject.kind() != pair[1].fault.inject.kind())
@@ -179,6 +219,6 @@ mod tests {
             pair.sort_by_key(|trial| trial.at);
             assert!(pair[1].at == pair[0].at || (!pair[0].may_halt && pair[1].at < pair[0].at + APART), "{pair:?}");
         }
-        assert!(pairs(&all()[..1], 5, 1).is_empty() && pairs(&[], 5, 1).is_empty());
+        assert!(pairs(&all()[..1], 5, 1, |_| true).is_empty() && pairs(&[], 5, 1, |_| true).is_empty());
     }
 }
