@@ -46,6 +46,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("budget-blocks-drain", HaltedSafely, &[]),
     ("corrected-spec-fixed", HaltedSafely, &[]),
     ("fault-never-fires", Inconclusive, &[]),
+    // A full disk stops the leading controller manager just after a drain. A sweep ended the run over the stale Service.
+    ("manager-lost-after-drain", Inconclusive, &[]),
     // A sound rollout whose VIP holder answered nothing for 7 s, on a host with no time left.
     ("exhausted-host", Inconclusive, &[]),
     // No faults, and a limit of 50 s for machines that took up to 49 s.

@@ -90,6 +90,17 @@ fn a_vip_that_a_fault_has_moved_excuses_a_service_until_kube_proxy_must_have_not
 }
 
 #[test]
+fn a_controller_manager_that_a_fault_has_stopped_excuses_a_service_until_another_must_lead() {
+    let after_killing = |name: &str, seconds| {
+        let mut script = Script::new(&[&format!("faults=[{{inject: {{process: {{name: {name}, action: kill}}}}}}]")]);
+        cut_off(script.strike(0, "cp3").heal(0, "cp3"), seconds).complete()
+    };
+    assert_completed(&after_killing("kube-controller-manager", 25));
+    assert_broken(&after_killing("kube-controller-manager", 35), Availability, "could not reach a Service");
+    assert_broken(&after_killing("kube-scheduler", 11), Availability, "could not reach a Service");
+}
+
+#[test]
 fn a_watch_must_deliver_every_write_in_order() {
     let missing = |relisted| {
         let mut script = Script::new(&[]);

@@ -20,6 +20,9 @@ const ADDRESS_MOVED: Millis = 4 * SECOND;
 /// A lease must run out before another machine takes it. Rollcage's own lasts this long.
 const LEASE: Millis = 5 * SECOND;
 
+/// A controller manager waits 17 s for another's Lease, and then starts its controllers.
+const NEW_MANAGER: Millis = 20 * SECOND;
+
 #[derive(Default)]
 pub struct Excuses {
     /// When a fault that the endpoint cannot notice had hold of it, by the fault's position in the scenario.
@@ -99,13 +102,18 @@ impl Excuses {
         spans
     }
 
-    /// When a node may not have heard of changes, since a fault had left its kube-proxy on a dead connection.
-    pub fn stale_watches(&self, excused: &Spans, run: &RunState) -> Spans {
+    /// When a node may not have heard that pods have moved: a fault had left its kube-proxy on a dead connection, or had
+    /// stopped the controller manager that would tell it.
+    pub fn stale_endpoints(&self, excused: &Spans, run: &RunState) -> Spans {
         let is_excused =
             |span: &Span| excused.cover(Span { from: span.from.saturating_sub(LAG), to: span.from + 1 }) > 0;
         let moves = run.health.moves.iter().map(|at| after(*at, 0));
         let losses = moves.chain(self.endpoint_hit.values().flat_map(Spans::iter));
-        losses.filter(is_excused).map(|span| extended(span, HELD_IDLE + HELD_PING_TIMEOUT + LAG)).collect()
+        let unheard = losses.filter(is_excused).map(|span| extended(span, HELD_IDLE + HELD_PING_TIMEOUT + LAG));
+        // Which of them leads is not seen, and each stops with its own machine's API server.
+        let on_manager = run.strikes().filter(|strike| strike.effect.hits(&[Part::ControllerManager]));
+        let stopped = on_manager.flat_map(|strike| Vec::from_iter(run.harm(strike).iter())).chain(excused.iter());
+        unheard.chain(stopped.map(|span| extended(span, NEW_MANAGER))).collect()
     }
 
     fn of_silences(&self, strike: &Strike, moved: Millis, noticed: Millis, run: &RunState) -> Vec<Span> {

@@ -106,7 +106,7 @@ impl Check for Availability {
         self.judge_longest(&all, run, &mut conclusion);
         judge_downtime(&all, run, &mut conclusion);
         let api_down = all.iter().filter(|lapse| *lapse.route == Route::New).map(|lapse| lapse.span).collect();
-        let stale = self.excuses.stale_watches(&excused, run);
+        let stale = self.excuses.stale_endpoints(&excused, run);
         let [service, dns] = [&self.service, &self.dns].map(|asked| asked.conclude(&api_down, &stale, run));
         let mut conclusion = conclusion.and(service).and(dns);
         judge_count(run, &unexplained_failures, &totals, &mut conclusion);
