@@ -3,7 +3,7 @@ apiVersion: rollcage/v1
 kind: Scenario
 name: capi-node-left-fixed
 description: With no limit on deleting the Node, the controller tries again when the API is back.
-tags: [cluster-api, fixed, vip]
+tags: [cluster-api, fixed, process]
 cluster:
   version: 1.34.3
   controlPlanes: 1
@@ -15,7 +15,7 @@ faults:
   - when: {event: machine-destroyed}
     until: 20s
     inject:
-      vip: {mode: blackhole}
+      process: {name: kube-apiserver, action: stop}
 expect:
   outcome: complete
   log: Timed out deleting Node

@@ -4,7 +4,7 @@ apiVersion: rollcage/v1
 kind: Scenario
 name: capi-node-left
 description: The API is away for 20 s just as an old machine is destroyed. Its Node is never deleted.
-tags: [cluster-api, unsafe, vip]
+tags: [cluster-api, unsafe, process]
 cluster:
   version: 1.34.3
   controlPlanes: 1
@@ -15,7 +15,7 @@ faults:
   - when: {event: machine-destroyed}
     until: 20s
     inject:
-      vip: {mode: blackhole}
+      process: {name: kube-apiserver, action: stop}
 expect:
   violation: membership
   log: Node deletion timeout expired, continuing without Node deletion

@@ -1,7 +1,8 @@
 use rollcage_core::history::Fact;
 use rollcage_core::release::Version;
-use rollcage_core::scenario::Invariant::{BlastRadius, Honest};
-use rollcage_judge::CheckState;
+use rollcage_core::scenario::Invariant::{Availability, BlastRadius, Honest, Quorum};
+use rollcage_core::scenario::Program;
+use rollcage_judge::{CheckState, Verdict};
 
 use crate::script::*;
 
@@ -48,4 +49,28 @@ fn a_later_minor_is_judged_anew() {
 fn a_forced_rollout_is_not_done_by_an_upgrade_in_place() {
     let mut script = Script::new(&["rollout.driver=exec", "rollout.command=[tool]", "rollout.force=true"]);
     assert_broken(&upgrade_all(&mut script).succeed(), Honest, "cp1 was not replaced");
+}
+
+/// A new kubelet on cp1 restarts etcd 5 s later. A fault has cp2's member down, from before that kubelet or from just after.
+fn restart_beside_a_fault(comes_first: bool, outage_after: u64) -> Verdict {
+    let fault = "faults=[{inject: {process: {name: etcd, action: pause}}}]";
+    let mut script = Script::new(&["rollout.driver=kubeadm-upgrade", fault]);
+    let strike = |script: &mut Script| _ = script.strike(0, "cp2").etcd("cp2", false).wait(2);
+    let upgrade_kubelet = |script: &mut Script| _ = script.start("cp1", Program::Kubelet).wait(1);
+    let steps: [&dyn Fn(&mut Script); 2] =
+        if comes_first { [&strike, &upgrade_kubelet] } else { [&upgrade_kubelet, &strike] };
+    steps.iter().for_each(|step| step(&mut script));
+    script.wait(4).stop("cp1", Program::Etcd).etcd("cp1", false).wait(20).start("cp1", Program::Etcd).etcd("cp1", true);
+    upgrade_all(script.wait(20).outage(outage_after).etcd("cp2", true).heal(0, "cp2")).succeed()
+}
+
+#[test]
+fn a_restart_is_to_blame_for_a_lost_majority_only_if_it_was_begun_with_a_member_down() {
+    assert_completed(&restart_beside_a_fault(false, 0));
+    assert_broken(&restart_beside_a_fault(true, 0), Quorum, "restarting etcd on cp1 left 1 of 3 voters running");
+}
+
+#[test]
+fn the_fault_excuses_nothing_more_once_the_restarted_member_is_back() {
+    assert_broken(&restart_beside_a_fault(false, 9), Availability, "9.0s");
 }

@@ -49,9 +49,9 @@ impl Room {
             let memory = MACHINE_MEMORY * machines as u64 + SERVICE_MEMORY * services;
             // Two clusters cannot publish the same port of the host.
             let is_alone = scenario.cluster.kind.as_ref().is_some_and(|config| config.publishes_ports());
-            // `kubeadm upgrade` starts no machine, and mostly waits.
-            let by_cores =
-                self.cores / (if scenario.adds_machines() { CORES_FOR_FOUR } else { 1 } * control_planes.div_ceil(4));
+            // A lone control plane under `kubeadm upgrade` gets no company, and mostly waits.
+            let is_light = control_planes == 2 && !scenario.adds_machines();
+            let by_cores = self.cores / if is_light { 1 } else { CORES_FOR_FOUR * control_planes.div_ceil(4) };
             if is_alone { 1 } else { by_cores.min((self.memory / memory) as usize).min(self.machines / machines) }
         };
         scenarios.iter().map(fitting).chain([wanted, Subnet::pool().count()]).min().unwrap_or(1).max(1)

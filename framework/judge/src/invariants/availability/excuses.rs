@@ -27,6 +27,8 @@ const NEW_MANAGER: Millis = 20 * SECOND;
 pub struct Excuses {
     /// When a fault that the endpoint cannot notice had hold of it, by the fault's position in the scenario.
     endpoint_hit: BTreeMap<usize, Spans>,
+    /// When a fault cost the majority, since another member was restarting.
+    majority_lost: BTreeMap<usize, Spans>,
     /// Strikes, by machine and start, on machines that the rest could not do without.
     crippling: BTreeSet<(String, Millis)>,
     /// When each machine lost its etcd member, after which its silence is no fault's doing.
@@ -48,10 +50,12 @@ fn any_within(moments: &[Millis], span: Span) -> bool {
 
 impl Excuses {
     pub fn observe(&mut self, &Record { at, ref fact }: &Record, run: &RunState) {
-        if matches!(fact, Fact::Fault { .. } | Fact::Holders(_) | Fact::Etcd { .. }) {
+        if matches!(fact, Fact::Fault { .. } | Fact::Holders(_) | Fact::Etcd { .. } | Fact::Components { .. }) {
             for (index, fault) in run.faults.iter().enumerate() {
                 let hits = fault.strikes.iter().any(|strike| hits_endpoint(strike, run));
                 self.endpoint_hit.entry(index).or_default().track(at, hits);
+                let is_decisive = fault.strikes.iter().any(|strike| meets_restart(strike, run));
+                self.majority_lost.entry(index).or_default().track(at, is_decisive);
             }
         }
         if matches!(fact, Fact::Fault { change: FaultChange::Struck { .. }, .. }) {
@@ -93,6 +97,10 @@ impl Excuses {
         let (moved, noticed, mut spans) = (ADDRESS_MOVED + lease, LOSS_NOTICED + lease, Vec::new());
         for (fault, hit) in self.endpoint_hit.iter().filter(|(fault, _)| run.faults[**fault].proof.is_some()) {
             spans.extend(hit.iter().map(|span| (*fault, extended(span, moved))));
+        }
+        for (fault, lost) in self.majority_lost.iter().filter(|(fault, _)| run.faults[**fault].proof.is_some()) {
+            let seen_late = |span: Span| Span { from: span.from.saturating_sub(LAG), ..span };
+            spans.extend(lost.iter().map(|span| (*fault, extended(seen_late(span), RECONNECTED))));
         }
         spans.extend(run.majority_lost_to_faults().map(|(from, strike)| (strike.fault, Span { from, to: OPEN })));
         for strike in run.strikes() {
@@ -163,6 +171,21 @@ fn of_moves(strike: &Strike, moved: Millis, run: &RunState) -> Vec<Span> {
         _ => return Vec::new(),
     };
     spans.into_iter().filter(|span| any_within(moments, extended(*span, LAG))).collect()
+}
+
+/// Whether the victim's member is all that etcd lacks while another restarts. If that should have waited, `quorum` says so.
+fn meets_restart(strike: &Strike, run: &RunState) -> bool {
+    let world = &run.world;
+    let silent = world.voters().filter_map(|voter| world.owner_of(voter.id)).filter(|view| view.etcd.is_none());
+    let (victims, others): (Vec<_>, Vec<_>) = silent.partition(|view| strike.victim.is(&view.name));
+    let is_restarting = |view: &&MachineView| {
+        let has_no_process =
+            view.components.iter().flatten().any(|(program, now)| *program == Program::Etcd && now.process.is_none());
+        let mut restarts = run.health.of(&view.name).into_iter().flat_map(|health| &health.restarts);
+        has_no_process || restarts.any(|(at, program)| *program == Program::Etcd && at + RECONNECTED >= run.now)
+    };
+    let lacks_one = victims.len() == 1 && others.len() + 1 == world.voters().count().div_ceil(2);
+    strike.stops_etcd && strike.span.to == OPEN && lacks_one && others.iter().any(is_restarting)
 }
 
 fn hits_endpoint(strike: &Strike, run: &RunState) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rollcage_core::history::{Fact, MachineName, Part};
 use rollcage_core::scenario::Program;
-use rollcage_core::time::{Millis, clock};
+use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{FORESEEABLE, LASTING, REPORTING_LAG};
 use crate::invariants::Finding;
@@ -12,6 +12,8 @@ use crate::spans::{OPEN, Span, Spans};
 use crate::state::RunState;
 
 const FEWEST_VOTERS: usize = 3;
+/// A kubelet stops a static pod within this time of its own start, or of a change to the manifest.
+const KUBELET_ACTS: Millis = 30 * SECOND;
 
 #[derive(Default)]
 pub struct Restarts {
@@ -19,12 +21,16 @@ pub struct Restarts {
     processes: BTreeMap<MachineName, String>,
     /// By machine, when its member did not answer at all.
     silent: BTreeMap<MachineName, Spans>,
+    /// By machine, its kubelet's process and etcd's manifest, and when either last changed.
+    orders: BTreeMap<MachineName, ([Option<String>; 2], Option<Millis>)>,
     stops: Vec<Stop>,
 }
 
 pub struct Stop {
     machine: MachineName,
     at: Millis,
+    /// When the rollout set it going, and so had its last chance to look at the others.
+    ordered: Millis,
     /// The machines of all the voters then.
     voters: Vec<MachineName>,
 }
@@ -39,13 +45,20 @@ impl Restarts {
             Fact::Components { machine, components } => {
                 let running =
                     components.get(&Program::Etcd).filter(|etcd| etcd.healthy).and_then(|etcd| etcd.process.clone());
+                let of = |program| components.get(&program).cloned().unwrap_or_default();
+                let now = [of(Program::Kubelet).process, of(Program::Etcd).manifest];
+                let (known, changed) = self.orders.entry(machine.clone()).or_insert((now.clone(), None));
+                if *known != now {
+                    (*known, *changed) = (now, Some(at));
+                }
+                let ordered = changed.filter(|changed| at <= changed + KUBELET_ACTS).unwrap_or(at);
                 let before = self.processes.remove(machine);
                 let has_stopped = before.is_some() && before != running && run.is_under_test();
                 self.processes.extend(running.map(|process| (machine.clone(), process)));
                 let voters: Vec<_> =
                     world.voters().filter_map(|voter| Some(world.owner_of(voter.id)?.name.clone())).collect();
                 if has_stopped && voters.len() >= FEWEST_VOTERS && voters.contains(machine) {
-                    self.stops.push(Stop { machine: machine.clone(), at, voters });
+                    self.stops.push(Stop { machine: machine.clone(), at, ordered, voters });
                 }
             }
             _ => {}
@@ -76,7 +89,7 @@ impl Restarts {
                 let is_behind_it = |other: &&&Stop| {
                     other.machine == *machine && other.at <= stop.at && self.silence(machine, other.at) == Some(silence)
                 };
-                let foreseen = (silence.from + FORESEEABLE <= stop.at).then_some(silence.from);
+                let foreseen = (silence.from + FORESEEABLE <= stop.ordered).then_some(silence.from);
                 stops.iter().find(is_behind_it).map(|other| other.at).or(foreseen)
             };
             let down: Vec<_> = stop.voters.iter().filter_map(|machine| Some((machine, down_since(machine)?))).collect();
