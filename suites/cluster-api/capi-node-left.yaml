@@ -17,5 +17,5 @@ faults:
     inject:
       process: {name: kube-apiserver, action: stop}
 expect:
-  violation: membership
+  violation: [membership, endpoints]
   log: Node deletion timeout expired, continuing without Node deletion
