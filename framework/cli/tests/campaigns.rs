@@ -131,6 +131,16 @@ fn reports_go_to_the_artifacts_folder() {
 }
 
 #[test]
+fn a_sweep_is_judged_again_without_the_runs_that_it_split() {
+    let folder = Folder::new();
+    folder.write("out/split/batch-1/history.jsonl", history("fault-never-fires"));
+    folder.write("out/batch-1a/history.jsonl", history("demo"));
+    folder.run(&["judge", "out"]).expect(4);
+    folder.write("out/no-fault/history.jsonl", history("smoke-upgrade"));
+    folder.run(&["judge", "out"]).expect(0);
+}
+
+#[test]
 fn a_sweep_refuses_an_unknown_fault_and_a_folder_that_is_not_its_own() {
     let folder = Folder::new();
     let refusal = folder.run(&["sweep", "demo", "--fault", "slow-disk,slow-disc"]).expect(2);

@@ -45,6 +45,9 @@ pub struct Header {
     /// A digest of the images that it ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub images: Option<String>,
+    /// Whether a sweep put its faults together. The run then speaks only for those that fired.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_batch: bool,
 }
 
 named_enum! {
@@ -104,6 +107,7 @@ impl Header {
             command: None,
             campaign: None,
             images: None,
+            is_batch: false,
         }
     }
 }

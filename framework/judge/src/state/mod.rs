@@ -30,6 +30,7 @@ const LONGEST_SILENCE: Millis = 15 * SECOND;
 pub struct RunState {
     pub scenario: Scenario,
     pub goal: Goal,
+    pub is_batch: bool,
     probes: BTreeSet<ProbeKind>,
     pub world: World,
     pub health: Health,
@@ -112,12 +113,13 @@ impl Attempt {
 }
 
 impl RunState {
-    pub fn new(Header { scenario, goal, probes, .. }: &Header) -> Self {
+    pub fn new(Header { scenario, goal, probes, is_batch, .. }: &Header) -> Self {
         Self {
             faults: scenario.faults.iter().map(|_| FaultState::default()).collect(),
             scenario: scenario.clone(),
             goal: goal.clone(),
             probes: probes.clone(),
+            is_batch: *is_batch,
             health: Health::default(),
             tool_commands: Vec::new(),
             world: World::default(),

@@ -1,6 +1,6 @@
 use rollcage_core::history::{Claim, Ending, Fact, FaultChange, Header};
 use rollcage_core::scenario::Invariant::{Availability, Checks, Recovery};
-use rollcage_judge::{CheckState, Outcome, Status, Verdict};
+use rollcage_judge::{CheckState, Judge, Outcome, Status, Verdict};
 
 use crate::script::*;
 
@@ -92,6 +92,24 @@ fn an_unhealthy_start_is_inconclusive() {
     assert_inconclusive(&Script::unchecked(&[]).node("cp2", false).begin().end(), "cp2: its Node is not Ready");
     let no_route = Fact::PodNetwork { machine: "cp3".into(), error: Some("no route".into()) };
     assert_inconclusive(&Script::unchecked(&[]).record(no_route).begin().end(), "cp3: no route");
+}
+
+#[test]
+fn a_batch_of_a_sweep_needs_only_one_of_its_faults_to_fire() {
+    let judged = |is_batch, fires| {
+        let mut script =
+            Script::new(&["faults=[{inject: {vip: {mode: failover}}}, {inject: {vip: {mode: failover}}}]"]);
+        if fires {
+            script.strike(0, "cp1").heal(0, "cp1");
+        }
+        script.complete();
+        let mut judge = Judge::new(&Header { is_batch, ..Header::new(script.scenario.clone(), String::new()) });
+        script.records.iter().for_each(|record| judge.observe(record));
+        judge.verdict()
+    };
+    assert_completed(&judged(true, true));
+    assert_inconclusive(&judged(true, false), "never fired");
+    assert_inconclusive(&judged(false, true), "never fired");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::Campaign;
 use crate::failure::Failure;
-use crate::layout::{self, HISTORY, SCENARIO};
+use crate::layout::{self, HISTORY, NO_FAULT, SCENARIO, SPLIT};
 use crate::saved::{Saved, judge_folder, judge_with_header};
 
 /// A run that cannot be read, or is not the one that was planned, never passes and holds up no other's report.
@@ -38,7 +38,9 @@ pub fn judge_all(root: &Path) -> Result<(Vec<Saved>, Option<Campaign>), Failure>
     let entries =
         root.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
     let mut folders = entries.map_err(|error| Failure::bad_input(format!("{}: {error}", root.display())))?;
-    folders.retain(|folder| may_hold_run(folder));
+    // The faults of a sweep's split runs have had runs of their own.
+    let is_split = |folder: &Path| campaign.is_none() && folder.ends_with(SPLIT) && root.join(NO_FAULT).exists();
+    folders.retain(|folder| may_hold_run(folder) && !is_split(folder));
     folders.sort();
     if campaign.is_none() && !folders.iter().any(|folder| folder.join(HISTORY).exists()) {
         return Err(Failure::bad_input(format!("{}: no {HISTORY} here, or one folder down", root.display())));

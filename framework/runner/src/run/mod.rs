@@ -77,6 +77,8 @@ pub enum Manner {
     Usual,
     /// It ends as soon as an invariant has broken.
     Brief,
+    /// The same, and a fault whose event never comes is left for another run.
+    Batch,
     /// It does without snapshots.
     Fresh,
 }
@@ -210,6 +212,7 @@ impl Runner {
         let header = Header {
             repetition,
             campaign: campaign.clone(),
+            is_batch: manner == Manner::Batch,
             command: Some(selected.command.clone()),
             images: self.images_of(&selected.original).cloned(),
             ..Header::new(scenario.clone(), format!("{:.3}", jiff::Timestamp::now()))
@@ -222,7 +225,8 @@ impl Runner {
             .with_context(|| format!("cannot write to {}", folder.display()))?;
         let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
-        let first_break = (manner == Manner::Brief).then(|| first_break::comes(&header, recorder.subscribe()));
+        let first_break =
+            matches!(manner, Manner::Brief | Manner::Batch).then(|| first_break::comes(&header, recorder.subscribe()));
         let conduct = async {
             tokio::select! {
                 outcome = watchdog::guard(conduct, &self.engine, &recorder) => outcome.map(|()| Ending::Finished),

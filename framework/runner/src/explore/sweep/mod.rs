@@ -1,17 +1,19 @@
 //! Tries each fault of the catalogue at each event of a rollout.
 
+mod batch;
+
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::{Result, anyhow};
 use futures::{StreamExt, stream};
 use rollcage_core::scenario::{Cell, Expect};
-use rollcage_judge::{Status, Verdict};
+use rollcage_judge::Status;
 
 use super::trials::{self, Moment, Trial};
 use super::{Explorer, Plan, causes, course};
-use crate::layout::{NO_FAULT, SPLIT};
+use crate::layout::NO_FAULT;
 use crate::run::Manner;
 use crate::saved::Saved;
 use crate::selection::Selected;
@@ -49,21 +51,19 @@ impl Explorer {
 struct Sweep<'a> {
     explorer: &'a Explorer,
     uncovered: RefCell<Uncovered>,
-
     /// The first of the environment's.
     failure: RefCell<Option<anyhow::Error>>,
 }
 
 impl Sweep<'_> {
     async fn try_all(&self, plan: &Plan) -> Result<()> {
-        let Explorer { base, out, jobs, runs, .. } = self.explorer;
+        let Explorer { base, out, runs, .. } = self.explorer;
         let clean = variant(base, &[]).map_err(|cause| anyhow!(cause))?;
         if self.settle(&clean, Manner::Usual).await? != Ok(Status::Passed) {
             self.leave_out("the rollout does not pass even with no fault", "every fault".into());
             return Ok(());
         }
         let moments = course::moments_of(&out.path.join(NO_FAULT))?;
-
         let mut singles = Vec::new();
         for trial in trials::cross(plan.catalogue(base)?, &moments)? {
             let alone = std::slice::from_ref(&trial);
@@ -73,26 +73,34 @@ impl Sweep<'_> {
             }
         }
         let go_together = |trials: &[Trial]| with_faults(base, "together".into(), trials).is_ok();
-        let groups = match plan.pairs {
-            Some(most) => trials::pairs(&singles, most.into(), plan.seed, go_together),
-            None => trials::batches(trials::spread(singles, plan.seed), plan.batch.into(), go_together),
-        };
-        // No run is dropped for another's failure, or its cluster would be left behind.
-        let try_group = async |(group, number): (Vec<Trial>, usize)| {
-            let outcome = if plan.pairs.is_some() {
-                self.try_together(&group).await.map(drop)
-            } else {
-                self.try_batch(format!("batch-{number}"), group).await
-            };
-            self.failure.replace_with(|first| first.take().or(outcome.err()));
-        };
-        stream::iter(groups.into_iter().zip(1..)).for_each_concurrent(*jobs, try_group).await;
+        if let Some(most) = plan.pairs {
+            let pairs = trials::pairs(&singles, most.into(), plan.seed, go_together);
+            self.side_by_side(pairs, async |pair| self.try_together(&pair).await).await;
+        } else {
+            let (mut due, mut numbers) = (trials::spread(singles, plan.seed), 1..);
+            while !due.is_empty() {
+                let batches =
+                    Vec::from_iter(trials::batches(due, plan.batch.into(), go_together).into_iter().zip(&mut numbers));
+                let try_batch =
+                    async |(batch, number): (Vec<Trial>, usize)| self.try_batch(format!("batch-{number}"), batch).await;
+                due = self.side_by_side(batches, try_batch).await.concat();
+            }
+        }
         // The grid's columns follow the runs, and read best in the rollout's order.
         let is_at = |run: &Saved, moment: &Moment| {
             run.verdict.cell.iter().flat_map(|cell| &cell.values).any(|(_, value)| *value == moment.when.to_string())
         };
         runs.borrow_mut().sort_by_cached_key(|run| moments.iter().position(|moment| is_at(run, moment)));
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Returns the outcomes in the order of the work, so that a resumed sweep takes the same course.
+    async fn side_by_side<W, T>(&self, work: Vec<W>, carry_out: impl AsyncFn(W) -> Result<T>) -> Vec<T> {
+        // No run is dropped for another's failure, or its cluster would be left behind.
+        let note_failure = |error| drop(self.failure.replace_with(|first| first.take().or(Some(error))));
+        let numbered = async |(index, work): (usize, W)| (index, carry_out(work).await.map_err(note_failure).ok());
+        let under_way = stream::iter(work).enumerate().map(numbered).buffer_unordered(self.explorer.jobs);
+        under_way.collect::<BTreeMap<_, _>>().await.into_values().flatten().collect()
     }
 
     fn leave_out(&self, reason: &str, trials: String) {
@@ -136,53 +144,6 @@ impl Sweep<'_> {
             Err(reason) => self.leave_out(reason, describe(trials)),
         }
         Ok(false)
-    }
-
-    /// A run that passes covers each fault that had the cluster to itself. The other faults are split in two.
-    async fn try_batch(&self, name: String, batch: Vec<Trial>) -> Result<()> {
-        let Explorer { base, out, .. } = self.explorer;
-        let (mut left, mut split, mut has_culprit) = (VecDeque::from([(name, batch)]), Vec::new(), false);
-        while let Some((name, trials)) = left.pop_front() {
-            if trials.len() == 1 {
-                has_culprit |= self.try_together(&trials).await?;
-                continue;
-            }
-            let selected = with_faults(base, name.clone(), &trials).map_err(|cause| anyhow!(cause))?;
-            let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
-                (Some(earlier), _) => earlier,
-                (None, None) => self.explorer.attempt(&selected, Manner::Brief).await?,
-                (None, Some(reason)) => {
-                    trials.chunks(1).for_each(|alone| self.leave_out(reason, describe(alone)));
-                    continue;
-                }
-            };
-            let overlapping = if verdict.passed { Some(course::overlapping_in(&out.path.join(&name))?) } else { None };
-            let mut doubtful = Vec::new();
-            for (index, trial) in trials.into_iter().enumerate() {
-                if overlapping.as_ref().is_none_or(|overlapping| overlapping.contains(&index)) {
-                    doubtful.push(trial);
-                } else {
-                    let own = Verdict { name: name_of(&trial), cell: Some(cell_of(base, &trial)), ..verdict.clone() };
-                    self.explorer.keep(own, &name);
-                }
-            }
-            let first_unproved = verdict.faults.iter().position(|fault| !fault.confirmed);
-            let has_served = doubtful.len() < verdict.faults.len();
-            let parts = trials::split(doubtful, first_unproved, verdict.status == Status::Failed);
-            let named = ["a", "b"].map(|letter| format!("{name}{letter}")).into_iter().zip(parts);
-            left.extend(named.filter(|(_, part)| !part.is_empty()));
-            split.extend((!has_served).then_some((verdict, name)));
-        }
-        for (verdict, name) in split {
-            // Then it takes several of the faults, or there was no time to find out.
-            if verdict.status == Status::Failed && !has_culprit {
-                self.explorer.keep(verdict, &name);
-            } else {
-                std::fs::create_dir_all(out.path.join(SPLIT))?;
-                std::fs::rename(out.path.join(&name), out.path.join(SPLIT).join(&name))?;
-            }
-        }
-        Ok(())
     }
 }
 
