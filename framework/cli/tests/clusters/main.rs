@@ -7,6 +7,7 @@ mod pauses;
 mod secrets;
 mod snapshots;
 mod surroundings;
+mod sweeps;
 
 use rollcage_engine::Engine;
 
