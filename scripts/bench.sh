@@ -99,7 +99,7 @@ figure_stages() {
 }
 
 bench_start() {
-  time_start "kind-$ROUND" --set cluster.provider=kind
+  time_start "kind-$ROUND" --set cluster.provider=kind --fresh
   figure "three control planes by kind, s" "$WALL"
   time_start "restored-$ROUND"
   figure "three control planes from a snapshot, s" "$WALL"

@@ -75,6 +75,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("capi-needless-rollout", Unsafe, &[Preserved]),
     // Its only finding is that the scheduler contradicts its manifest.
     ("manifest-backup-wins", Unsafe, &[Preserved]),
+    ("capi-restarted-while-paused", Unsafe, &[Honest]),
+    ("capi-node-left", Unsafe, &[Membership, Endpoints]),
     ("upgrade-node-panic", Unsafe, &[Honest]),
     ("statefulset-restart", Unsafe, &[Preserved]),
     // Its fault only writes a file. The restore that this sets off is no fault's doing.
