@@ -45,7 +45,7 @@ impl Explorer {
         Ok(())
     }
 
-    /// The verdict on the run of this scenario that is in the output folder already, unless that was cut short for nothing.
+    /// The verdict on this scenario's run in the output folder, if that has failed or has reached its end.
     pub(super) fn earlier(&self, scenario: &Scenario) -> Option<Verdict> {
         let folder = self.out.path.join(&*scenario.name);
         let (header, verdict) = saved::judge_with_header(&folder).ok()?;

@@ -112,7 +112,7 @@ pub fn batches(trials: Vec<Trial>, most: usize, go_together: impl Fn(&[Trial]) -
     batches
 }
 
-/// Parts a batch that has not passed. The fault that is likeliest to blame goes alone. With none, neighbours are parted.
+/// Parts a batch that has not passed. The likeliest culprit goes alone. With none, neighbours are parted.
 pub fn split<T>(mut batch: Vec<T>, first_unproved: Option<usize>, has_failed: bool) -> [Vec<T>; 2] {
     // A failure ends the run, so the faults that were still to come are not to blame.
     match first_unproved.map(|index| index.saturating_sub(has_failed.into())) {
@@ -124,7 +124,7 @@ pub fn split<T>(mut batch: Vec<T>, first_unproved: Option<usize>, has_failed: bo
     }
 }
 
-/// Up to `most` different pairs, each of two kinds of fault that are near enough to meet. Batches try those that are not.
+/// Up to `most` different pairs, each of two kinds of fault that are near enough to meet.
 pub fn pairs(trials: &[Trial], most: usize, seed: u64, go_together: impl Fn(&[Trial]) -> bool) -> Vec<Vec<Trial>> {
     let meet = |(one, other): &(&Trial, &Trial)| {
         one.fault.inject.kind() != other.fault.inject.kind()

@@ -41,7 +41,7 @@ pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &st
     until_every(PERIOD, LIMIT, all_run).await
 }
 
-/// CoreDNS fails its first probe, and the next is 10 s later. A kubelet probes at once when a pod that is not ready changes.
+/// CoreDNS fails its first probe, and the next is 10 s later. A change to the pod has it probed at once.
 async fn hasten_probes(client: &kube::Client) -> Result<()> {
     let is_dns = |pod: &&Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
     for pod in objects::pods(client).await?.iter().filter(is_dns).filter(|pod| !pod.has_condition("Ready")) {

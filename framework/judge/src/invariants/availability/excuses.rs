@@ -110,8 +110,8 @@ impl Excuses {
         spans
     }
 
-    /// When a node may not have heard that pods have moved: a fault had left its kube-proxy on a dead connection, or had
-    /// stopped the controller manager that would tell it.
+    /// When a node may not have heard that pods have moved: a fault had left its kube-proxy on a dead connection,
+    /// or had stopped the controller manager that would tell it.
     pub fn stale_endpoints(&self, excused: &Spans, run: &RunState) -> Spans {
         let is_excused =
             |span: &Span| excused.cover(Span { from: span.from.saturating_sub(LAG), to: span.from + 1 }) > 0;
@@ -173,7 +173,7 @@ fn of_moves(strike: &Strike, moved: Millis, run: &RunState) -> Vec<Span> {
     spans.into_iter().filter(|span| any_within(moments, extended(*span, LAG))).collect()
 }
 
-/// Whether the victim's member is all that etcd lacks while another restarts. If that should have waited, `quorum` says so.
+/// Whether the victim's member is all that etcd lacks while another restarts. `quorum` judges that restart.
 fn meets_restart(strike: &Strike, run: &RunState) -> bool {
     let world = &run.world;
     let silent = world.voters().filter_map(|voter| world.owner_of(voter.id)).filter(|view| view.etcd.is_none());

@@ -117,7 +117,7 @@ impl Sweep<'_> {
         }
     }
 
-    /// Puts a verdict on the scenario in the report, or says why there is none. What has passed or failed is not run again.
+    /// Puts a verdict in the report, or says why there is none. What has passed or failed is not run again.
     async fn settle(&self, selected: &Selected, manner: Manner) -> Result<Result<Status, &'static str>> {
         let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
             (Some(earlier), _) if matches!(earlier.status, Status::Passed | Status::Failed) => earlier,
@@ -130,7 +130,7 @@ impl Sweep<'_> {
         Ok(Ok(status))
     }
 
-    /// Runs one fault or a pair, and a failure once more, to its end and from a fresh start. Returns whether it has failed.
+    /// Runs one fault or a pair, and a failure once more, whole and from a fresh start. Returns whether it has failed.
     async fn try_together(&self, trials: &[Trial]) -> Result<bool> {
         let mut selected = variant(&self.explorer.base, trials).map_err(|cause| anyhow!(cause))?;
         match self.settle(&selected, Manner::Brief).await? {
