@@ -10,7 +10,7 @@ use crate::spans::{OPEN, Span, Spans};
 /// The observer learns of a loss up to a probe's timeout after it.
 pub const LAG: Millis = PROBE_TIMEOUT + SECOND;
 /// The kubelet reads its manifests at least this often, and a pod takes a moment to stop.
-const ONSET: Millis = 30 * SECOND;
+pub const ONSET: Millis = 30 * SECOND;
 /// An API server's back-off before it reaches a returning etcd.
 pub const RECONNECTED: Millis = 15 * SECOND;
 /// The kubelet's reading of a restored file, and the restart of a static pod.

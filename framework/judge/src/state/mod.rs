@@ -22,7 +22,7 @@ pub use requests::Samples;
 use starvation::Starvation;
 
 pub use faults::{FaultState, Strike};
-pub use harm::{LAG, RECONNECTED};
+pub use harm::{LAG, ONSET, RECONNECTED};
 
 /// Longer than a poller's slowest round, in which every request times out.
 const LONGEST_SILENCE: Millis = 15 * SECOND;

@@ -94,11 +94,7 @@ async fn prepare(
     }
     let runner = Runner::prepare(&all, options.clone()).await?;
     match kept.iter().find(|(run, images)| runner.images_of(&run.name) != Some(images)) {
-        Some((run, _)) => Err(Failure::bad_input(format!(
-            "{}: cannot resume: the images of {} have changed",
-            out.display(),
-            run.name
-        ))),
+        Some((run, _)) => Err(Failure::cannot_resume(out, &format!("the images of {} have changed", run.name))),
         None => Ok(Some(runner)),
     }
 }

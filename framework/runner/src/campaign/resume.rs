@@ -30,7 +30,7 @@ impl Campaign {
                 None => return Ok(()),
             },
         };
-        Err(Failure::bad_input(format!("{}: cannot resume: {cause}", out.join(CAMPAIGN).display())))
+        Err(Failure::cannot_resume(&out.join(CAMPAIGN), &cause))
     }
 
     /// The runs of this shard that the output folder, if there is one yet, does not hold as finished.

@@ -23,13 +23,12 @@ impl Plan {
         let header = saved::header(&first).map_err(|error| Failure::bad_input(format!("{error:#}")))?;
         match header.campaign == Some(self.id(base)) {
             true => Ok(()),
-            false => Err(refusal(path, "the scenario, its files, --fault, --seed, --batch or --pairs have changed")),
+            false => Err(Failure::cannot_resume(
+                path,
+                "the scenario, its files, --fault, --seed, --batch or --pairs have changed",
+            )),
         }
     }
-}
-
-fn refusal(out: &Path, cause: &str) -> Failure {
-    Failure::bad_input(format!("{}: cannot resume: {cause}", out.display()))
 }
 
 impl Explorer {
@@ -37,7 +36,7 @@ impl Explorer {
     pub(super) fn take_up(&self) -> Result<(), Failure> {
         let (out, images) = (&self.out.path, self.runner.images_of(&self.base.original));
         if saved::header(&out.join(NO_FAULT)).is_ok_and(|header| header.images.as_ref() != images) {
-            return Err(refusal(out, "the images have changed"));
+            return Err(Failure::cannot_resume(out, "the images have changed"));
         }
         for run in out.join(SPLIT).read_dir().into_iter().flatten().flatten() {
             fs::rename(run.path(), out.join(run.file_name())).map_err(anyhow::Error::from)?;

@@ -34,6 +34,7 @@ pub struct Moment {
 
 /// Each [`Entry`] by its name.
 pub type Catalogue = Map<String, Value>;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {

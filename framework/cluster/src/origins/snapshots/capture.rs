@@ -47,7 +47,7 @@ pub(super) async fn capture(
     service.recorder.record(Fact::Waiting { reason: "every pod must run before a snapshot is kept".into() });
     let client = access.api(machines[0].address, Connections::Reused)?;
     let is_fit = || async {
-        let pods = settled::check_pods(&client, machines, "").await;
+        let pods = settled::check_pods(&client, &objects::pods(&client).await?, machines, "").await;
         match find_lost_work(&client).await? {
             Some(work) => Ok(Err(anyhow!("it would lack what {work} has left on a node"))),
             None => pods.map(Ok),

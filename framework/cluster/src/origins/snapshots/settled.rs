@@ -35,16 +35,17 @@ pub(super) async fn await_servers(service: &MachineService, access: &Access, mac
 pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &str) -> Result<()> {
     let client = access.api(machines[0].address, Connections::Reused)?;
     let all_run = || async {
-        hasten_probes(&client).await?;
-        check_pods(&client, machines, since).await
+        let pods = objects::pods(&client).await?;
+        hasten_probes(&client, &pods).await?;
+        check_pods(&client, &pods, machines, since).await
     };
     until_every(PERIOD, LIMIT, all_run).await
 }
 
 /// CoreDNS fails its first probe, and the next is 10 s later. A change to the pod has it probed at once.
-async fn hasten_probes(client: &kube::Client) -> Result<()> {
+async fn hasten_probes(client: &kube::Client, pods: &[Object]) -> Result<()> {
     let is_dns = |pod: &&Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
-    for pod in objects::pods(client).await?.iter().filter(is_dns).filter(|pod| !pod.has_condition("Ready")) {
+    for pod in pods.iter().filter(is_dns).filter(|pod| !pod.has_condition("Ready")) {
         let Metadata { namespace, name, annotations, .. } = &pod.metadata;
         let toggled = (!annotations.contains_key(PROBE_NOW)).then_some("");
         let patch = json!({"metadata": {"annotations": {PROBE_NOW: toggled}}});
@@ -54,13 +55,17 @@ async fn hasten_probes(client: &kube::Client) -> Result<()> {
 }
 
 /// Static pods are left out, whose probes take 20 s to say what others have shown already.
-pub(super) async fn check_pods(client: &kube::Client, machines: &[Machine], since: &str) -> Result<()> {
+pub(super) async fn check_pods(
+    client: &kube::Client,
+    pods: &[Object],
+    machines: &[Machine],
+    since: &str,
+) -> Result<()> {
     let runs = |pod: &Object| {
         let mut starts =
             pod.status.container_statuses.iter().map(|status| status.state.get("running")?.started_at.as_deref());
         pod.is_in_service() && starts.all(|start| start >= Some(since))
     };
-    let pods = objects::pods(client).await?;
     if let Some(pod) = pods.iter().find(|pod| pod.owner("Node").is_none() && !runs(pod)) {
         bail!("the pod {} does not run", pod.metadata.name);
     }

@@ -175,6 +175,9 @@ fn of_moves(strike: &Strike, moved: Millis, run: &RunState) -> Vec<Span> {
 
 /// Whether the victim's member is all that etcd lacks while another restarts. `quorum` judges that restart.
 fn meets_restart(strike: &Strike, run: &RunState) -> bool {
+    if !strike.stops_etcd || strike.span.to != OPEN {
+        return false;
+    }
     let world = &run.world;
     let silent = world.voters().filter_map(|voter| world.owner_of(voter.id)).filter(|view| view.etcd.is_none());
     let (victims, others): (Vec<_>, Vec<_>) = silent.partition(|view| strike.victim.is(&view.name));
@@ -185,7 +188,7 @@ fn meets_restart(strike: &Strike, run: &RunState) -> bool {
         has_no_process || restarts.any(|(at, program)| *program == Program::Etcd && at + RECONNECTED >= run.now)
     };
     let lacks_one = victims.len() == 1 && others.len() + 1 == world.voters().count().div_ceil(2);
-    strike.stops_etcd && strike.span.to == OPEN && lacks_one && others.iter().any(is_restarting)
+    lacks_one && others.iter().any(is_restarting)
 }
 
 fn hits_endpoint(strike: &Strike, run: &RunState) -> bool {

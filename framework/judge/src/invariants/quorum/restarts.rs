@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use rollcage_core::history::{Fact, MachineName, Part};
 use rollcage_core::scenario::Program;
-use rollcage_core::time::{Millis, SECOND, clock};
+use rollcage_core::time::{Millis, clock};
 
 use super::{FORESEEABLE, LASTING, REPORTING_LAG};
 use crate::invariants::Finding;
 use crate::spans::{OPEN, Span, Spans};
-use crate::state::RunState;
+use crate::state::{ONSET, RunState};
 
 const FEWEST_VOTERS: usize = 3;
-/// A kubelet stops a static pod within this time of its own start, or of a change to the manifest.
-const KUBELET_ACTS: Millis = 30 * SECOND;
 
 #[derive(Default)]
 pub struct Restarts {
@@ -51,7 +49,7 @@ impl Restarts {
                 if *known != now {
                     (*known, *changed) = (now, Some(at));
                 }
-                let ordered = changed.filter(|changed| at <= changed + KUBELET_ACTS).unwrap_or(at);
+                let ordered = changed.filter(|changed| at <= changed + ONSET).unwrap_or(at);
                 let before = self.processes.remove(machine);
                 let has_stopped = before.is_some() && before != running && run.is_under_test();
                 self.processes.extend(running.map(|process| (machine.clone(), process)));

@@ -56,10 +56,13 @@ impl Sweep<'_> {
 
     /// A run that passes covers each fault that took effect, and had the cluster to itself. Returns the others.
     fn keep_passes(&self, run: &str, verdict: &Verdict, trials: &[Trial]) -> Result<Vec<Trial>> {
+        if !verdict.passed {
+            return Ok(trials.into());
+        }
         let Explorer { base, out, .. } = self.explorer;
         let (overlapping, mut rest) = (course::overlapping_in(&out.path.join(run))?, Vec::new());
         for (index, (trial, fault)) in trials.iter().zip(&verdict.faults).enumerate() {
-            if verdict.passed && fault.confirmed && !overlapping.contains(&index) {
+            if fault.confirmed && !overlapping.contains(&index) {
                 let own = Verdict { name: name_of(trial), cell: Some(cell_of(base, trial)), ..verdict.clone() };
                 self.explorer.keep(own, run);
             } else {
