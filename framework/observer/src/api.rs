@@ -22,6 +22,7 @@ const ETCD_URLS: &str = "kubeadm.kubernetes.io/etcd.advertise-client-urls";
 pub struct ApiPoller {
     client: Option<kube::Client>,
     budgets: BTreeMap<String, Budget>,
+    dns_is_broken: bool,
 }
 
 struct Listing {
@@ -29,6 +30,7 @@ struct Listing {
     pods: Vec<Object>,
     service: Value,
     budgets: Vec<PodDisruptionBudget>,
+    dns_is_broken: bool,
 }
 
 impl Poller for ApiPoller {
@@ -54,6 +56,9 @@ impl Poller for ApiPoller {
             if recorder.world(|world| world.canaries != canaries) {
                 recorder.record(Fact::Canaries(canaries));
             }
+            if std::mem::replace(&mut self.dns_is_broken, listing.dns_is_broken) != listing.dns_is_broken {
+                recorder.record(Fact::DnsBroken(listing.dns_is_broken));
+            }
             let budgets = crate::budgets::describe(&listing.budgets, &listing.pods);
             if self.budgets != budgets {
                 self.budgets.clone_from(&budgets);
@@ -78,7 +83,9 @@ impl ApiPoller {
             let (mut pods, mut nodes) = (objects::pods(client).await?, objects::nodes(client).await?);
             cluster.machines.rename_nodes(&mut nodes, &mut pods);
             let budgets = kube::Api::all(client.clone()).list(&Default::default()).await?.items;
-            anyhow::Ok(Listing { pods, nodes, budgets, service: objects::get(client, KUBERNETES_SERVICE).await? })
+            let service = objects::get(client, KUBERNETES_SERVICE).await?;
+            let dns_is_broken = crate::dns::is_broken(client, &pods).await?;
+            anyhow::Ok(Listing { pods, nodes, budgets, service, dns_is_broken })
         };
         within(LIMIT, listing).await.ok()
     }

@@ -6,6 +6,7 @@
 mod api;
 mod budgets;
 mod components;
+mod dns;
 mod endpoint;
 mod engine;
 mod etcd;

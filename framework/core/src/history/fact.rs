@@ -194,6 +194,8 @@ pub enum Fact {
         machine: MachineName,
         answers: Option<bool>,
     },
+    /// Whether the cluster's DNS has no pod that is ready, nor one that only waits for the control plane.
+    DnsBroken(bool),
     /// Whether `kubeadm reset` has taken the machine out of the cluster, or it has begun to join again.
     Reset {
         machine: MachineName,

@@ -134,3 +134,14 @@ fn dns_has_a_limit_of_its_own() {
     assert_broken(&lost_for(31, &[]), Availability, "a pod on cp2 could not reach the cluster's DNS for 31.0s");
     assert_completed(&lost_for(31, &["expect.maxDnsOutage=31s"]));
 }
+
+#[test]
+fn a_fault_does_not_excuse_a_dns_that_is_broken_in_itself() {
+    let after_failover = |is_broken| {
+        let mut script = Script::new(&["faults=[{inject: {vip: {mode: failover}}}]"]);
+        script.strike(0, "cp1").hold(&["cp2"]).heal(0, "cp1").record(Fact::DnsBroken(is_broken));
+        script.dns("cp2", false).wait(40).record(Fact::DnsBroken(false)).dns("cp2", true).wait(1).complete()
+    };
+    assert_completed(&after_failover(false));
+    assert_broken(&after_failover(true), Availability, "could not reach the cluster's DNS for 40.0s");
+}

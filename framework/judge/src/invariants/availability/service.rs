@@ -35,7 +35,7 @@ pub struct Service {
     reached: BTreeSet<MachineName>,
     /// Until a pod is ready again.
     shared_a_lost_node: bool,
-    /// When none of its pods was ready, as far as that is known.
+    /// When it had no pod to answer, for a reason that no trouble of the control plane explains.
     empty: Spans,
 }
 
@@ -72,6 +72,8 @@ impl Service {
                 let had_pods_there = self.shared_a_lost_node || has_lost_one_of_several(&run.world);
                 self.shared_a_lost_node = canaries.ready_webhook_pods == 0 && had_pods_there;
             }
+            // A DNS without kubeadm's label looks broken from before the start, and never changes.
+            (Fact::DnsBroken(is_broken), Asked::Dns) => self.empty.track(at, *is_broken && run.is_under_test()),
             (Fact::Nodes(_) | Fact::MachineDestroyed { .. } | Fact::Reset { .. } | Fact::Checkpoint(_), _) => {}
             _ => return,
         }
