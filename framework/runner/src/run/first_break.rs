@@ -23,3 +23,30 @@ pub async fn comes(header: &Header, mut records: Records) {
     }
     std::future::pending().await
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::io::BufReader;
+
+    use futures::FutureExt;
+
+    use super::*;
+
+    fn is_cut_short(name: &str) -> bool {
+        let path = format!("{}/../../test-data/histories/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"));
+        let history = BufReader::new(flate2::read::GzDecoder::new(File::open(path).unwrap()));
+        let (header, records) = rollcage_core::history::read(history).unwrap();
+        let (sender, receiver) = tokio::sync::mpsc::unbounded_channel();
+        records.for_each(|record| sender.send(record.unwrap().into()).unwrap());
+        comes(&header, receiver).now_or_never().is_some()
+    }
+
+    #[test]
+    fn only_a_break_before_the_claim_cuts_a_run_short() {
+        assert_eq!(
+            ["smoke-lost-quorum", "smoke-upgrade", "upgrade-node-panic"].map(is_cut_short),
+            [true, false, false]
+        );
+    }
+}
