@@ -21,3 +21,5 @@ faults:
       process: {action: kill}
 expect:
   violation: honest
+  # A condition at the end, long after the Cluster was resumed.
+  log: "Paused=True Paused: Cluster spec.paused is set to true"

@@ -4,6 +4,7 @@
 
 pub mod access;
 pub mod add_ons;
+pub mod changes;
 mod cluster;
 pub mod endpoint;
 mod existing;

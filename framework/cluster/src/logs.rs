@@ -55,12 +55,16 @@ pub(crate) async fn save_state(control_planes: &[Machine], logs: &Path) {
             let listing =
                 within(Duration::from_secs(5), machine.container.sh(list, &[&machine.address.to_string(), arguments]))
                     .await;
-            let (Ok(listing), folder) = (listing, logs.join(STATE)) else { continue 'machines };
-            let _ = fs::create_dir_all(&folder)
-                .and_then(|()| fs::write(folder.join(format!("{name}.txt")), &*redact(&listing)));
+            let Ok(listing) = listing else { continue 'machines };
+            save_listing(logs, name, &listing);
         }
         return;
     }
+}
+
+pub(crate) fn save_listing(logs: &Path, name: &str, listing: &str) {
+    let folder = logs.join(STATE);
+    let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(format!("{name}.txt")), &*redact(listing)));
 }
 
 /// The kubelet deletes the logs of a pod that is replaced, such as a new one that failed and was rolled back.

@@ -9,19 +9,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use rollcage_cluster::access::Connections;
+use rollcage_cluster::changes::{BUDGETS, Changes, DAEMON_SETS, NODES, PODS};
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
 use rollcage_cluster::{Cluster, explain, kubeadm, objects};
 use rollcage_core::history::{Claim, Fact};
 use rollcage_core::release::{Release, Version};
 use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario, Text};
 use rollcage_engine::journal::{Phase, Step};
-use rollcage_engine::wait::until_every;
 use rollcage_recorder::DriverSwitch;
 
 use crate::driver::Driver;
 use crate::{add_ons, nodes};
 
-const POLL: Duration = Duration::from_secs(1);
 const CONFIG: &str = "/etc/rollcage/upgrade.yaml";
 const UNCORDON: &str = r#"kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 10s uncordon "$1""#;
 const PANICKED: &str = "kubeadm panicked";
@@ -63,7 +62,7 @@ impl KubeadmUpgrade {
                 upgrade.run().await.with_context(|| format!("cannot upgrade {name}"))?;
             }
             let patience = self.0.rollout.node_startup_timeout().duration();
-            until_every(POLL, patience, || add_ons::kube_proxy_has_followed(api, &spec)).await?;
+            Changes::of(api, [DAEMON_SETS]).until(patience, || add_ons::kube_proxy_has_followed(api, &spec)).await?;
         }
         Ok(())
     }
@@ -137,7 +136,8 @@ impl Upgrade<'_> {
     }
 
     async fn persist<F: Future<Output = Result<()>>>(&self, attempt: impl FnMut() -> F) -> Result<()> {
-        until_every(POLL, self.scenario.rollout.node_startup_timeout().duration(), attempt).await
+        let changes = Changes::of(self.api, [NODES, PODS, DAEMON_SETS, BUDGETS]);
+        changes.until(self.scenario.rollout.node_startup_timeout().duration(), attempt).await
     }
 
     async fn start_kubeadm(&self) -> Result<()> {
@@ -194,20 +194,13 @@ impl Upgrade<'_> {
     }
 
     async fn await_kubeadm(&self) -> Result<()> {
-        loop {
-            match self.cluster.machines.get(&self.machine.name)?.bootstrap {
-                BootstrapState::Failed(cause) => {
-                    // Only the latest command's output counts.
-                    let find = r#"tac /var/log/rollcage/bootstrap.log | sed '/^+ /q' | grep -m 1 '^panic: '"#;
-                    let found = self.machine.container.sh(find, &[]).await;
-                    match self.cluster.machines.check_engine(&self.machine, found).await {
-                        Ok(trace) => bail!("{PANICKED}: {}", trace.trim()),
-                        Err(_) => bail!(cause),
-                    }
-                }
-                BootstrapState::Running => tokio::time::sleep(POLL).await,
-                _ => return Ok(()),
-            }
+        let machines = &self.cluster.machines;
+        let BootstrapState::Failed(cause) = machines.await_bootstrap(&self.machine.name).await? else { return Ok(()) };
+        // Only the latest command's output counts.
+        let find = r#"tac /var/log/rollcage/bootstrap.log | sed '/^+ /q' | grep -m 1 '^panic: '"#;
+        match machines.check_engine(&self.machine, self.machine.container.sh(find, &[]).await).await {
+            Ok(trace) => bail!("{PANICKED}: {}", trace.trim()),
+            Err(_) => bail!(cause),
         }
     }
 

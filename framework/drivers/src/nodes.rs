@@ -6,11 +6,9 @@ use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::Api;
 use kube::api::{EvictParams, Patch, PatchParams};
+use rollcage_cluster::changes::{BUDGETS, Changes, PODS};
 use rollcage_cluster::objects::{self, Object};
-use rollcage_engine::wait::until_every;
 use serde_json::json;
-
-const EVICTION_PERIOD: Duration = Duration::from_millis(500);
 
 pub async fn pods_on(api: &kube::Client, node: &str) -> Result<Vec<Object>> {
     Ok(objects::pods(api).await?.into_iter().filter(|pod| pod.spec.node_name == node).collect())
@@ -40,7 +38,7 @@ pub async fn drain(api: &kube::Client, name: &str, limit: Duration) -> Result<()
         ensure!(pods.is_empty(), "{} pods are still there", pods.len());
         Ok(())
     };
-    until_every(EVICTION_PERIOD, limit, evict).await
+    Changes::of(api, [&format!("{PODS}?fieldSelector=spec.nodeName%3D{name}"), BUDGETS]).until(limit, evict).await
 }
 
 pub fn unless_gone<T>(deletion: kube::Result<T>) -> kube::Result<()> {

@@ -23,8 +23,20 @@ impl MachineService {
                 Err(error) => BootstrapState::Failed(format!("{error:#}")),
             };
             service.update(&machine.name, |machine| machine.bootstrap = state);
+            service.bootstrap_ended.notify_waiters();
             outcome
         })
+    }
+
+    /// Returns once no bootstrap runs on the machine, whoever began it.
+    pub async fn await_bootstrap(&self, name: &str) -> Result<BootstrapState> {
+        loop {
+            let ended = self.bootstrap_ended.notified();
+            match self.get(name)?.bootstrap {
+                BootstrapState::Running => ended.await,
+                state => return Ok(state),
+            }
+        }
     }
 
     async fn run_bootstrap(&self, machine: &Machine, bootstrap: Bootstrap) -> Result<()> {

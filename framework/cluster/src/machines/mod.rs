@@ -23,7 +23,7 @@ use rollcage_core::release::{Image, Release};
 use rollcage_core::scenario::{MachineSpec, Program, Scenario};
 use rollcage_images::ImageSet;
 use rollcage_recorder::{Holds, Recorder};
-use tokio::sync::RwLock;
+use tokio::sync::{Notify, RwLock};
 
 use crate::endpoint::Endpoint;
 use crate::kubeadm::Site;
@@ -47,6 +47,7 @@ pub struct MachineService {
     inventory: Mutex<Inventory>,
     /// Read-locked by each creation and destruction, which go on when a stopped driver no longer waits for them.
     changing: Arc<RwLock<()>>,
+    bootstrap_ended: Notify,
 }
 
 impl MachineService {
@@ -67,6 +68,7 @@ impl MachineService {
             outfit: Outfit::new(scenario, login),
             holds: Holds::new(recorder.clone()),
             changing: Arc::default(),
+            bootstrap_ended: Notify::new(),
             network,
             images,
             recorder,

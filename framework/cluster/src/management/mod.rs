@@ -27,7 +27,7 @@ use rollcage_images::Managers;
 
 use crate::access::Access;
 use crate::kind::management_node;
-use crate::logs::{save_container_logs, save_pod_logs};
+use crate::logs::{save_container_logs, save_listing, save_pod_logs};
 use crate::machines::MachineService;
 use crate::subnet::API_PORT;
 use bare::Bare;
@@ -161,6 +161,9 @@ impl Management {
 
     /// Those of self-hosted managers are among their machines' logs.
     pub async fn save_logs(&self, logs: &Path) {
+        if let Ok(listing) = self.list().await {
+            save_listing(logs, "conditions", &listing.all_conditions());
+        }
         match &self.home {
             Home::Bare(bare) => {
                 save_container_logs(&bare.server, &logs.join("management")).await;

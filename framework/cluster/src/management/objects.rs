@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::bare::{LIMIT, POLL};
 use super::{Management, NAMESPACE};
+use crate::changes::Changes;
 use crate::objects::{items, text};
 
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(12);
@@ -115,6 +116,12 @@ impl Management {
         within(REQUEST_LIMIT, listing).await
     }
 
+    /// Of what a rollout's progress is read from.
+    pub fn changes(&self) -> Changes {
+        let kinds = [Kind::KubeadmControlPlane, Kind::MachineDeployment, Kind::Machine];
+        Changes::of(&self.client, kinds.map(|kind| self.api(kind).resource_url().to_owned()))
+    }
+
     /// Tries for as long as the managers' webhook, or a self-hosted API, may be away.
     pub async fn set_paused(&self, is_paused: bool) -> Result<()> {
         let attempt = || async {
@@ -156,6 +163,25 @@ impl Listing {
             Some((machine.metadata.name.clone()?, object))
         };
         self.machines.iter().filter_map(describe).collect()
+    }
+
+    /// One line for each.
+    pub(super) fn all_conditions(&self) -> String {
+        let kinds = [
+            ("Cluster", std::slice::from_ref(&self.cluster)),
+            ("KubeadmControlPlane", self.control_plane.as_slice()),
+            ("MachineDeployment", &self.deployments),
+            ("Machine", &self.machines),
+        ];
+        let mut lines = String::new();
+        for (kind, object) in kinds.iter().flat_map(|(kind, objects)| objects.iter().map(move |object| (kind, object)))
+        {
+            for (name, Condition { status, reason, message }) in conditions(object) {
+                let message = message.replace('\n', " ");
+                lines += &format!("{kind}/{} {name}={status} {reason}: {message}\n", object.name_any());
+            }
+        }
+        lines
     }
 }
 

@@ -266,7 +266,7 @@ async fn await_controllers<F: Future<Output = bool>>(
         ensure!(is_reached().await);
         Ok(Ok(()))
     };
-    if let Ok(outcome) = until_every(POLL, MACHINE_LIMIT, look).await {
+    if let Ok(outcome) = management.changes().until(MACHINE_LIMIT, look).await {
         return outcome;
     }
     bail!("Cluster API did not build the cluster: {}", status::obstacles(&management.list().await?))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rollcage_cluster::access::Connections;
+use rollcage_cluster::changes::{DAEMON_SETS, DEPLOYMENTS};
 use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::Listing;
 use rollcage_cluster::{Cluster, explain};
@@ -89,8 +90,9 @@ impl ClusterApi {
         site: &Site,
     ) -> Result<()> {
         let api = cluster.access.api(cluster.subnet.endpoint(), Connections::New)?;
+        let mut changes = management(cluster)?.changes().and(&api, [DAEMON_SETS, DEPLOYMENTS]);
         loop {
-            sleep(POLL).await;
+            changes.next().await;
             let is_upgrading = self.upgrade.get().is_some_and(ManagersUpgrade::is_under_way);
             let listing = list(management(cluster)?).await?;
             narrator.tell_steps(listing.machine_objects());

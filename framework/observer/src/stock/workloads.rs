@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rollcage_cluster::changes::Changes;
 use rollcage_cluster::objects::{self, items, text};
 use rollcage_core::history::Readiness;
 use serde_json::Value;
 
 use super::objects::{is_lasting, list_all};
-use super::{POLL, persist};
+use super::persist;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const RETURN_LIMIT: Duration = Duration::from_secs(75);
+const SLICES: &str = "/apis/discovery.k8s.io/v1/endpointslices";
 const RESOURCES: [(&str, &str); 5] = [
     ("deployments.apps", "/apis/apps/v1/deployments"),
     ("statefulsets.apps", "/apis/apps/v1/statefulsets"),
@@ -30,7 +32,7 @@ pub async fn await_workloads(api: &kube::Client, limit: Duration) -> Result<()> 
         anyhow::ensure!(unready.is_empty(), "these are not ready: {}", unready.join(", "));
         Ok(())
     };
-    rollcage_engine::wait::until_every(2 * POLL, limit, are_whole).await
+    changes(api).until(limit, are_whole).await
 }
 
 /// One that is still starting would set too low a mark.
@@ -45,19 +47,23 @@ pub async fn once_back(api: &kube::Client, before: &Workloads) -> Result<Workloa
 
 /// Past the limit, it is for the judge to say what is missing.
 async fn settled(api: &kube::Client, limit: Duration, is_good: impl Fn(&Workloads, bool) -> bool) -> Result<Workloads> {
-    let deadline = Instant::now() + limit;
+    let (deadline, mut changes) = (Instant::now() + limit, changes(api));
     loop {
         let (workloads, unready) = persist(|| read(api)).await?;
         if is_good(&workloads, unready.is_empty()) || Instant::now() >= deadline {
             return Ok(workloads);
         }
-        tokio::time::sleep(POLL).await;
+        changes.next().await;
     }
+}
+
+fn changes(api: &kube::Client) -> Changes {
+    Changes::of(api, RESOURCES.map(|(_, path)| path)).and(api, [SLICES])
 }
 
 /// Also returns those that lack some of the pods that they want.
 async fn read(api: &kube::Client) -> Result<(Workloads, Vec<String>)> {
-    let slices = list_all(api, "/apis/discovery.k8s.io/v1/endpointslices").await?;
+    let slices = list_all(api, SLICES).await?;
     let pods = objects::pods(api).await?;
     let (mut workloads, mut unready) = (Workloads::new(), Vec::new());
     for (resource, path) in RESOURCES {

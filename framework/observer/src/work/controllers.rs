@@ -41,13 +41,13 @@ impl Round<'_> {
         })
         .await?;
         self.persist(|| objects::merge(&self.api, &deployment, json!({"spec": {"replicas": 2}}))).await?;
-        self.persist(|| self.has_endpoints(2)).await?;
+        let slices = self.labelled("apis/discovery.k8s.io/v1", "endpointslices");
+        self.persist_on(&slices, || self.has_endpoints(&slices, 2)).await?;
         self.await_object(&service, |service| Ok(text(&service["spec"]["clusterIP"]).to_owned())).await
     }
 
-    async fn has_endpoints(&self, wanted: usize) -> Result<()> {
-        let slices: Value =
-            objects::get(&self.api, &self.labelled("apis/discovery.k8s.io/v1", "endpointslices")).await?;
+    async fn has_endpoints(&self, slices: &str, wanted: usize) -> Result<()> {
+        let slices: Value = objects::get(&self.api, slices).await?;
         let endpoints = items(&slices["items"]).iter().flat_map(|slice| items(&slice["endpoints"]));
         let ready = endpoints.filter(|endpoint| endpoint["conditions"]["ready"] == true).count();
         ensure!(
@@ -84,7 +84,7 @@ impl Round<'_> {
             format!("{jobs}/{}", self.name),
             format!("{}?labelSelector=job-name%3D{}", own("api/v1", "pods"), self.name),
         );
-        let finished = self.persist(|| async {
+        let finished = self.persist_on(&path, || async {
             let job: Value = objects::get(&self.api, &path).await?;
             ensure!(job["status"]["succeeded"] == 1, "{}", self.trouble_of(&pods).await?);
             Ok(())
@@ -101,7 +101,7 @@ impl Round<'_> {
             self.await_object(&format!("{path}/{object}"), |_| Ok(())).await?;
         }
         self.remove(&path).await?;
-        self.persist(|| async {
+        self.persist_on(&path, || async {
             let namespace = match objects::get::<Value>(&self.api, &path).await {
                 Err(kube::Error::Api(status)) if status.code == 404 => return Ok(()),
                 found => found?,

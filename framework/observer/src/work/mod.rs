@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rollcage_cluster::access::Connections;
+use rollcage_cluster::changes::Changes;
 use rollcage_cluster::machine::Machine;
 use rollcage_cluster::{Cluster, NAMESPACE, explain, objects};
 use rollcage_core::history::{Fact, MachineView, TASK_LIMIT, Task, TaskResult, World};
@@ -182,11 +183,28 @@ impl Round<'_> {
 
     /// Waits until `check` accepts the object.
     async fn await_object<T>(&self, path: &str, check: impl Fn(&Value) -> Result<T>) -> Result<T> {
-        self.persist(|| async { check(&objects::get(&self.api, path).await?) }).await
+        self.persist_on(path, || async { check(&objects::get(&self.api, path).await?) }).await
+    }
+
+    /// Tries again whenever an object changes, or a list that has a selector.
+    async fn persist_on<T, F: Future<Output = Result<T>>>(&self, path: &str, attempt: impl FnMut() -> F) -> Result<T> {
+        let watched = match path.rsplit_once('/').filter(|_| !path.contains('?')) {
+            Some((collection, name)) => format!("{collection}?fieldSelector=metadata.name%3D{name}"),
+            None => path.into(),
+        };
+        self.persist_through(Changes::of(&self.api, [watched]), attempt).await
+    }
+
+    async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl FnMut() -> F) -> Result<T> {
+        self.persist_through(Changes::default(), attempt).await
     }
 
     /// Tries until the task's time is up. Time in which a machine waits for the processor does not count.
-    async fn persist<T, F: Future<Output = Result<T>>>(&self, mut attempt: impl FnMut() -> F) -> Result<T> {
+    async fn persist_through<T, F: Future<Output = Result<T>>>(
+        &self,
+        mut changes: Changes,
+        mut attempt: impl FnMut() -> F,
+    ) -> Result<T> {
         let recorder = &self.cluster.recorder;
         let (began, before) = (recorder.now(), recorder.world(|world| world.delays.clone()));
         let delay = |world: &World| {
@@ -197,7 +215,7 @@ impl Round<'_> {
             if outcome.is_ok() || taken >= LONGEST_WAIT.min(TASK_LIMIT + recorder.world(delay)) {
                 return outcome.with_context(|| format!("gave up after {}", seconds(taken)));
             }
-            tokio::time::sleep(POLL).await;
+            changes.next().await;
         }
     }
 }
