@@ -83,6 +83,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("restored-snapshot", Unsafe, &[Durability, Availability]),
     ("certificate-renewal", Unsafe, &[Preserved]),
     ("key-rotation", Unsafe, &[Preserved, Checks]),
+    // A fault on the VIP covers the whole outage, and would excuse it if CoreDNS had pods.
+    ("dns-stopped", Unsafe, &[Availability]),
     ("greedy-vip", Unsafe, &[OneVip]),
     ("early-kube-proxy", Unsafe, &[Skew]),
     ("undrained", Unsafe, &[Membership, Endpoints, Preserved]),

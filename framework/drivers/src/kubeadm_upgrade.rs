@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
+use kube::api::{DeleteParams, Preconditions};
 use rollcage_cluster::access::Connections;
 use rollcage_cluster::changes::{BUDGETS, Changes, DAEMON_SETS, NODES, PODS};
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
@@ -247,11 +248,15 @@ impl Upgrade<'_> {
             serde_json::from_value(serde_json::from_str::<serde_json::Value>(&wanted)?["items"].take())?;
         let wanted = hashes(&wanted);
         ensure!(!wanted.is_empty(), "its kubelet has not read its static pods");
-        // A kubelet that could not delete an old mirror, as its API server was restarting, may never try again.
+        objects::check_ready(&self.cluster.access.api(self.machine.address, Connections::New)?).await?;
+        // A kubelet that could not delete an old mirror, as its API server was restarting, can take minutes to try again.
+        // A graceful deletion would wait for that same kubelet.
         for stale in mirrors.iter().filter(|pod| !hashes(std::slice::from_ref(pod)).is_subset(&wanted)) {
-            nodes::api_of(self.api, stale).delete(&stale.metadata.name, &Default::default()).await?;
+            let only_this = Preconditions { uid: Some(stale.metadata.uid.clone()), resource_version: None };
+            let at_once = DeleteParams::default().grace_period(0).preconditions(only_this);
+            nodes::api_of(self.api, stale).delete(&stale.metadata.name, &at_once).await?;
         }
         ensure!(wanted == hashes(mirrors), "its kubelet is replacing static pods");
-        objects::check_ready(&self.cluster.access.api(self.machine.address, Connections::New)?).await
+        Ok(())
     }
 }
