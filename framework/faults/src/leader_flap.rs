@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use futures::FutureExt;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{Fact, World};
+use rollcage_core::history::{Fact, MachineView, World};
 use rollcage_core::scenario::{FlapMode, LeaderFlap};
 
 use crate::fault::Fault;
@@ -35,8 +35,17 @@ impl LeaderFlapFault {
         self.term.store(injector.cluster.recorder.world(World::term), Ordering::Relaxed);
     }
 
-    fn has_risen(&self, world: &World) -> bool {
-        world.term() > self.term.load(Ordering::Relaxed)
+    /// What the latest pulse has been seen to do.
+    fn effect(&self, world: &World) -> Option<String> {
+        let before = self.term.load(Ordering::Relaxed);
+        if world.term() > before {
+            return Some(format!("the Raft term rose from {before} to {}", world.term()));
+        }
+        // One voter of two can hold no election, and may take the same leader back in the same term.
+        let leaderless = |view: &&MachineView| view.etcd.as_ref().is_some_and(|status| status.leader.is_none());
+        let left = world.voters().filter_map(|voter| world.owner_of(voter.id)).find(leaderless)?;
+        let counts = before != u64::MAX && self.spec.mode != FlapMode::Transfer && world.voters().count() == 2;
+        counts.then(|| format!("{} had no leader", left.name))
     }
 }
 
@@ -87,7 +96,7 @@ impl Fault for LeaderFlapFault {
             if self.spec.mode != FlapMode::Transfer {
                 tokio::time::sleep(PULSE).await;
             }
-            injector.cluster.recorder.wait_for(PULSE, |world| self.has_risen(world).then_some(())).await
+            injector.cluster.recorder.wait_for(PULSE, |world| self.effect(world).map(drop)).await
         };
         injector.pulse(self, self.spec.count, self.spec.every, dwell).await
     }
@@ -97,8 +106,7 @@ impl Fault for LeaderFlapFault {
     }
 
     fn proof(&self, _: &Injector, _: &Fact, world: &World) -> Option<String> {
-        self.has_risen(world)
-            .then(|| format!("the Raft term rose from {} to {}", self.term.load(Ordering::Relaxed), world.term()))
+        self.effect(world)
     }
 }
 
