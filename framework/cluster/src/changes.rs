@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 use futures::stream::{self, BoxStream, SelectAll};
 use futures::{AsyncBufReadExt, StreamExt, TryFutureExt, TryStreamExt};
-use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+use rollcage_engine::wait::{Pause, until_every};
+use tokio::time::{Instant, sleep, timeout_at};
 
 pub const NODES: &str = "/api/v1/nodes";
 pub const PODS: &str = "/api/v1/pods";
@@ -21,13 +22,12 @@ const REOPEN: Duration = Duration::from_millis(500);
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 
 /// Nothing is asked of the server until the first wait. A watch begins with what is there, so no change before it is missed.
-#[derive(Default)]
 pub struct Changes(SelectAll<BoxStream<'static, ()>>);
 
 impl Changes {
     /// Each path is a collection's, and may have a selector.
     pub fn of<P: AsRef<str>>(client: &kube::Client, paths: impl IntoIterator<Item = P>) -> Self {
-        Self::default().and(client, paths)
+        Self(SelectAll::new()).and(client, paths)
     }
 
     pub fn and<P: AsRef<str>>(mut self, client: &kube::Client, paths: impl IntoIterator<Item = P>) -> Self {
@@ -39,30 +39,17 @@ impl Changes {
         self
     }
 
-    /// Returns when it is worth looking again. With nothing to watch, that is soon.
-    pub async fn next(&mut self) {
+    pub async fn until<T, F: Future<Output = Result<T>>>(self, limit: Duration, holds: impl FnMut() -> F) -> Result<T> {
+        until_every(self, limit, holds).await
+    }
+}
+
+impl Pause for Changes {
+    /// Returns when it is worth looking again.
+    async fn pause(&mut self) {
         let began = Instant::now();
         let _ = timeout_at(began + LOOK_ANYWAY, self.0.next()).await;
         while let Ok(Some(())) = timeout_at(began + SPACING, self.0.next()).await {}
-        sleep_until(began + SPACING).await;
-    }
-
-    /// Waits until `condition` succeeds. Past the limit, its last error says what was still wrong.
-    pub async fn until<T, F: Future<Output = Result<T>>>(
-        mut self,
-        limit: Duration,
-        mut condition: impl FnMut() -> F,
-    ) -> Result<T> {
-        let deadline = Instant::now() + limit;
-        loop {
-            match condition().await {
-                Err(error) if Instant::now() >= deadline => {
-                    return Err(error.context(format!("gave up after {limit:?}")));
-                }
-                Err(_) => self.next().await,
-                done => return done,
-            }
-        }
     }
 }
 

@@ -110,6 +110,11 @@ impl Object {
         self.metadata.namespace == NAMESPACE && self.metadata.labels.get("app").is_some_and(|label| label == app)
     }
 
+    pub fn is_cluster_dns(&self) -> bool {
+        self.metadata.namespace == "kube-system"
+            && self.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns")
+    }
+
     /// The name of its owner of that kind. A mirror pod is owned by its Node.
     pub fn owner(&self, kind: &str) -> Option<&str> {
         self.metadata.owner_references.iter().find(|owner| owner.kind == kind).map(|owner| owner.name.as_str())

@@ -16,9 +16,20 @@ pub async fn until<T, F: Future<Output = Result<T>>>(limit: Duration, condition:
     until_every(POLL, limit, condition).await
 }
 
+/// What passes between two looks: a period, or the time until something has happened.
+pub trait Pause {
+    fn pause(&mut self) -> impl Future<Output = ()> + Send;
+}
+
+impl Pause for Duration {
+    async fn pause(&mut self) {
+        sleep(*self).await;
+    }
+}
+
 /// As [`until`], for a condition that is costly to check.
 pub async fn until_every<T, F: Future<Output = Result<T>>>(
-    period: Duration,
+    mut between: impl Pause,
     limit: Duration,
     mut condition: impl FnMut() -> F,
 ) -> Result<T> {
@@ -27,7 +38,7 @@ pub async fn until_every<T, F: Future<Output = Result<T>>>(
         match condition().await {
             Ok(value) => return Ok(value),
             Err(error) if Instant::now() >= deadline => return Err(error.context(format!("gave up after {limit:?}"))),
-            Err(_) => sleep(period).await,
+            Err(_) => between.pause().await,
         }
     }
 }

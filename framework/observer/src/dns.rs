@@ -5,13 +5,6 @@ use serde_json::Value;
 
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/kube-system/deployments?labelSelector=k8s-app%3Dkube-dns";
 
-fn live(pods: &[Object]) -> impl Iterator<Item = &Object> {
-    pods.iter().filter(|Object { metadata, .. }| {
-        let is_dns = metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
-        is_dns && metadata.namespace == "kube-system" && metadata.deletion_timestamp.is_none()
-    })
-}
-
 /// Whether no pod of it is ready or on its way. `None` if it has no pod at all.
 fn are_stuck(pods: &[Object]) -> Option<bool> {
     let is_stuck = |pod: &Object| {
@@ -19,7 +12,8 @@ fn are_stuck(pods: &[Object]) -> Option<bool> {
         // One with no node is not stuck: a scheduler that is stopped leaves its last refusal standing.
         states.any(|(kind, state)| kind != "running" && state.reason.as_deref() != Some("ContainerCreating"))
     };
-    live(pods).map(is_stuck).reduce(|all, next| all && next)
+    let live = pods.iter().filter(|pod| pod.is_cluster_dns() && pod.metadata.deletion_timestamp.is_none());
+    live.map(is_stuck).reduce(|all, next| all && next)
 }
 
 /// Whether it is down for a reason of its own: its pods fail, or none is wanted.

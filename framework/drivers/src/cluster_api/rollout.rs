@@ -12,6 +12,7 @@ use rollcage_cluster::{Cluster, explain};
 use rollcage_core::history::{Claim, Fact, MachineObject};
 use rollcage_core::release::{Image, Version};
 use rollcage_core::scenario::ClusterSpec;
+use rollcage_engine::wait::Pause;
 use rollcage_recorder::Recorder;
 use tokio::time::sleep;
 
@@ -92,7 +93,7 @@ impl ClusterApi {
         let api = cluster.access.api(cluster.subnet.endpoint(), Connections::New)?;
         let mut changes = management(cluster)?.changes().and(&api, [DAEMON_SETS, DEPLOYMENTS]);
         loop {
-            changes.next().await;
+            changes.pause().await;
             let is_upgrading = self.upgrade.get().is_some_and(ManagersUpgrade::is_under_way);
             let listing = list(management(cluster)?).await?;
             narrator.tell_steps(listing.machine_objects());

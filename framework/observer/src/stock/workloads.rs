@@ -7,6 +7,7 @@ use anyhow::Result;
 use rollcage_cluster::changes::Changes;
 use rollcage_cluster::objects::{self, items, text};
 use rollcage_core::history::Readiness;
+use rollcage_engine::wait::Pause;
 use serde_json::Value;
 
 use super::objects::{is_lasting, list_all};
@@ -53,7 +54,7 @@ async fn settled(api: &kube::Client, limit: Duration, is_good: impl Fn(&Workload
         if is_good(&workloads, unready.is_empty()) || Instant::now() >= deadline {
             return Ok(workloads);
         }
-        changes.next().await;
+        changes.pause().await;
     }
 }
 

@@ -18,7 +18,7 @@ use rollcage_cluster::{Cluster, NAMESPACE, explain, objects};
 use rollcage_core::history::{Fact, MachineView, TASK_LIMIT, Task, TaskResult, World};
 use rollcage_core::scenario::{Pool, Program};
 use rollcage_core::time::{Millis, seconds};
-use rollcage_engine::wait::{until_every, within};
+use rollcage_engine::wait::{Pause, until_every, within};
 use serde_json::{Value, json};
 
 /// However starved the machines are.
@@ -196,13 +196,13 @@ impl Round<'_> {
     }
 
     async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl FnMut() -> F) -> Result<T> {
-        self.persist_through(Changes::default(), attempt).await
+        self.persist_through(POLL, attempt).await
     }
 
     /// Tries until the task's time is up. Time in which a machine waits for the processor does not count.
     async fn persist_through<T, F: Future<Output = Result<T>>>(
         &self,
-        mut changes: Changes,
+        mut between: impl Pause,
         mut attempt: impl FnMut() -> F,
     ) -> Result<T> {
         let recorder = &self.cluster.recorder;
@@ -215,7 +215,7 @@ impl Round<'_> {
             if outcome.is_ok() || taken >= LONGEST_WAIT.min(TASK_LIMIT + recorder.world(delay)) {
                 return outcome.with_context(|| format!("gave up after {}", seconds(taken)));
             }
-            changes.next().await;
+            between.pause().await;
         }
     }
 }

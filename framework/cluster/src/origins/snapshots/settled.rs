@@ -44,8 +44,7 @@ pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &st
 
 /// CoreDNS fails its first probe, and the next is 10 s later. A change to the pod has it probed at once.
 async fn hasten_probes(client: &kube::Client, pods: &[Object]) -> Result<()> {
-    let is_dns = |pod: &&Object| pod.metadata.labels.get("k8s-app").is_some_and(|app| app == "kube-dns");
-    for pod in pods.iter().filter(is_dns).filter(|pod| !pod.has_condition("Ready")) {
+    for pod in pods.iter().filter(|pod| pod.is_cluster_dns() && !pod.has_condition("Ready")) {
         let Metadata { namespace, name, annotations, .. } = &pod.metadata;
         let toggled = (!annotations.contains_key(PROBE_NOW)).then_some("");
         let patch = json!({"metadata": {"annotations": {PROBE_NOW: toggled}}});
