@@ -180,23 +180,24 @@ impl Injector {
         act.await.with_context(|| format!("on {victim}"))
     }
 
-    /// Undoes every act that still stands. One on a machine that is gone needs no undoing.
+    /// Undoes every act that still stands. One on a machine that is gone needs no undoing, and one that fails still stands.
     pub async fn undo(&self) -> Result<()> {
-        let take = |strike: &mut Strike| Some((strike.victim.clone(), strike.undo.take()?));
-        let standing: Vec<_> = self.strikes().iter_mut().rev().filter_map(take).collect();
+        let take = |(index, strike): (usize, &mut Strike)| Some((index, strike.victim.clone(), strike.undo.take()?));
+        let standing: Vec<_> = self.strikes().iter_mut().enumerate().rev().filter_map(take).collect();
         let mut outcome = Ok(());
-        for (victim, steps) in standing {
+        for (index, victim, mut steps) in standing {
             let undo = async {
-                for (step, entry) in &steps {
-                    crate::healing::carry_out(step, &self.cluster, &self.levers, self.rollout_end.is_cancelled())
-                        .await?;
+                while let Some((step, entry)) = steps.first() {
+                    crate::healing::carry_out(step, &self.cluster, &self.levers, &self.rollout_end).await?;
                     self.cluster.machines.network.run.journal.strike_out(*entry)?;
+                    steps.remove(0);
                 }
                 Ok(())
             };
             match unless_panicking(undo).await {
                 Err(error) if !self.is_gone(&victim).await => {
-                    outcome = Err(error.context(format!("cannot undo it on {victim}")))
+                    self.strikes()[index].undo = Some(steps);
+                    outcome = Err(error.context(format!("cannot undo it on {victim}")));
                 }
                 _ => self.record(FaultChange::Released { victim }),
             }

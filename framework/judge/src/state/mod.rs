@@ -345,6 +345,8 @@ impl RunState {
         let (claimed, _) = self.attempts.last()?.claim.as_ref()?;
         if self.majority_taken_by_faults().is_some() {
             Some("faults had taken etcd's majority")
+        } else if self.faults.iter().any(|fault| !fault.errors.is_empty() && fault.healed.is_none()) {
+            Some("a fault could not be undone")
         } else if self.was_starved(Span { from: claimed.saturating_sub(LONGEST_SILENCE), to: self.now }) {
             Some("the host was starved while the cluster settled")
         } else {

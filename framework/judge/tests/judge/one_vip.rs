@@ -1,4 +1,4 @@
-use rollcage_core::history::Claim;
+use rollcage_core::history::{Claim, FaultChange};
 use rollcage_core::scenario::Invariant::OneVip;
 use rollcage_judge::{CheckState, Verdict};
 
@@ -34,6 +34,14 @@ fn a_split_gets_time_to_end_after_healing() {
     };
     assert_undecided(&split(9), OneVip, "changing hands");
     assert_broken(&split(10), OneVip, "at once");
+}
+
+#[test]
+fn a_split_that_could_not_be_undone_is_not_the_rollouts_doing() {
+    let mut script = Script::new(&["faults=[{inject: {vip: {mode: split}}}]"]);
+    script.strike(0, "cp1").replace_rest().hold(&["cp4", "cp5"]).wait(30).claim(Claim::Success);
+    let verdict = script.fault(0, FaultChange::Failed { error: "cannot undo it".into() }).wait(10).end();
+    assert_undecided(&verdict, OneVip, "a fault could not be undone");
 }
 
 #[test]
