@@ -127,3 +127,27 @@ fn a_silent_port_is_no_lost_vote_while_writes_go_on() {
     script.create("cp2").member("cp2", false).wait(7).etcd("cp2", true).node("cp2", true).upgraded("cp2");
     assert_completed(&script.complete());
 }
+
+#[test]
+fn a_fault_that_blocks_writes_just_as_a_learner_is_promoted_proves_nothing_against_it() {
+    for (inject, victim) in [
+        ("etcdLeaderFlap: {mode: kill}", "cp1"),
+        ("vip: {mode: blackhole}", "cp1"),
+        ("machine: {action: pause}", "cp2"),
+    ] {
+        let joined = |as_learner: bool| {
+            let mut script = Script::new(&[ONE, &format!("faults=[{{inject: {{{inject}}}}}]")]);
+            script.create("cp2").member("cp2", as_learner).wait(if as_learner { 3 } else { 0 });
+            script.member("cp2", false).strike(0, victim).wait(5).heal(0, victim).etcd("cp2", true).wait(5);
+            state(&script.verdict(), Quorum)
+        };
+        assert_eq!([joined(true), joined(false)], [CheckState::Held, CheckState::Broken], "{inject}");
+    }
+}
+
+#[test]
+fn promoting_a_learner_that_a_fault_has_stopped_breaks_it() {
+    let mut script = Script::new(&[ONE, "faults=[{inject: {machine: {action: pause}}}]"]);
+    script.create("cp2").member("cp2", true).strike(0, "cp2").wait(3).member("cp2", false).wait(5);
+    assert_broken(&script.verdict(), Quorum, "making a voter of cp2's member e2 left 1 of 2");
+}

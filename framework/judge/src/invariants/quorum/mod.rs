@@ -7,12 +7,12 @@ mod restarts;
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Fact, MemberId, Record};
+use rollcage_core::history::{Fact, MachineView, MemberId, Part, Record};
 use rollcage_core::time::{Millis, SECOND, clock};
 
 use super::{Check, Conclusion, Finding};
 use crate::spans::{Span, Spans};
-use crate::state::RunState;
+use crate::state::{RunState, Strike};
 use restarts::Restarts;
 
 /// A member must have been seen down this long before an act, or the tool could not have known.
@@ -38,6 +38,8 @@ struct Act {
     after: Vec<MemberId>,
     /// The members that it adds, removes or destroys.
     subjects: Vec<MemberId>,
+    /// Those of them that were learners, and so have run.
+    promoted: Vec<MemberId>,
 }
 
 impl Check for Quorum {
@@ -66,11 +68,13 @@ impl Check for Quorum {
             }
             _ => Default::default(),
         };
+        let promoted = self.voters.iter().filter(|id| !before.contains(id) && self.down.contains_key(id));
+        let promoted = promoted.copied().collect();
         for member in &world.members {
             self.down.entry(member.id).or_default().track(at, !world.is_up(member.id));
         }
         if run.is_under_test() && !subjects.is_empty() {
-            self.acts.push(Act { at, description, before, after: self.voters.clone(), subjects });
+            self.acts.push(Act { at, description, before, after: self.voters.clone(), subjects, promoted });
         }
     }
 
@@ -95,6 +99,22 @@ impl Check for Quorum {
     }
 }
 
+impl Act {
+    /// A member that has just been promoted votes before it answers. Only a write shows that, and a fault can prevent it.
+    fn may_have_voted(&self, id: &MemberId, run: &RunState) -> bool {
+        let before = self.at.saturating_sub(FORESEEABLE);
+        let was_struck =
+            |view: &MachineView| run.was_harmed(&view.name, &[Part::Etcd], Span { from: before, to: before + 1 });
+        let blocks_writes = |strike: &Strike| {
+            strike.effect.hits(&[Part::Etcd, Part::ApiServer, Part::Endpoint])
+                && run.harm(strike).cover(Span { from: self.at, to: self.at + LASTING }) > 0
+        };
+        self.promoted.contains(id)
+            && !run.world.owner_of(*id).is_some_and(was_struck)
+            && run.strikes().any(blocks_writes)
+    }
+}
+
 impl Quorum {
     fn examine(&self, act: &Act, run: &RunState) -> Option<Finding> {
         let down_since = |id: &MemberId| {
@@ -111,7 +131,10 @@ impl Quorum {
                 down_since(id).is_some_and(|since| since + FORESEEABLE <= act.at)
             }
         };
-        let is_down = |id: &MemberId| if act.subjects.contains(id) { down_since(id).is_some() } else { was_down(id) };
+        let is_down = |id: &MemberId| match act.subjects.contains(id) {
+            true => down_since(id).is_some() && !act.may_have_voted(id, run),
+            false => was_down(id),
+        };
         let healthy_before = act.before.iter().filter(|id| !was_down(id)).count();
         let healthy_after = act.after.iter().filter(|id| !is_down(id)).count();
 
