@@ -1,12 +1,11 @@
 //! `pause`: sets `spec.paused` in Cluster API's Cluster.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::history::Victim;
 use rollcage_core::scenario::Pause;
+use rollcage_engine::wait::Pause as _;
 
 use crate::fault::Fault;
 use crate::injector::Injector;
@@ -22,8 +21,9 @@ impl Fault for Pause {
         let management = injector.cluster.management.clone().context("there is no Cluster to pause")?;
         injector.strike(Victim::Driver, management.set_paused(true), vec![Undo::ResumeCluster]).await?;
         injector.confirm_later(async move {
+            let mut changes = management.changes();
             while management.check_paused().await.is_err() {
-                tokio::time::sleep(Duration::from_millis(500)).await;
+                changes.pause().await;
             }
             Ok("the controllers said that they had paused".into())
         });

@@ -16,7 +16,7 @@ impl Management {
     /// `provider` holds the definitions of the infrastructure provider. Nothing is left of this one afterwards.
     pub async fn move_to(&self, target: &Self, provider: &[Value]) -> Result<()> {
         self.set_paused(true).await?;
-        until_every(POLL, LIMIT, || self.check_paused()).await?;
+        self.changes().until(LIMIT, || self.check_paused()).await?;
         let own = self.managers().objects.iter().flat_map(|objects| &objects.definitions);
         let paths = own.chain(provider).filter(|it| it["spec"]["scope"] == "Namespaced").map(|definition| {
             let (spec, version) = (&definition["spec"], stored_name(definition));

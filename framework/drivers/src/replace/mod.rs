@@ -15,18 +15,21 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rollcage_cluster::access::Connections;
+use rollcage_cluster::changes::{Changes, DAEMON_SETS, NODES, PODS};
 use rollcage_cluster::{Cluster, explain, kubeadm};
 use rollcage_core::history::{Claim, Fact, ShortenedTimeout};
 use rollcage_core::scenario::{ClusterSpec, MachineSpec, Rollout, Scenario};
+use rollcage_engine::wait::Pause;
 use rollcage_recorder::DriverSwitch;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::driver::Driver;
 use clients::Clients;
 use planner::{Decision, Patience, Policy};
 use step::Step;
 
-const POLL: Duration = Duration::from_millis(750);
+/// etcd's members and a machine's commands have no watch.
+const LOOK_ANYWAY: Duration = Duration::from_millis(750);
 const RETRY: Duration = Duration::from_secs(2);
 
 /// Keys of the tags that the driver puts on machines.
@@ -87,7 +90,7 @@ impl Reconciler {
         let (control_planes, workers) = (self.goal.control_planes, self.goal.workers);
         let policy = Policy { rollout: &self.rollout, control_planes, workers, endpoint: cluster.endpoint.kind() };
         let (mut attempt, mut advanced, mut held, mut announced) = (Patience::default(), Instant::now(), true, None);
-        let began = advanced;
+        let (began, mut changes) = (advanced, Changes::of(&self.api, [NODES, PODS, DAEMON_SETS]));
         loop {
             (attempt.age, attempt.idle) = (began.elapsed(), advanced.elapsed());
             let decision = planner::plan(&self.survey().await, &policy, &attempt);
@@ -106,7 +109,7 @@ impl Reconciler {
                         cluster.recorder.record(Fact::Waiting { reason });
                     }
                     held = false;
-                    sleep(POLL).await;
+                    let _ = timeout(LOOK_ANYWAY, changes.pause()).await;
                 }
                 Decision::Take(step) => {
                     if is_news {

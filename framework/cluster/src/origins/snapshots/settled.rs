@@ -11,11 +11,13 @@ use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
 use crate::access::{Access, Connections};
+use crate::changes::Changes;
 use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::objects::{self, Metadata, Object};
 
 const LIMIT: Duration = Duration::from_secs(120);
+const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
 const PROBE_NOW: &str = "rollcage.io/probe-now";
 pub(super) const PERIOD: Duration = Duration::from_millis(400);
 
@@ -81,7 +83,7 @@ pub(super) async fn check_pods(
 pub(super) async fn await_elections(access: &Access, first: &Machine, since: &str) -> Result<()> {
     let client = access.api(first.address, Connections::Reused)?;
     let await_leader = async |name| {
-        let path = format!("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{name}");
+        let path = format!("{LEASES}/{name}");
         let is_led = || async {
             let lease: Value = objects::get(&client, &path).await?;
             if lease["spec"]["renewTime"].as_str() < Some(since) {
@@ -91,7 +93,7 @@ pub(super) async fn await_elections(access: &Access, first: &Machine, since: &st
             }
             Ok(())
         };
-        until_every(PERIOD, LIMIT, is_led).await
+        Changes::of(&client, [LEASES]).until(LIMIT, is_led).await
     };
     try_join_all(["kube-controller-manager", "kube-scheduler"].map(await_leader)).await.map(drop)
 }
