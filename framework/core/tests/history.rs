@@ -107,3 +107,28 @@ fn a_static_pod_that_restarts_is_progress_once_for_each_manifest() {
     let looks = [(1, "a", "old"), (2, "b", "old"), (3, "c", "old"), (4, "c", "new"), (5, "d", "new"), (6, "e", "new")];
     assert_eq!(looks.map(|(at, process, manifest)| advanced_after(at, process, manifest)), [0, 2, 2, 2, 5, 5]);
 }
+
+#[test]
+fn a_component_has_changed_once_it_runs_from_something_new() {
+    let etcd = |process: &str, manifest: &str| {
+        let etcd = Component { process: Some(process.into()), healthy: true, manifest: Some(manifest.into()) };
+        Fact::Components { machine: "cp1".into(), components: [(rollcage_core::scenario::Program::Etcd, etcd)].into() }
+    };
+    let kubelet = |minor| {
+        let versions = [("kubelet".into(), rollcage_core::release::Version::new(1, minor, 0))].into();
+        Fact::Software { machine: "cp1".into(), software: Software { versions, ..Software::default() } }
+    };
+    let begun = [created("cp1"), Fact::Stage(Stage::Rollout)];
+    let pod = [etcd("a", "old"), etcd("b", "old"), etcd("b", "new"), etcd("c", "new"), etcd("d", "new")];
+    let (_, events) = replay(&[&begun[..], &pod, &[kubelet(36), kubelet(36), kubelet(37), kubelet(37)]].concat());
+    assert_eq!(
+        events[1..],
+        [
+            "component-restarted 1 cp1",
+            "component-restarted 2 cp1",
+            "component-changed 1 cp1",
+            "component-restarted 3 cp1",
+            "component-changed 2 cp1"
+        ]
+    );
+}

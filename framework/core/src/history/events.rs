@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::components::{Components, started};
 use super::{Fact, MachineName, Member, Occurrence, Stage, World};
-use crate::scenario::Event;
+use crate::scenario::{Event, Program};
+
+/// An event, the subject for which it comes once, and its machine.
+type Candidate = (Event, String, Option<MachineName>);
 
 #[derive(Debug, Default)]
 pub struct EventLog {
@@ -30,7 +33,16 @@ impl EventLog {
         occurrences
     }
 
-    fn candidates(&mut self, fact: &Fact, world: &World) -> Vec<(Event, String, Option<MachineName>)> {
+    /// What a program first runs from is no change, so that is marked as seen.
+    fn runs_from(&mut self, machine: &MachineName, program: Program, source: &str) -> Candidate {
+        let subject = format!("{machine} {program} {source}");
+        if self.seen.insert((Event::ComponentChanged, format!("{machine} {program}"))) {
+            self.seen.insert((Event::ComponentChanged, subject.clone()));
+        }
+        (Event::ComponentChanged, subject, Some(machine.clone()))
+    }
+
+    fn candidates(&mut self, fact: &Fact, world: &World) -> Vec<Candidate> {
         let on = |event, machine: &MachineName| (event, machine.to_string(), Some(machine.clone()));
         let of =
             |event, member: &Member| (event, member.id.to_string(), world.owner_of(member.id).map(|m| m.name.clone()));
@@ -44,14 +56,21 @@ impl EventLog {
                 vec![(Event::UpgradeStarted, format!("{machine} {version}"), Some(machine.clone()))]
             }
             Fact::Components { machine, components } => {
-                let known = self.components.entry(machine.clone()).or_default();
-                let restarts = started(known, components).filter(|(program, _)| known.contains_key(program));
-                let restarts = restarts.map(|(_, now)| {
-                    (Event::ComponentRestarted, format!("{machine} {:?}", now.process), Some(machine.clone()))
-                });
-                let restarts = restarts.collect();
+                let (mut known, mut found) = (self.components.remove(machine).unwrap_or_default(), Vec::new());
+                for (program, now) in started(&known, components) {
+                    if known.contains_key(&program) {
+                        let subject = format!("{machine} {:?}", now.process);
+                        found.push((Event::ComponentRestarted, subject, Some(machine.clone())));
+                    }
+                    found.extend(now.manifest.as_ref().map(|manifest| self.runs_from(machine, program, manifest)));
+                }
                 known.extend(components.clone().into_iter().filter(|(_, now)| now.process.is_some()));
-                restarts
+                self.components.insert(machine.clone(), known);
+                found
+            }
+            Fact::Software { machine, software } => {
+                let version = software.versions.get(Program::Kubelet.name());
+                Vec::from_iter(version.map(|version| self.runs_from(machine, Program::Kubelet, &version.to_string())))
             }
             // It goes through all of a joining again.
             Fact::Reset { machine, is_out: false } => {

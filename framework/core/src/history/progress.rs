@@ -33,7 +33,7 @@ impl Progress {
         match &record.fact {
             // Time spent waiting for faults is not the driver's.
             Fact::Hold { millis } => self.advanced_at = record.at.min(self.advanced_at.saturating_add(*millis)),
-            Fact::Event(occurrence) if occurrence.event != Event::ComponentRestarted => {
+            Fact::Event(occurrence) if !occurrence.event.is_restart() => {
                 let Some(machine) = &occurrence.machine else { return };
                 // In an upgrade through several versions, it was a step on the way.
                 let is_outgrown =

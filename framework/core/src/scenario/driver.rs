@@ -76,7 +76,7 @@ impl DriverKind {
             },
             Self::KubeadmUpgrade => DriverProfile {
                 held_events: &[BeforeStart, Start, UpgradeStarted, NodeDrained],
-                racing_events: &[ComponentRestarted],
+                racing_events: &[ComponentRestarted, ComponentChanged],
                 fields: &["kubeadmUpgrade", "via", "nodeStartupTimeout"],
                 ..plain
             },
@@ -93,6 +93,7 @@ impl DriverKind {
                     NodeDrained,
                     MemberRemoved,
                     ComponentRestarted,
+                    ComponentChanged,
                 ],
                 is_users_tool: true,
                 fields: &["command", "force", "reuseAddresses"],

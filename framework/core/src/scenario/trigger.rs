@@ -27,6 +27,7 @@ named_enum! {
         MemberRemoved = "member-removed",
         MachineDestroyed = "machine-destroyed",
         ComponentRestarted = "component-restarted",
+        ComponentChanged = "component-changed",
     }
 }
 
@@ -39,7 +40,11 @@ impl Event {
 
     /// Whether the event's machine is the one that is being brought to the new spec.
     pub fn is_of_new_node(self) -> bool {
-        self.is_arrival() || matches!(self, Self::UpgradeStarted | Self::ComponentRestarted)
+        self.is_arrival() || self.is_restart() || self == Self::UpgradeStarted
+    }
+
+    pub fn is_restart(self) -> bool {
+        matches!(self, Self::ComponentRestarted | Self::ComponentChanged)
     }
 
     /// Whether the event is a stage in a machine's leaving.
@@ -61,7 +66,7 @@ impl Event {
             }
             NodeDrained => matches!(later, MemberRemoved | MachineDestroyed),
             MemberRemoved => later == MachineDestroyed,
-            ComponentRestarted => false,
+            ComponentRestarted | ComponentChanged => false,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use rollcage_core::history::{Fact, FaultChange, Record};
+use rollcage_core::history::{Fact, FaultChange, MachineName, Record};
 use rollcage_core::scenario::{Event, When};
 use rollcage_core::time::{Millis, SECOND};
 
@@ -16,7 +16,7 @@ const BURST: Millis = 8 * SECOND;
 
 /// The events up to the driver's claim.
 pub fn moments_of(run: &Path) -> Result<Vec<Moment>> {
-    Ok(saved::replay(run, |_| Moments::default(), Moments::observe)?.1.all)
+    Ok(saved::replay(run, |_| Moments::default(), Moments::observe)?.1.distinct())
 }
 
 /// The faults that stood at the same time as another, which may have excused what they did.
@@ -26,7 +26,7 @@ pub fn overlapping_in(run: &Path) -> Result<BTreeSet<usize>> {
 
 #[derive(Default)]
 struct Moments {
-    all: Vec<Moment>,
+    all: Vec<(Moment, Option<MachineName>)>,
     voters: usize,
     has_ended: bool,
 }
@@ -35,20 +35,26 @@ impl Moments {
     fn observe(&mut self, &Record { at, ref fact }: &Record) {
         match fact {
             Fact::Event(seen) if !self.has_ended && seen.event != Event::BeforeStart => {
-                let repeats = |last: &Moment| {
-                    [last.when.event, seen.event] == [Event::ComponentRestarted; 2] && at < last.at + BURST
-                };
-                if !self.all.last().is_some_and(repeats) {
-                    self.all.push(Moment {
-                        when: When { event: seen.event, nth: seen.nth, hold: true },
-                        at,
-                        voters: self.voters,
-                    });
-                }
+                let when = When { event: seen.event, nth: seen.nth, hold: true };
+                self.all.push((Moment { when, at, voters: self.voters }, seen.machine.clone()));
             }
             Fact::Members(members) => self.voters = members.iter().filter(|member| !member.learner).count(),
             fact => self.has_ended |= matches!(fact, Fact::Claim(_)),
         }
+    }
+
+    /// Faults cause restarts too, and so shift their numbers. Where a machine's components change, those events serve instead.
+    fn distinct(self) -> Vec<Moment> {
+        let changes = self.all.iter().filter(|(moment, _)| moment.when.event == Event::ComponentChanged);
+        let changed = BTreeSet::from_iter(changes.map(|(_, machine)| machine.clone()));
+        let stays = |(moment, machine): &(Moment, _)| {
+            moment.when.event != Event::ComponentRestarted || !changed.contains(machine)
+        };
+        let mut moments = Vec::from_iter(self.all.into_iter().filter(stays).map(|(moment, _)| moment));
+        moments.dedup_by(|next, last| {
+            last.when.event.is_restart() && next.when.event.is_restart() && next.at < last.at + BURST
+        });
+        moments
     }
 }
 
@@ -92,7 +98,21 @@ mod tests {
         ] {
             moments.observe(&Record { at: seconds * SECOND, fact });
         }
-        assert_eq!(Vec::from_iter(moments.all.iter().map(|moment| moment.at / SECOND)), [0, 9, 10, 11]);
+        assert_eq!(Vec::from_iter(moments.distinct().iter().map(|moment| moment.at / SECOND)), [0, 9, 10, 11]);
+    }
+
+    #[test]
+    fn a_restart_is_a_moment_only_on_a_machine_where_nothing_changes() {
+        let (mut moments, [restart, change]) =
+            (Moments::default(), [Event::ComponentRestarted, Event::ComponentChanged]);
+        for (seconds, event, machine) in
+            [(0, restart, "cp1"), (20, restart, "cp1"), (20, change, "cp1"), (40, restart, "cp2")]
+        {
+            let fact = Fact::Event(Occurrence { event, nth: 1, machine: Some(machine.into()) });
+            moments.observe(&Record { at: seconds * SECOND, fact });
+        }
+        let kept = Vec::from_iter(moments.distinct().iter().map(|moment| (moment.at / SECOND, moment.when.event)));
+        assert_eq!(kept, [(20, change), (40, restart)]);
     }
 
     #[test]

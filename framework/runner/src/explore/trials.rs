@@ -56,6 +56,11 @@ impl Trial {
     fn may_forestall(&self, other: &Self) -> bool {
         (self.may_halt && self.at < other.at) || (other.may_halt && other.at < self.at)
     }
+
+    /// Whether the later of the two waits for a restart, which the earlier may cause.
+    fn may_hasten(&self, other: &Self) -> bool {
+        std::cmp::max_by_key(self, other, |trial| trial.at).fault.when.event == Event::ComponentRestarted
+    }
 }
 
 /// Each fault of the catalogue at each moment that its entry allows.
@@ -93,13 +98,15 @@ pub fn spread(mut trials: Vec<Trial>, seed: u64) -> Vec<Trial> {
     ordered
 }
 
-/// Puts up to `most` faults in one run, each in the first that has room. None of them comes near another, or after a halt.
+/// Puts up to `most` faults in one run, each in the first that has room. None of them comes near another, or moves its event.
 ///
 /// `go_together` says whether a scenario may have all of some faults.
 pub fn batches(trials: Vec<Trial>, most: usize, go_together: impl Fn(&[Trial]) -> bool) -> Vec<Vec<Trial>> {
     let mut batches: Vec<Vec<Trial>> = Vec::new();
     for trial in trials {
-        let is_clear = |other: &Trial| other.at.abs_diff(trial.at) >= APART && !trial.may_forestall(other);
+        let is_clear = |other: &Trial| {
+            other.at.abs_diff(trial.at) >= APART && !trial.may_forestall(other) && !trial.may_hasten(other)
+        };
         let has_room = |batch: &[Trial]| {
             batch.len() < most
                 && batch.iter().all(is_clear)
@@ -182,6 +189,7 @@ mod tests {
         let batched = batches(ordered.clone(), 4, |_| true);
         for batch in &batched {
             assert!(batch.len() <= 4 && batch.windows(2).all(|two| !two[0].may_halt && two[0].at + APART <= two[1].at));
+            assert!(batch[1..].iter().all(|trial| trial.fault.when.event != Event::ComponentRestarted));
             seen.extend(batch);
         }
         assert!(seen.len() == ordered.len() && ordered.iter().all(|trial| seen.contains(&trial)));
