@@ -43,6 +43,14 @@ pub struct Script {
     writes: u64,
 }
 
+pub fn software_of(spec: &ClusterSpec) -> Software {
+    let flags = spec.machine.api_server_args.iter().map(|(flag, value)| format!("--{flag}={value}"));
+    Software {
+        versions: Software::PROGRAMS.map(|program| (program.name().into(), spec.machine.release.kubernetes)).into(),
+        api_server_args: flags.chain(["--secure-port=6443".into()]).collect(),
+    }
+}
+
 impl Script {
     /// A healthy cluster whose rollout has just begun. The scenario is an upgrade of three, with these overrides.
     pub fn new(overrides: &[&str]) -> Self {
@@ -302,12 +310,7 @@ impl Script {
     }
 
     pub fn software(&mut self, machine: &str, spec: &ClusterSpec) -> &mut Self {
-        let flags = spec.machine.api_server_args.iter().map(|(flag, value)| format!("--{flag}={value}"));
-        let software = Software {
-            versions: Software::PROGRAMS.map(|program| (program.name().into(), spec.machine.release.kubernetes)).into(),
-            api_server_args: flags.chain(["--secure-port=6443".into()]).collect(),
-        };
-        self.record(Fact::Software { machine: machine.into(), software })
+        self.record(Fact::Software { machine: machine.into(), software: software_of(spec) })
     }
 
     /// Changes the version of one program on a machine.
@@ -319,9 +322,9 @@ impl Script {
 
     /// Brings a machine up to the goal, but for kube-proxy, which follows the last API server.
     pub fn upgraded(&mut self, machine: &str) -> &mut Self {
-        let (spec, proxy) = (self.scenario.corrected(), self.scenario.initial().machine.release.kubernetes);
-        self.software(machine, &spec).records.pop();
-        self.runs(machine, "kube-proxy", proxy).webhook(machine, None)
+        let mut software = software_of(&self.scenario.corrected());
+        software.versions.insert("kube-proxy".into(), self.scenario.initial().machine.release.kubernetes);
+        self.record(Fact::Software { machine: machine.into(), software }).webhook(machine, None)
     }
 
     /// Brings a machine up to a voter with no Node.

@@ -49,8 +49,7 @@ fn it_does_not_apply_to_a_cluster_that_started_unhealthy() {
 fn a_kubelet_may_not_be_newer_than_the_version_that_its_api_server_emulates() {
     let mut script = Script::new(&["cluster.controlPlanes=1", "rollout.to.apiServerArgs={emulated-version: '1.33'}"]);
     let (old, new) = (script.scenario.initial(), script.scenario.desired());
-    script.software("cp1", &new).records.pop();
-    let mut software = script.world.machine("cp1").unwrap().software.clone().unwrap();
+    let mut software = software_of(&new);
     software.versions.extend(["kubelet", "kube-proxy"].map(|name| (name.into(), old.machine.release.kubernetes)));
     script.record(rollcage_core::history::Fact::Software { machine: "cp1".into(), software });
     assert_eq!(state(&script.verdict(), Skew), CheckState::Held);
