@@ -27,6 +27,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("kube-proxy-still-rolling", Completed, &[]),
     // A new voter takes 7 s to open its client port, while writes go on.
     ("slow-to-serve", Completed, &[]),
+    // The same on 1.37, while a fault blocks the writes.
+    ("blackhole-at-promotion", Completed, &[]),
     ("external-etcd", Completed, &[]),
     // On cgroup v2. A drain follows a VIP failover, while a kube-proxy still waits on its dead connection.
     ("drain-after-failover", Completed, &[]),
