@@ -2,13 +2,11 @@
 //!
 //! How far each machine has got is noted on that machine, so it resumes after a kill.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
-use kube::api::{DeleteParams, Preconditions};
 use rollcage_cluster::access::Connections;
 use rollcage_cluster::changes::{BUDGETS, Changes, DAEMON_SETS, NODES, PODS};
 use rollcage_cluster::machine::{Bootstrap, BootstrapState, Machine};
@@ -222,41 +220,29 @@ impl Upgrade<'_> {
         );
         ensure!(node.has_condition("Ready"), "its Node is not Ready");
         self.check_kube_proxy().await?;
-        let pods = nodes::pods_on(self.api, name).await?;
-        for pod in pods.iter().filter(|pod| !pod.is_evictable()) {
-            ensure!(
-                pod.has_condition("Ready") || pod.status.phase == "Succeeded",
-                "{} is not ready",
-                pod.metadata.name
-            );
+        let mut pods = nodes::pods_on(self.api, name).await?;
+        pods.retain(|pod| !pod.is_evictable());
+        if self.machine.has(Program::ApiServer) {
+            pods.retain(|mirror| mirror.owner("Node").is_none());
+            pods.extend(self.static_pods().await?);
+            objects::check_ready(&self.cluster.access.api(self.machine.address, Connections::New)?).await?;
         }
-        self.check_static_pods(&pods).await
+        match pods.iter().find(|pod| !pod.has_condition("Ready") && pod.status.phase != "Succeeded") {
+            Some(pod) => bail!("{} is not ready", pod.metadata.name),
+            None => Ok(()),
+        }
     }
 
-    /// A new kubelet may hash a manifest differently, and then replaces its pod while the old mirror still says Ready.
-    async fn check_static_pods(&self, mirrors: &[objects::Object]) -> Result<()> {
-        let hashes = |pods: &[objects::Object]| -> BTreeSet<String> {
-            pods.iter().filter_map(|pod| pod.metadata.annotations.get("kubernetes.io/config.hash").cloned()).collect()
-        };
+    /// As the kubelet has them. A new one may hash a manifest differently, and then replaces the pod while the old mirror
+    /// still says Ready. If the API server is one of those pods, the mirrors can stay out of date for minutes.
+    async fn static_pods(&self) -> Result<Vec<objects::Object>> {
         let script = r#"curl --silent --show-error --fail --insecure --noproxy '*' --max-time 5 https://127.0.0.1:10250/pods \
         --cert "$1.crt" --key "$1.key""#;
-        if !self.machine.has(Program::ApiServer) {
-            return Ok(());
-        }
-        let wanted = self.machine.container.sh(script, &["/etc/kubernetes/pki/apiserver-kubelet-client"]).await?;
-        let wanted: Vec<objects::Object> =
-            serde_json::from_value(serde_json::from_str::<serde_json::Value>(&wanted)?["items"].take())?;
-        let wanted = hashes(&wanted);
-        ensure!(!wanted.is_empty(), "its kubelet has not read its static pods");
-        objects::check_ready(&self.cluster.access.api(self.machine.address, Connections::New)?).await?;
-        // A kubelet that could not delete an old mirror, as its API server was restarting, can take minutes to try again.
-        // A graceful deletion would wait for that same kubelet.
-        for stale in mirrors.iter().filter(|pod| !hashes(std::slice::from_ref(pod)).is_subset(&wanted)) {
-            let only_this = Preconditions { uid: Some(stale.metadata.uid.clone()), resource_version: None };
-            let at_once = DeleteParams::default().grace_period(0).preconditions(only_this);
-            nodes::api_of(self.api, stale).delete(&stale.metadata.name, &at_once).await?;
-        }
-        ensure!(wanted == hashes(mirrors), "its kubelet is replacing static pods");
-        Ok(())
+        let list = self.machine.container.sh(script, &["/etc/kubernetes/pki/apiserver-kubelet-client"]).await?;
+        let mut pods: Vec<objects::Object> =
+            serde_json::from_value(serde_json::from_str::<serde_json::Value>(&list)?["items"].take())?;
+        pods.retain(|pod| pod.metadata.annotations.contains_key("kubernetes.io/config.hash"));
+        ensure!(!pods.is_empty(), "its kubelet has not read its static pods");
+        Ok(pods)
     }
 }
