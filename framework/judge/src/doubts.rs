@@ -80,10 +80,11 @@ fn flaw(run: &RunState, when: When, fault: &FaultState) -> Option<String> {
     if let Some(error) = fault.errors.first() {
         return Some(format!("failed: {error}"));
     }
-    let Some(armed) = fault.armed else {
-        let is_left_for_later = run.is_batch && run.faults.iter().any(|other| other.armed.is_some());
-        return (!is_left_for_later).then(|| format!("never fired: {when} did not come during the rollout"));
-    };
+    // The sweep tries it again in a later run.
+    if run.is_batch && fault.proof.is_none() && run.faults.iter().any(|other| other.proof.is_some()) {
+        return None;
+    }
+    let Some(armed) = fault.armed else { return Some(format!("never fired: {when} did not come during the rollout")) };
     match (&fault.window_closed, &fault.proof) {
         _ if armed > claimed => Some("missed the rollout: it fired after the driver had finished".into()),
         (Some((closed, closer)), _) if armed > *closed => {

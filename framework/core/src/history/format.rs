@@ -45,7 +45,7 @@ pub struct Header {
     /// A digest of the images that it ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub images: Option<String>,
-    /// Whether a sweep put its faults together. The run then speaks only for those that fired.
+    /// Whether a sweep put its faults together. The run then speaks only for those that had an effect.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_batch: bool,
 }

@@ -95,21 +95,28 @@ fn an_unhealthy_start_is_inconclusive() {
 }
 
 #[test]
-fn a_batch_of_a_sweep_needs_only_one_of_its_faults_to_fire() {
-    let judged = |is_batch, fires| {
+fn a_batch_of_a_sweep_needs_only_one_of_its_faults_to_have_an_effect() {
+    let judged = |is_batch, has_effect, second_fires| {
         let mut script =
             Script::new(&["faults=[{inject: {vip: {mode: failover}}}, {inject: {vip: {mode: failover}}}]"]);
-        if fires {
+        if has_effect {
             script.strike(0, "cp1").heal(0, "cp1");
+        }
+        if second_fires {
+            script.fault(1, FaultChange::Armed { machines: vec!["cp1".into()], held: true }).heal(1, "cp1");
         }
         script.complete();
         let mut judge = Judge::new(&Header { is_batch, ..Header::new(script.scenario.clone(), String::new()) });
         script.records.iter().for_each(|record| judge.observe(record));
         judge.verdict()
     };
-    assert_completed(&judged(true, true));
-    assert_inconclusive(&judged(true, false), "never fired");
-    assert_inconclusive(&judged(false, true), "never fired");
+    for (second_fires, doubt) in [(false, "never fired"), (true, "had no effect")] {
+        let verdict = judged(true, true, second_fires);
+        assert_completed(&verdict);
+        assert!(verdict.faults[0].confirmed && !verdict.faults[1].confirmed);
+        assert_inconclusive(&judged(true, false, second_fires), doubt);
+        assert_inconclusive(&judged(false, true, second_fires), doubt);
+    }
 }
 
 #[test]
