@@ -29,6 +29,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("slow-to-serve", Completed, &[]),
     // The same on 1.37, while a fault blocks the writes.
     ("blackhole-at-promotion", Completed, &[]),
+    // One of two voters has a full disk, and is seen well again 1 ms before the fault is recorded as healed.
+    ("full-disk-of-two", Completed, &[]),
     ("external-etcd", Completed, &[]),
     // On cgroup v2. A drain follows a VIP failover, while a kube-proxy still waits on its dead connection.
     ("drain-after-failover", Completed, &[]),

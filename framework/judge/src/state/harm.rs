@@ -62,7 +62,8 @@ impl RunState {
         // A setting that does harm does so until it is taken away, and no further step is needed to end it.
         let resumed = self.attempts.get(1).map_or(OPEN, |attempt| attempt.began);
         let needed_rollout = spell.to != OPEN && spell.to > resumed.max(strike.aftermath_end());
-        let lasts = spell.from <= to && spell.to >= to && !needed_rollout;
+        // Healing may wait to see the victim well, and is then recorded a moment after the spell.
+        let lasts = spell.from <= to && spell.to.saturating_add(SECOND) >= to && !needed_rollout;
         let restarts = strike.effect.act == Act::Reconfigure && (begins_after(from, ONSET) || begins_after(to, ONSET));
         self.is_proved(strike) && (lasts || restarts)
     }
