@@ -30,6 +30,16 @@ impl Changes {
         Self(SelectAll::new()).and(client, paths)
     }
 
+    /// `path` is one object's, or that of a list with a selector.
+    pub fn at(client: &kube::Client, path: &str) -> Self {
+        match path.rsplit_once('/').filter(|_| !path.contains('?')) {
+            Some((collection, name)) => {
+                Self::of(client, [format!("{collection}?fieldSelector=metadata.name%3D{name}")])
+            }
+            None => Self::of(client, [path]),
+        }
+    }
+
     pub fn and<P: AsRef<str>>(mut self, client: &kube::Client, paths: impl IntoIterator<Item = P>) -> Self {
         for path in paths {
             let path = path.as_ref();
@@ -85,6 +95,20 @@ mod tests {
         for watches in [1, 2, 2, 2, 3] {
             changes.0.next().await.unwrap();
             assert_eq!(opened.load(Ordering::Relaxed), watches);
+        }
+    }
+
+    #[tokio::test]
+    async fn one_object_is_watched_by_its_name_and_a_list_by_its_selector() {
+        for (path, watched) in [
+            ("/api/v1/nodes/cp1", "/api/v1/nodes?fieldSelector=metadata.name%3Dcp1&watch=true"),
+            ("/api/v1/pods?labelSelector=a.io/b", "/api/v1/pods?labelSelector=a.io/b&watch=true"),
+        ] {
+            let serve = tower::service_fn(move |request: http::Request<kube::client::Body>| {
+                assert_eq!(request.uri(), watched);
+                std::future::ready(Ok::<_, &str>(http::Response::new("{}\n".to_string())))
+            });
+            Changes::at(&kube::Client::new(serve, "default"), path).0.next().await.unwrap();
         }
     }
 }

@@ -188,11 +188,7 @@ impl Round<'_> {
 
     /// Tries again whenever an object changes, or a list that has a selector.
     async fn persist_on<T, F: Future<Output = Result<T>>>(&self, path: &str, attempt: impl FnMut() -> F) -> Result<T> {
-        let watched = match path.rsplit_once('/').filter(|_| !path.contains('?')) {
-            Some((collection, name)) => format!("{collection}?fieldSelector=metadata.name%3D{name}"),
-            None => path.into(),
-        };
-        self.persist_through(Changes::of(&self.api, [watched]), attempt).await
+        self.persist_through(Changes::at(&self.api, path), attempt).await
     }
 
     async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl FnMut() -> F) -> Result<T> {

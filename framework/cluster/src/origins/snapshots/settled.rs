@@ -93,7 +93,7 @@ pub(super) async fn await_elections(access: &Access, first: &Machine, since: &st
             }
             Ok(())
         };
-        Changes::of(&client, [LEASES]).until(LIMIT, is_led).await
+        Changes::at(&client, &path).until(LIMIT, is_led).await
     };
     try_join_all(["kube-controller-manager", "kube-scheduler"].map(await_leader)).await.map(drop)
 }

@@ -50,10 +50,14 @@ impl Check for Quorum {
             return;
         }
         let before = self.voters.clone();
+        if matches!(fact, Fact::Members(_)) {
+            self.voters = world.voters().map(|voter| voter.id).collect();
+        }
+        let added = self.voters.iter().filter(|id| !before.contains(id));
+        let promoted = added.clone().filter(|id| self.down.contains_key(id)).copied().collect();
         let (description, subjects) = match fact {
             Fact::Members(_) => {
-                self.voters = world.voters().map(|voter| voter.id).collect();
-                let added = self.voters.iter().filter(|id| !before.contains(id)).map(|id| ("making a voter of", id));
+                let added = added.map(|id| ("making a voter of", id));
                 let removed = before.iter().filter(|id| !self.voters.contains(id)).map(|id| ("removing", id));
                 let (phrases, ids): (Vec<_>, Vec<_>) =
                     added.chain(removed).map(|(verb, id)| (format!("{verb} {}", name(run, id)), *id)).unzip();
@@ -68,8 +72,6 @@ impl Check for Quorum {
             }
             _ => Default::default(),
         };
-        let promoted = self.voters.iter().filter(|id| !before.contains(id) && self.down.contains_key(id));
-        let promoted = promoted.copied().collect();
         for member in &world.members {
             self.down.entry(member.id).or_default().track(at, !world.is_up(member.id));
         }
