@@ -54,6 +54,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("manager-lost-after-drain", Inconclusive, &[]),
     // A sound rollout whose VIP holder answered nothing for 7 s, on a host with no time left.
     ("exhausted-host", Inconclusive, &[]),
+    // Such a host moves the VIP just as CoreDNS's pods are replaced, and a kube-proxy hears nothing for 45 s.
+    ("vip-moved-by-host", Inconclusive, &[]),
     // No faults, and a limit of 50 s for machines that took up to 49 s.
     ("tight-limit", Inconclusive, &[]),
     ("smoke-lost-quorum", Unsafe, &[Quorum, Availability, Membership]),

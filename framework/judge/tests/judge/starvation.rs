@@ -77,6 +77,19 @@ fn it_voids_what_a_slow_member_or_node_would_explain() {
 }
 
 #[test]
+fn it_voids_a_stale_service_only_after_it_has_moved_the_vip_off_a_machine_that_was_well() {
+    let after_move = |delayed, is_well, seconds| {
+        let mut script = Script::new(&[]);
+        script.delay(delayed, 4, 100).hold(&["cp2"]).etcd("cp1", is_well).wait(10).etcd("cp1", true);
+        script.dns("cp2", false).wait(seconds).dns("cp2", true).wait(1).complete()
+    };
+    assert_undecided(&after_move("cp1", true, 37), Availability, "starved, which moved the endpoint");
+    for verdict in [after_move("cp3", true, 37), after_move("cp1", false, 37), after_move("cp1", true, 75)] {
+        assert_broken(&verdict, Availability, "could not reach the cluster's DNS");
+    }
+}
+
+#[test]
 fn it_does_not_void_a_lost_write() {
     let mut script = Script::new(&[]);
     let snapshot = script.register;

@@ -20,6 +20,8 @@ const ADDRESS_MOVED: Millis = 4 * SECOND;
 /// A lease must run out before another machine takes it. Rollcage's own lasts this long.
 const LEASE: Millis = 5 * SECOND;
 
+/// How long a kube-proxy waits on a connection to the endpoint's former holder.
+const UNHEARD: Millis = HELD_IDLE + HELD_PING_TIMEOUT + LAG;
 /// A controller manager waits 17 s for another's Lease, and then starts its controllers.
 const NEW_MANAGER: Millis = 20 * SECOND;
 
@@ -34,6 +36,9 @@ pub struct Excuses {
     /// When each machine lost its etcd member, after which its silence is no fault's doing.
     retired: BTreeMap<MachineName, Millis>,
     members: BTreeSet<MachineName>,
+    /// When the endpoint left a machine, and which.
+    departures: Vec<(Millis, MachineName)>,
+    holders: Vec<MachineName>,
 }
 
 fn after(at: Millis, length: Millis) -> Span {
@@ -60,6 +65,11 @@ impl Excuses {
         }
         if matches!(fact, Fact::Fault { change: FaultChange::Struck { .. }, .. }) {
             self.note_crippling(run);
+        }
+        if matches!(fact, Fact::Holders(_) | Fact::Checkpoint(_)) {
+            let mut former = std::mem::replace(&mut self.holders, run.world.holders.clone());
+            former.retain(|holder| !self.holders.contains(holder));
+            self.departures.extend(former.into_iter().map(|holder| (at, holder)));
         }
         if matches!(fact, Fact::Members(_) | Fact::Checkpoint(_)) {
             let owners = run.world.members.iter().filter_map(|member| run.world.owner_of(member.id));
@@ -117,11 +127,22 @@ impl Excuses {
             |span: &Span| excused.cover(Span { from: span.from.saturating_sub(LAG), to: span.from + 1 }) > 0;
         let moves = run.health.moves.iter().map(|at| after(*at, 0));
         let losses = moves.chain(self.endpoint_hit.values().flat_map(Spans::iter));
-        let unheard = losses.filter(is_excused).map(|span| extended(span, HELD_IDLE + HELD_PING_TIMEOUT + LAG));
+        let unheard = losses.filter(is_excused).map(|span| extended(span, UNHEARD));
         // Which of them leads is not seen, and each stops with its own machine's API server.
         let on_manager = run.strikes().filter(|strike| strike.effect.hits(&[Part::ControllerManager]));
         let stopped = on_manager.flat_map(|strike| Vec::from_iter(run.harm(strike).iter())).chain(excused.iter());
         unheard.chain(stopped.map(|span| extended(span, NEW_MANAGER))).collect()
+    }
+
+    /// The same where the endpoint has left a machine that was well, but had no processor time for its health check.
+    pub fn stale_through_host(&self, run: &RunState) -> impl Iterator<Item = Span> {
+        let is_hosts_doing = |(at, machine): &&(Millis, MachineName)| {
+            let (checked, later) = (Span { from: at.saturating_sub(ADDRESS_MOVED), to: *at }, at + LOSS_NOTICED);
+            let is_well = run.destroyed.get(machine).is_none_or(|gone| *gone > later)
+                && run.health.of(machine).is_some_and(|health| health.silent.around(later).is_none());
+            is_well && run.starvation.explains(checked, |delayed| *machine == delayed)
+        };
+        self.departures.iter().filter(is_hosts_doing).map(|(at, _)| after(*at, UNHEARD))
     }
 
     fn of_silences(&self, strike: &Strike, moved: Millis, noticed: Millis, run: &RunState) -> Vec<Span> {

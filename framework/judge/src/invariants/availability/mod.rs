@@ -106,9 +106,7 @@ impl Check for Availability {
         self.judge_longest(&all, run, &mut conclusion);
         judge_downtime(&all, run, &mut conclusion);
         let api_down = all.iter().filter(|lapse| *lapse.route == Route::New).map(|lapse| lapse.span).collect();
-        let stale = self.excuses.stale_endpoints(&excused, run);
-        let [service, dns] = [&self.service, &self.dns].map(|asked| asked.conclude(&api_down, &stale, run));
-        let mut conclusion = conclusion.and(service).and(dns);
+        let mut conclusion = conclusion.and(self.judge_services(&api_down, &excused, run));
         judge_count(run, &unexplained_failures, &totals, &mut conclusion);
         judge_workload(run, &mut conclusion);
         Conclusion { requests: Some(totals), ..conclusion }
@@ -188,6 +186,21 @@ fn limit_of(route: &Route, run: &RunState) -> Period {
 }
 
 impl Availability {
+    fn judge_services(&self, api_down: &Spans, excused: &Spans, run: &RunState) -> Conclusion {
+        let judge =
+            |stale: &Spans| self.service.conclude(api_down, stale, run).and(self.dns.conclude(api_down, stale, run));
+        let stale = self.excuses.stale_endpoints(excused, run);
+        let beyond_doubt = judge(&stale.iter().chain(self.excuses.stale_through_host(run)).collect());
+        let conclusion = judge(&stale);
+        match conclusion.findings.first().filter(|_| beyond_doubt.findings.is_empty()) {
+            Some(Finding { at, .. }) => Conclusion::undecided(format!(
+                "the host was starved, which moved the endpoint before a Service failed at {}",
+                clock(*at)
+            )),
+            None => conclusion,
+        }
+    }
+
     /// The host voids an outage that would be within the limit without it.
     fn judge_longest(&self, lapses: &[Lapse<'_>], run: &RunState, conclusion: &mut Conclusion) {
         let limit = |lapse: &Lapse<'_>| limit_of(lapse.route, run).millis();
