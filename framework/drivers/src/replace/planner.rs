@@ -298,14 +298,15 @@ impl Planner<'_> {
         unsafe_to_go.then(|| Wait(format!("going on would leave {healthy} of {voters} etcd voters healthy")))
     }
 
-    /// kube-proxy goes last, because it may not be newer than any API server.
+    /// kube-proxy follows the machines, because it may not be newer than any API server. CoreDNS follows it, because an
+    /// old one may still send a new pod to an API server that is gone, and one that is down keeps sending to an old pod.
     fn finish(&self) -> Decision {
         let trouble = self.machines.iter().find_map(|machine| self.trouble(machine));
         match (self.api.kube_proxy, trouble) {
             (DaemonSet::Outdated | DaemonSet::Ahead, _) => Take(Step::UpdateKubeProxy),
-            _ if !self.api.dns_is_current => Take(Step::UpdateDns),
             (_, Some(trouble)) => Wait(trouble),
             (DaemonSet::Rolling, _) => Wait("kube-proxy is not updated everywhere".into()),
+            _ if !self.api.dns_is_current => Take(Step::UpdateDns),
             _ if self.has(Safeguard::HealthGate) && !self.api.webhook_is_up => {
                 Wait("the webhook has no ready pod".into())
             }

@@ -4,7 +4,7 @@ use rollcage_cluster::machine::BootstrapState;
 use rollcage_core::scenario::Safeguard::*;
 use rollcage_drivers::replace::planner::Decision::*;
 use rollcage_drivers::replace::planner::Decision::{self};
-use rollcage_drivers::replace::state::GatePod;
+use rollcage_drivers::replace::state::{DaemonSet, GatePod};
 use rollcage_drivers::replace::step::Step;
 
 use crate::model::Model;
@@ -156,6 +156,18 @@ fn a_machine_is_given_up_on_after_five_failed_pulls() {
         model.attempt.failed(pull.clone(), "not found".into());
     }
     assert_eq!(model.decide(), Take(Step::Discard { machine: "cp4".into(), reason: "not found".into() }));
+}
+
+#[test]
+fn coredns_is_not_changed_while_kube_proxy_is() {
+    let mut model = Model::outdated(1, &[]);
+    model.run_until("update CoreDNS");
+    model.api.kube_proxy = DaemonSet::Rolling;
+    assert_eq!(model.decide(), wait("kube-proxy is not updated everywhere"));
+    (model.api.kube_proxy, model.node("cp2").kube_proxy_trouble) = (DaemonSet::Current, Some("not running".into()));
+    assert_eq!(model.decide(), wait("kube-proxy on cp2 is not running"));
+    model.node("cp2").kube_proxy_trouble = None;
+    assert_eq!(model.decide(), Take(Step::UpdateDns));
 }
 
 #[test]
