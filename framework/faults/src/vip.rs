@@ -120,7 +120,7 @@ impl Fault for VipFault {
                 if world.holders.is_empty()
                     && probe.route == Route::New
                     && probe.start >= struck_at
-                    && probe.answer().is_none() =>
+                    && probe.has_failed() =>
             {
                 Some(format!("{victim} lost the endpoint, and a new connection to it failed"))
             }

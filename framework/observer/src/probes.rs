@@ -13,13 +13,12 @@ use rollcage_core::time::Millis;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 
-use crate::register;
+use crate::register::{self, Act, Writer};
 
 const ENDPOINT_PERIOD: Duration = Duration::from_millis(200);
 const SERVER_PERIOD: Duration = Duration::from_millis(500);
 
-/// The route, its client, and the value to write.
-type Request = (Route, kube::Client, Option<u64>);
+type Request = (Route, kube::Client, Act);
 
 pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()> {
     let first = cluster.machines.list().first().context("the cluster has no machine")?.address;
@@ -30,14 +29,13 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
     let endpoint = cluster.subnet.endpoint();
     let (new, reused) =
         (cluster.access.api(endpoint, Connections::New)?, cluster.access.api(endpoint, Connections::Reused)?);
-    let mut value = 0;
+    let mut writer = Writer::default();
     tasks.spawn(repeat(cluster.clone(), ENDPOINT_PERIOD, move |_| {
-        value += 1;
-        vec![(Route::New, new.clone(), Some(value)), (Route::Reused, reused.clone(), None)]
+        vec![(Route::New, new.clone(), writer.next_write()), (Route::Reused, reused.clone(), Act::Read)]
     }));
 
     let held = cluster.access.api(endpoint, Connections::Held)?;
-    tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |_| vec![(Route::Held, held.clone(), None)]));
+    tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |_| vec![(Route::Held, held.clone(), Act::Read)]));
 
     let mut clients = BTreeMap::new();
     tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |cluster| {
@@ -48,7 +46,7 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
                 Some((machine.name, known.or_else(|| cluster.access.api(machine.address, Connections::Reused).ok())?))
             })
             .collect();
-        clients.iter().map(|(name, client)| (Route::Server(name.clone()), client.clone(), None)).collect()
+        clients.iter().map(|(name, client)| (Route::Server(name.clone()), client.clone(), Act::Read)).collect()
     }));
     Ok(())
 }
@@ -59,11 +57,12 @@ async fn repeat(cluster: Arc<Cluster>, period: Duration, mut requests: impl FnMu
     loop {
         let late = schedule.tick().await.elapsed().as_millis() as Millis;
         while in_flight.try_join_next().is_some() {}
-        for (route, client, write) in requests(&cluster) {
+        for (route, client, act) in requests(&cluster) {
             let recorder = cluster.recorder.clone();
             in_flight.spawn(async move {
                 let start = recorder.now();
-                let result = register::probe(&client, write).await;
+                let result = register::probe(&client, &act).await;
+                let write = if let Act::Swap { value, .. } = act { Some(value) } else { None };
                 recorder.record(Fact::Probe(Probe { route, start, late, write, result }));
             });
         }

@@ -25,7 +25,7 @@ pub async fn follow(cluster: Arc<Cluster>) {
     let mut revision = None;
     loop {
         if revision.is_none()
-            && let ProbeResult::Ok(state) = register::probe(&client, None).await
+            && let ProbeResult::Ok(state) = register::probe(&client, &register::Act::Read).await
         {
             revision = Some(state.revision);
             record(true, vec![state]);

@@ -1,4 +1,4 @@
-//! The observer's requests. All of them act on one register, kept in a ConfigMap.
+//! The observer's requests. They act on one register, kept in a ConfigMap.
 
 use std::fmt;
 
@@ -19,7 +19,7 @@ pub struct Probe {
     pub start: Millis,
     /// How long after its place in the schedule the request began.
     pub late: Millis,
-    /// The value swapped in, which no other probe writes. Absent for a consistent read.
+    /// The value swapped in, which no other probe writes. Absent for a consistent read, and for a write elsewhere.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub write: Option<u64>,
     pub result: ProbeResult,
@@ -29,8 +29,17 @@ impl Probe {
     pub fn answer(&self) -> Option<&Answer> {
         match &self.result {
             ProbeResult::Ok(answer) => Some(answer),
-            ProbeResult::Failed(_) => None,
+            ProbeResult::WrittenElsewhere | ProbeResult::Failed(_) => None,
         }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.result, ProbeResult::Failed(_))
+    }
+
+    /// Whether etcd has acknowledged a write.
+    pub fn has_written(&self) -> bool {
+        self.result == ProbeResult::WrittenElsewhere || (self.write.is_some() && !self.has_failed())
     }
 }
 
@@ -62,6 +71,8 @@ impl fmt::Display for Route {
 #[serde(rename_all = "camelCase")]
 pub enum ProbeResult {
     Ok(Answer),
+    /// The register was busy with an earlier write, so this one went to a spare object.
+    WrittenElsewhere,
     Failed(ErrorKind),
 }
 

@@ -188,7 +188,7 @@ impl World {
                     (view.probed_at, view.serving) = (probe.start, probe.answer().is_some());
                 }
             }),
-            route if probe.answer().is_some() => {
+            route if !probe.has_failed() => {
                 let served_at = self.served_at.entry(route.clone()).or_default();
                 *served_at = probe.start.max(*served_at);
             }

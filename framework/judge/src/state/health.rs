@@ -62,7 +62,7 @@ impl Health {
                 (Route::Server(machine), answer) => {
                     self.entry(machine).last_served = answer.map(|_| at).or(self.entry(machine).last_served);
                 }
-                (_, Some(_)) if probe.write.is_some() => return self.writes.push((probe.start, at)),
+                _ if probe.has_written() => return self.writes.push((probe.start, at)),
                 _ => return,
             },
             Fact::Holders(_) => self.moves.push(at),
