@@ -1,7 +1,7 @@
 apiVersion: rollcage/v1
 kind: Scenario
 name: healed-while-paused
-description: A fault on the scheduler runs out while another fault has paused its machine. It is healed once the machine runs again.
+description: A fault on the scheduler runs out while its machine is paused, and is healed afterwards. One that is due with the pause comes first.
 tags: [faults, process, machine]
 cluster:
   version: 1.34.3
@@ -19,3 +19,7 @@ faults:
     until: 30s
     inject:
       machine: {action: pause}
+  - when: {event: machine-created}
+    target: cp1
+    inject:
+      process: {name: kube-controller-manager, action: kill}

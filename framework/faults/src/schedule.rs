@@ -4,12 +4,13 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use anyhow::Result;
+use futures::future::join_all;
 use rollcage_cluster::Cluster;
 use rollcage_core::history::{Fact, FaultChange, Occurrence};
 use rollcage_core::scenario::{self, Event, Injection, ObjectFault, Process, Role, Scenario, Until};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::fault::Fault;
 use crate::injector::{Injector, PROOF_LAG};
@@ -25,9 +26,13 @@ pub struct Schedule {
 impl Schedule {
     pub fn start(cluster: &Arc<Cluster>, levers: &Levers, scenario: &Scenario) -> Self {
         let (mut faults, rollout_end) = (JoinSet::new(), CancellationToken::new());
+        let armed = Vec::from_iter(scenario.faults.iter().map(|_| CancellationToken::new()));
         for (index, spec) in scenario.faults.iter().enumerate() {
+            let earlier = scenario.faults.iter().zip(&armed).filter(|(other, _)| goes_before(other, spec));
             let life = Life {
                 index,
+                earlier: earlier.map(|(_, armed)| armed.clone()).collect(),
+                arming: Some(armed[index].clone().drop_guard()),
                 spec: spec.clone(),
                 fault: build(&spec.inject, scenario),
                 held: spec.when.hold && scenario.rollout.driver.profile().held_events.contains(&spec.when.event),
@@ -45,8 +50,18 @@ impl Schedule {
     }
 }
 
+/// No other fault can act on a machine that is frozen or gone, so at one event `machine` comes last.
+fn goes_before(one: &scenario::Fault, other: &scenario::Fault) -> bool {
+    let takes_machine = |fault: &scenario::Fault| matches!(fault.inject, Injection::Machine(_));
+    (one.when.event, one.when.nth) == (other.when.event, other.when.nth) && takes_machine(other) && !takes_machine(one)
+}
+
 struct Life {
     index: usize,
+    /// For each fault that goes before it, the end of that one's `arming`.
+    earlier: Vec<CancellationToken>,
+    /// Dropped once it is armed, or never will be.
+    arming: Option<DropGuard>,
     spec: scenario::Fault,
     fault: Arc<dyn Fault>,
     held: bool,
@@ -60,7 +75,10 @@ impl Life {
         let fault = self.fault.clone();
 
         let outcome = async {
+            join_all(self.earlier.iter().map(CancellationToken::cancelled)).await;
+            let arming = self.arming.take();
             self.arm(&*fault, &injector).await?;
+            drop(arming);
             self.accompany(&*fault, &injector).await
         };
         let outcome = crate::injector::unless_panicking(outcome).await;
@@ -93,7 +111,7 @@ impl Life {
             fault.arm_on_cluster(injector).await?;
         }
         let machines = injector.targets().await?;
-        futures::future::join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
+        join_all(machines.iter().map(|machine| fault.arm(injector, machine)))
             .await
             .into_iter()
             .collect::<Result<()>>()?;

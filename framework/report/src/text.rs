@@ -83,7 +83,8 @@ fn fault(fault: &FaultResult) -> Line {
     let state = match (&fault.proof, fault.fired) {
         (Some(proof), _) => format!("hit {}; {proof}", fault.struck.join(", ")),
         (None, true) => "fired, with no proof of effect".into(),
-        (None, false) => "never fired".into(),
+        (None, false) if fault.struck.is_empty() => "never fired".into(),
+        (None, false) => "could not be put in place".into(),
     };
     ("fault", format!("{}: {state}", fault.description))
 }
