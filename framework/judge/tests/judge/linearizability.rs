@@ -46,7 +46,7 @@ fn is_linearizable(requests: &[Request]) -> bool {
     let mut actions = Vec::new();
     for (client, request) in requests.iter().enumerate() {
         let end = match request.result {
-            ProbeResult::Failed(ErrorKind::Unreachable) => continue,
+            ProbeResult::Failed(ErrorKind::Unreachable) | ProbeResult::WrittenElsewhere => continue,
             // Taking effect after everything else is the same as never taking effect.
             ProbeResult::Failed(_) => NEVER,
             ProbeResult::Ok(_) => request.end,
