@@ -298,8 +298,8 @@ impl Planner<'_> {
         unsafe_to_go.then(|| Wait(format!("going on would leave {healthy} of {voters} etcd voters healthy")))
     }
 
-    /// kube-proxy follows the machines, because it may not be newer than any API server. CoreDNS follows it, because an
-    /// old one may still send a new pod to an API server that is gone, and one that is down keeps sending to an old pod.
+    /// kube-proxy follows the machines, because it may not be newer than any API server. CoreDNS comes last: until
+    /// kube-proxy has restarted everywhere, a node may send traffic to an API server or a pod that is gone.
     fn finish(&self) -> Decision {
         let trouble = self.machines.iter().find_map(|machine| self.trouble(machine));
         match (self.api.kube_proxy, trouble) {
