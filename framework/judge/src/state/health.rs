@@ -11,9 +11,10 @@ use crate::spans::{Span, Spans};
 #[derive(Default)]
 pub struct Health {
     machines: BTreeMap<MachineName, MachineHealth>,
-    /// When etcd's term rose, and when the endpoint's holders changed.
+    /// When etcd's term rose.
     pub elections: Vec<Millis>,
-    pub moves: Vec<Millis>,
+    /// Who held the endpoint from each moment on.
+    holders: Vec<(Millis, Vec<MachineName>)>,
     /// When each acknowledged write began and ended. Each proves that etcd had a majority in between.
     writes: Vec<(Millis, Millis)>,
     term: u64,
@@ -49,6 +50,18 @@ impl Health {
         restarts.any(|(at, restarted)| *restarted == program && (window.from..=window.to).contains(at))
     }
 
+    /// When the endpoint's holders changed.
+    pub fn moves(&self) -> Vec<Millis> {
+        self.holders.iter().map(|(at, _)| *at).collect()
+    }
+
+    /// When the endpoint left a machine, and which.
+    pub fn departures(&self) -> impl Iterator<Item = (Millis, &MachineName)> {
+        self.holders.iter().zip(self.holders.iter().skip(1)).flat_map(|((_, former), (at, holders))| {
+            former.iter().filter(|machine| !holders.contains(machine)).map(|machine| (*at, machine))
+        })
+    }
+
     /// When a write that began after `moment` was first acknowledged.
     pub fn first_write_after(&self, moment: Millis) -> Option<Millis> {
         let later = &self.writes[self.writes.partition_point(|(_, ended)| *ended < moment)..];
@@ -65,7 +78,7 @@ impl Health {
                 _ if probe.has_written() => return self.writes.push((probe.start, at)),
                 _ => return,
             },
-            Fact::Holders(_) => self.moves.push(at),
+            Fact::Holders(holders) => self.holders.push((at, holders.clone())),
             Fact::Etcd { .. } if world.term() > self.term => {
                 self.term = world.term();
                 self.elections.push(at);

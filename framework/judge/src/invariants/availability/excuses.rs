@@ -36,9 +36,6 @@ pub struct Excuses {
     /// When each machine lost its etcd member, after which its silence is no fault's doing.
     retired: BTreeMap<MachineName, Millis>,
     members: BTreeSet<MachineName>,
-    /// When the endpoint left a machine, and which.
-    departures: Vec<(Millis, MachineName)>,
-    holders: Vec<MachineName>,
 }
 
 fn after(at: Millis, length: Millis) -> Span {
@@ -65,11 +62,6 @@ impl Excuses {
         }
         if matches!(fact, Fact::Fault { change: FaultChange::Struck { .. }, .. }) {
             self.note_crippling(run);
-        }
-        if matches!(fact, Fact::Holders(_) | Fact::Checkpoint(_)) {
-            let mut former = std::mem::replace(&mut self.holders, run.world.holders.clone());
-            former.retain(|holder| !self.holders.contains(holder));
-            self.departures.extend(former.into_iter().map(|holder| (at, holder)));
         }
         if matches!(fact, Fact::Members(_) | Fact::Checkpoint(_)) {
             let owners = run.world.members.iter().filter_map(|member| run.world.owner_of(member.id));
@@ -125,24 +117,13 @@ impl Excuses {
     pub fn stale_endpoints(&self, excused: &Spans, run: &RunState) -> Spans {
         let is_excused =
             |span: &Span| excused.cover(Span { from: span.from.saturating_sub(LAG), to: span.from + 1 }) > 0;
-        let moves = run.health.moves.iter().map(|at| after(*at, 0));
+        let moves = run.health.moves().into_iter().map(|at| after(at, 0));
         let losses = moves.chain(self.endpoint_hit.values().flat_map(Spans::iter));
         let unheard = losses.filter(is_excused).map(|span| extended(span, UNHEARD));
         // Which of them leads is not seen, and each stops with its own machine's API server.
         let on_manager = run.strikes().filter(|strike| strike.effect.hits(&[Part::ControllerManager]));
         let stopped = on_manager.flat_map(|strike| Vec::from_iter(run.harm(strike).iter())).chain(excused.iter());
         unheard.chain(stopped.map(|span| extended(span, NEW_MANAGER))).collect()
-    }
-
-    /// The same where the endpoint has left a machine that was well, but had no processor time for its health check.
-    pub fn stale_through_host(&self, run: &RunState) -> impl Iterator<Item = Span> {
-        let is_hosts_doing = |(at, machine): &&(Millis, MachineName)| {
-            let (checked, later) = (Span { from: at.saturating_sub(ADDRESS_MOVED), to: *at }, at + LOSS_NOTICED);
-            let is_well = run.destroyed.get(machine).is_none_or(|gone| *gone > later)
-                && run.health.of(machine).is_some_and(|health| health.silent.around(later).is_none());
-            is_well && run.starvation.explains(checked, |delayed| *machine == delayed)
-        };
-        self.departures.iter().filter(is_hosts_doing).map(|(at, _)| after(*at, UNHEARD))
     }
 
     fn of_silences(&self, strike: &Strike, moved: Millis, noticed: Millis, run: &RunState) -> Vec<Span> {
@@ -182,13 +163,25 @@ impl Excuses {
     }
 }
 
+/// When a node may not have heard that pods have moved, because the endpoint had left a machine that was well, but had
+/// no processor time for its health check.
+pub fn stale_through_host(run: &RunState) -> impl Iterator<Item = Span> {
+    let is_hosts_doing = |&(at, machine): &(Millis, &MachineName)| {
+        let (checked, later) = (Span { from: at.saturating_sub(ADDRESS_MOVED), to: at }, at + LOSS_NOTICED);
+        let is_well = run.destroyed.get(machine).is_none_or(|gone| *gone > later)
+            && run.health.of(machine).is_some_and(|health| health.silent.around(later).is_none());
+        is_well && run.starvation.explains(checked, |delayed| *machine == delayed)
+    };
+    run.health.departures().filter(is_hosts_doing).map(|(at, _)| after(at, UNHEARD))
+}
+
 /// For faults that move etcd's leadership or the endpoint, if it was seen to move.
 fn of_moves(strike: &Strike, moved: Millis, run: &RunState) -> Vec<Span> {
     let (Span { from, to }, health) = (strike.span, &run.health);
     let (spans, moments) = match strike.effect.act {
         Act::Handover => (vec![after(from, TRANSFER)], &health.elections),
-        Act::Move => (vec![extended(strike.span, moved)], &health.moves),
-        Act::Pin | Act::Split => (vec![after(from, moved), after(to, moved)], &health.moves),
+        Act::Move => (vec![extended(strike.span, moved)], &health.moves()),
+        Act::Pin | Act::Split => (vec![after(from, moved), after(to, moved)], &health.moves()),
         _ => return Vec::new(),
     };
     spans.into_iter().filter(|span| any_within(moments, extended(*span, LAG))).collect()

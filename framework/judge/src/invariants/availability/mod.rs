@@ -12,7 +12,7 @@ use super::{Check, Conclusion, Finding};
 use crate::spans::{Span, Spans};
 use crate::state::RunState;
 use crate::verdict::{Cause, Outage, Requests, Share};
-use excuses::Excuses;
+use excuses::{Excuses, stale_through_host};
 
 pub struct Availability {
     /// Each request's span and error, for the routes through the endpoint.
@@ -190,9 +190,9 @@ impl Availability {
         let judge =
             |stale: &Spans| self.service.conclude(api_down, stale, run).and(self.dns.conclude(api_down, stale, run));
         let stale = self.excuses.stale_endpoints(excused, run);
-        let beyond_doubt = judge(&stale.iter().chain(self.excuses.stale_through_host(run)).collect());
+        let is_hosts_doing = || judge(&stale.iter().chain(stale_through_host(run)).collect()).findings.is_empty();
         let conclusion = judge(&stale);
-        match conclusion.findings.first().filter(|_| beyond_doubt.findings.is_empty()) {
+        match conclusion.findings.first().filter(|_| is_hosts_doing()) {
             Some(Finding { at, .. }) => Conclusion::undecided(format!(
                 "the host was starved, which moved the endpoint before a Service failed at {}",
                 clock(*at)
