@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rollcage_judge::{Judge, Status, Verdict};
-use rollcage_report::{html, junit, markdown, printable};
+use rollcage_core::scenario::Invariant;
+use rollcage_judge::{CheckResult, CheckState, FaultResult, Judge, Status, Verdict};
+use rollcage_report::{details, html, junit, markdown, printable};
 
 fn verdict(status: Status, text: &str) -> Verdict {
     let scenario =
@@ -82,4 +83,24 @@ fn junits_times_have_at_most_three_decimals_as_the_schema_demands() {
     let document = roxmltree::Document::parse(&xml).unwrap();
     let times = Vec::from_iter(document.descendants().filter_map(|node| node.attribute("time")));
     assert_eq!(times, ["1234.867", "0.1", "0.2", "1234.567"]);
+}
+
+#[test]
+fn a_fault_that_failed_at_its_victim_is_told_from_one_that_never_fired() {
+    let text = |struck: &[&str]| {
+        let fault = FaultResult {
+            kind: "process",
+            description: "process (kill etcd)".into(),
+            fired: false,
+            confirmed: false,
+            held: false,
+            healed: false,
+            struck: struck.iter().map(|name| name.to_string()).collect(),
+            proof: None,
+        };
+        let checks = vec![CheckResult { invariant: Invariant::Quorum, state: CheckState::Held, reason: None }];
+        details(&Verdict { faults: vec![fault], checks, ..verdict(Status::Inconclusive, "why") })
+    };
+    assert!(text(&[]).contains("process (kill etcd): never fired"));
+    assert!(text(&["cp1"]).contains("process (kill etcd): could not be put in place"));
 }
