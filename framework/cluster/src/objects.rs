@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 pub use rollcage_core::cluster_api::items;
@@ -167,9 +167,14 @@ pub async fn pods(client: &kube::Client) -> kube::Result<Vec<Object>> {
     get(client, "/api/v1/pods").await.map(|list: List<Object>| list.items)
 }
 
-pub async fn merge(client: &kube::Client, path: &str, patch: Value) -> anyhow::Result<()> {
-    let request = http::Request::patch(path).header(http::header::CONTENT_TYPE, "application/merge-patch+json");
-    Ok(client.request_text(request.body(patch.to_string().into())?).await.map(drop)?)
+/// Sends a patch of that media type, and returns the object as it is afterwards.
+pub async fn patch<T: DeserializeOwned>(client: &kube::Client, path: &str, kind: &str, body: Value) -> kube::Result<T> {
+    let request = http::Request::patch(path).header(http::header::CONTENT_TYPE, kind);
+    client.request(request.body(body.to_string().into()).map_err(kube::Error::HttpError)?).await
+}
+
+pub async fn merge(client: &kube::Client, path: &str, body: Value) -> anyhow::Result<()> {
+    Ok(patch::<IgnoredAny>(client, path, "application/merge-patch+json", body).await.map(drop)?)
 }
 
 /// Empty if the field is absent.

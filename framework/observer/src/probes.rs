@@ -7,35 +7,38 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rollcage_cluster::Cluster;
 use rollcage_cluster::access::Connections;
-use rollcage_core::history::{Fact, Probe, Route};
+use rollcage_core::history::{Fact, Probe, RegisterId, Route};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 
-use crate::register::{self, Act, Writer};
+use crate::register::{self, Request, Writer};
 
 const ENDPOINT_PERIOD: Duration = Duration::from_millis(200);
 const SERVER_PERIOD: Duration = Duration::from_millis(500);
 
-type Request = (Route, kube::Client, Act);
+type Due = (Route, kube::Client, Request);
 
 pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()> {
     let first = cluster.machines.list().first().context("the cluster has no machine")?.address;
-    register::create(&cluster.access.api(first, Connections::New)?)
+    register::create_all(&cluster.access.api(first, Connections::Reused)?)
         .await
-        .context("cannot create the probes' register")?;
+        .context("cannot create the probes' registers")?;
 
     let endpoint = cluster.subnet.endpoint();
     let (new, reused) =
         (cluster.access.api(endpoint, Connections::New)?, cluster.access.api(endpoint, Connections::Reused)?);
     let mut writer = Writer::default();
     tasks.spawn(repeat(cluster.clone(), ENDPOINT_PERIOD, move |_| {
-        vec![(Route::New, new.clone(), writer.next_write()), (Route::Reused, reused.clone(), Act::Read)]
+        let write = writer.next_write().map(|write| (Route::New, new.clone(), write));
+        write.into_iter().chain([(Route::Reused, reused.clone(), Request::read(RegisterId::FIRST))]).collect()
     }));
 
     let held = cluster.access.api(endpoint, Connections::Held)?;
-    tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |_| vec![(Route::Held, held.clone(), Act::Read)]));
+    // A register may never be written again, so only a read would show that it has lost a write.
+    let mut reads = register::all().cycle().map(move |id| (Route::Held, held.clone(), Request::read(id)));
+    tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |_| Vec::from_iter(reads.next())));
 
     let mut clients = BTreeMap::new();
     tasks.spawn(repeat(cluster.clone(), SERVER_PERIOD, move |cluster| {
@@ -46,24 +49,25 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
                 Some((machine.name, known.or_else(|| cluster.access.api(machine.address, Connections::Reused).ok())?))
             })
             .collect();
-        clients.iter().map(|(name, client)| (Route::Server(name.clone()), client.clone(), Act::Read)).collect()
+        let read = || Request::read(RegisterId::FIRST);
+        clients.iter().map(|(name, client)| (Route::Server(name.clone()), client.clone(), read())).collect()
     }));
     Ok(())
 }
 
-async fn repeat(cluster: Arc<Cluster>, period: Duration, mut requests: impl FnMut(&Cluster) -> Vec<Request>) {
+async fn repeat(cluster: Arc<Cluster>, period: Duration, mut requests: impl FnMut(&Cluster) -> Vec<Due>) {
     let (mut schedule, mut in_flight) = (interval(period), JoinSet::new());
     schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         let late = schedule.tick().await.elapsed().as_millis() as Millis;
         while in_flight.try_join_next().is_some() {}
-        for (route, client, act) in requests(&cluster) {
+        for (route, client, request) in requests(&cluster) {
             let recorder = cluster.recorder.clone();
             in_flight.spawn(async move {
                 let start = recorder.now();
-                let result = register::probe(&client, &act).await;
-                let write = if let Act::Swap { value, .. } = act { Some(value) } else { None };
-                recorder.record(Fact::Probe(Probe { route, start, late, write, result }));
+                let result = register::probe(&client, &request).await;
+                let Request { register, write, .. } = request;
+                recorder.record(Fact::Probe(Probe { route, start, late, register, write, result }));
             });
         }
     }

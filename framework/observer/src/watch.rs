@@ -1,4 +1,4 @@
-//! Watches the register through the endpoint as an informer would: it resumes where it was, and lists only if it must.
+//! Watches the first register through the endpoint as an informer would: it resumes where it was, and lists only if it must.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use futures::{AsyncBufReadExt, TryStreamExt};
 use rollcage_cluster::Cluster;
 use rollcage_cluster::access::Connections;
-use rollcage_core::history::{Answer, Fact, ProbeResult};
+use rollcage_core::history::{Answer, Fact, ProbeResult, RegisterId};
 use rollcage_engine::wait::within;
 use serde_json::Value;
 
-use crate::register;
+use crate::register::{self, Request};
 
 /// The register changes five times a second, so a watch that is silent this long has lost its server.
 const SILENCE: Duration = Duration::from_secs(3);
@@ -25,7 +25,7 @@ pub async fn follow(cluster: Arc<Cluster>) {
     let mut revision = None;
     loop {
         if revision.is_none()
-            && let ProbeResult::Ok(state) = register::probe(&client, &register::Act::Read).await
+            && let ProbeResult::Ok(state) = register::probe(&client, &Request::read(RegisterId::FIRST)).await
         {
             revision = Some(state.revision);
             record(true, vec![state]);
@@ -55,7 +55,7 @@ async fn watch(client: &kube::Client, since: u64, mut deliver: impl FnMut(Answer
     let path = format!(
         "{}?watch=1&fieldSelector=metadata.name%3D{}&resourceVersion={since}",
         register::collection(),
-        register::NAME
+        register::name(RegisterId::FIRST)
     );
     let mut lines =
         Box::pin(within(SILENCE, client.request_stream(http::Request::get(path).body(Vec::new())?)).await?.lines());

@@ -20,7 +20,9 @@ pub use events::EventLog;
 pub use fact::*;
 pub use format::{FORMAT_VERSION, Goal, Header, ProbeKind, Record, read};
 pub use member_id::MemberId;
-pub use probe::{Answer, ErrorKind, HELD_IDLE, HELD_PING_TIMEOUT, PROBE_TIMEOUT, Probe, ProbeResult, Route};
+pub use probe::{
+    Answer, ErrorKind, HELD_IDLE, HELD_PING_TIMEOUT, PROBE_TIMEOUT, Probe, ProbeResult, RegisterId, Route,
+};
 pub use progress::Progress;
 pub use stock::{Budget, GuardedPod, Readiness, Settings, Stock, StoredObject};
 pub use victim::Victim;

@@ -1,4 +1,4 @@
-//! The observer's requests. They act on one register, kept in a ConfigMap.
+//! The observer's requests. Each acts on one register, kept in a ConfigMap.
 
 use std::fmt;
 
@@ -19,7 +19,9 @@ pub struct Probe {
     pub start: Millis,
     /// How long after its place in the schedule the request began.
     pub late: Millis,
-    /// The value swapped in, which no other probe writes. Absent for a consistent read, and for a write elsewhere.
+    #[serde(default, skip_serializing_if = "RegisterId::is_first")]
+    pub register: RegisterId,
+    /// The value swapped in, which no other probe writes. Absent for a consistent read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub write: Option<u64>,
     pub result: ProbeResult,
@@ -29,7 +31,7 @@ impl Probe {
     pub fn answer(&self) -> Option<&Answer> {
         match &self.result {
             ProbeResult::Ok(answer) => Some(answer),
-            ProbeResult::WrittenElsewhere | ProbeResult::Failed(_) => None,
+            ProbeResult::Failed(_) => None,
         }
     }
 
@@ -39,7 +41,19 @@ impl Probe {
 
     /// Whether etcd has acknowledged a write.
     pub fn has_written(&self) -> bool {
-        self.result == ProbeResult::WrittenElsewhere || (self.write.is_some() && !self.has_failed())
+        self.write.is_some() && !self.has_failed()
+    }
+}
+
+/// The first register is the one that is watched, and takes every write unless an earlier one is still under way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RegisterId(pub u8);
+
+impl RegisterId {
+    pub const FIRST: Self = Self(0);
+
+    pub fn is_first(&self) -> bool {
+        *self == Self::FIRST
     }
 }
 
@@ -71,8 +85,6 @@ impl fmt::Display for Route {
 #[serde(rename_all = "camelCase")]
 pub enum ProbeResult {
     Ok(Answer),
-    /// The register was busy with an earlier write, so this one went to a spare object.
-    WrittenElsewhere,
     Failed(ErrorKind),
 }
 

@@ -185,7 +185,7 @@ impl World {
             // Probes overlap, and one that times out ends after later ones that succeed.
             Route::Server(machine) => self.update(machine, |view| {
                 if probe.start >= view.probed_at {
-                    (view.probed_at, view.serving) = (probe.start, probe.answer().is_some());
+                    (view.probed_at, view.serving) = (probe.start, !probe.has_failed());
                 }
             }),
             route if !probe.has_failed() => {

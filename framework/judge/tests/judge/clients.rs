@@ -36,24 +36,6 @@ fn a_held_connection_gets_the_time_that_client_go_needs_to_notice_a_loss() {
     assert_broken(&deaf(51), Availability, "a held HTTP/2 connection");
 }
 
-#[test]
-fn a_write_elsewhere_ends_an_outage() {
-    let with_spares = |result| {
-        let mut script = Script::new(&[]);
-        let from = script.records.len();
-        let probes = script.outage(10).records[from..].iter_mut().filter_map(|record| match &mut record.fact {
-            Fact::Probe(probe) if probe.has_failed() => Some(probe),
-            _ => None,
-        });
-        for probe in probes.filter(|probe| probe.start % 3000 < 2000) {
-            (probe.write, probe.result) = (None, result);
-        }
-        script.complete()
-    };
-    assert_completed(&with_spares(ProbeResult::WrittenElsewhere));
-    assert_broken(&with_spares(ProbeResult::Failed(ErrorKind::Timeout)), Availability, "10.0s");
-}
-
 fn cut_off(script: &mut Script, seconds: u64) -> &mut Script {
     script.service("cp2", false).wait(seconds).service("cp2", true).wait(1)
 }

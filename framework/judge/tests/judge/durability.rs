@@ -1,4 +1,4 @@
-use rollcage_core::history::{Answer, Claim, ErrorKind, Fact, Probe, ProbeResult, Route};
+use rollcage_core::history::{Answer, Claim, ErrorKind, Fact, Probe, ProbeResult, RegisterId, Route};
 use rollcage_core::scenario::Invariant::Durability;
 use rollcage_judge::CheckState;
 
@@ -20,6 +20,35 @@ fn a_lost_write_breaks_it_even_when_the_revision_goes_on_rising() {
     assert_broken(&script.complete(), Durability, "was lost");
 }
 
+/// A request for the second register, answered with a value, the one before it, and a revision.
+fn on_second(script: &mut Script, write: Option<u64>, (value, previous, revision): (u64, u64, u64)) -> &mut Script {
+    let (register, result) = (RegisterId(1), ProbeResult::Ok(Answer { value, previous, revision }));
+    script.record(Fact::Probe(Probe { route: Route::New, start: script.now, late: 0, register, write, result })).wait(1)
+}
+
+#[test]
+fn each_register_must_keep_its_own_writes() {
+    let reading_back = |is_kept| {
+        let mut script = Script::new(&[]);
+        let value = script.next_value();
+        on_second(&mut script, Some(value), (value, 0, 900));
+        on_second(&mut script, None, if is_kept { (value, 0, 900) } else { (0, 0, 3) }).complete()
+    };
+    assert_completed(&reading_back(true));
+    assert_broken(&reading_back(false), Durability, "went back");
+}
+
+#[test]
+fn someone_else_may_store_a_register_again_as_it_is() {
+    let mut script = Script::new(&[]);
+    let value = script.next_value();
+    for state in [(0, 0, 3), (0, 0, 800)] {
+        on_second(&mut script, None, state);
+    }
+    on_second(&mut script, Some(value), (value, 0, 900));
+    assert_completed(&on_second(&mut script, None, (value, 0, 901)).complete());
+}
+
 #[test]
 fn one_stale_read_at_one_server_breaks_it() {
     let mut script = Script::new(&[]);
@@ -33,7 +62,14 @@ fn one_stale_read_at_one_server_breaks_it() {
 fn a_slow_read_may_return_what_was_current_when_it_began() {
     let mut script = Script::new(&[]);
     let (start, result) = (script.now, ProbeResult::Ok(script.register));
-    script.wait(1).record(Fact::Probe(Probe { route: Route::Reused, start, late: 0, write: None, result }));
+    script.wait(1).record(Fact::Probe(Probe {
+        route: Route::Reused,
+        start,
+        late: 0,
+        register: RegisterId::FIRST,
+        write: None,
+        result,
+    }));
     assert_completed(&script.complete());
 }
 

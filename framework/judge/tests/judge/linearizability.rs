@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};
-use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, Route};
+use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, RegisterId, Route};
 use rollcage_core::scenario::Invariant::Durability;
 use rollcage_core::time::Millis;
 use rollcage_judge::CheckState;
@@ -22,7 +22,8 @@ struct Request {
     result: ProbeResult,
 }
 
-/// A register whose revision rises with every write. That of a write with no answer is unknown until it is read.
+/// A register whose revision rises with every write, and whenever someone else stores it again.
+/// That of a write with no answer is unknown until it is read.
 struct Register;
 
 impl Specification for Register {
@@ -37,7 +38,7 @@ impl Specification for Register {
     fn apply(request: &Request, state: &Self::State) -> (bool, Self::State) {
         let written = request.write.map_or(*state, |value| (value, state.0, state.2, false));
         let ProbeResult::Ok(Answer { value, previous, revision }) = request.result else { return (true, written) };
-        let is_in_order = if written.3 { revision == written.2 } else { revision > written.2 };
+        let is_in_order = if written.3 { revision >= written.2 } else { revision > written.2 };
         ((value, previous) == (written.0, written.1) && is_in_order, (value, previous, revision, true))
     }
 }
@@ -46,7 +47,7 @@ fn is_linearizable(requests: &[Request]) -> bool {
     let mut actions = Vec::new();
     for (client, request) in requests.iter().enumerate() {
         let end = match request.result {
-            ProbeResult::Failed(ErrorKind::Unreachable) | ProbeResult::WrittenElsewhere => continue,
+            ProbeResult::Failed(ErrorKind::Unreachable) => continue,
             // Taking effect after everything else is the same as never taking effect.
             ProbeResult::Failed(_) => NEVER,
             ProbeResult::Ok(_) => request.end,
@@ -67,7 +68,14 @@ fn judge_holds(start: &[Record], script: &mut Script, requests: &[Request]) -> b
     script.records = start.to_vec();
     script.records.extend(probes.into_iter().map(|&Request { start, end, write, result }| Record {
         at: began + end,
-        fact: Fact::Probe(Probe { route: Route::New, start: began + start, late: 0, write, result }),
+        fact: Fact::Probe(Probe {
+            route: Route::New,
+            start: began + start,
+            late: 0,
+            register: RegisterId::FIRST,
+            write,
+            result,
+        }),
     }));
     script.records.push(Record { at: NEVER, fact: Fact::Hold { millis: 0 } });
     state(&script.verdict(), Durability) != CheckState::Broken

@@ -149,7 +149,7 @@ impl Script {
     }
 
     pub fn probe(&mut self, route: Route, write: Option<u64>, result: ProbeResult) -> &mut Self {
-        self.record(Fact::Probe(Probe { route, start: self.now, late: 0, write, result }))
+        self.record(Fact::Probe(Probe { route, start: self.now, late: 0, register: RegisterId::FIRST, write, result }))
     }
 
     pub fn outage(&mut self, seconds: u64) -> &mut Self {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::digest::Digests;
 use super::persist;
-use crate::work;
+use crate::{register, work};
 
 const PAGE: usize = 250;
 const AT_ONCE: usize = 3;
@@ -29,8 +29,8 @@ const PASSING: [&str; 10] = [
     "ipaddresses.networking.k8s.io",
     "nodes",
 ];
-/// ConfigMaps that Kubernetes or Rollcage keeps writing, and those whose settings are compared one by one.
-const REWRITTEN: [&str; 8] = [
+/// ConfigMaps that Kubernetes keeps writing, and those whose settings are compared one by one.
+const REWRITTEN: [&str; 7] = [
     "kube-root-ca.crt",
     "cluster-info",
     "extension-apiserver-authentication",
@@ -38,7 +38,6 @@ const REWRITTEN: [&str; 8] = [
     "kubeadm-config",
     "kubelet-config",
     "kube-proxy",
-    crate::register::NAME,
 ];
 const OWN_MANAGERS: [&str; 4] =
     ["kubeadm", "kube-apiserver", "kube-controller-manager", "clusterrole-aggregation-controller"];
@@ -179,7 +178,8 @@ pub(super) fn is_builtin(object: &Value) -> bool {
 
 /// All of an object that someone has chosen, or `None` if that changes by itself.
 fn content(resource: &str, object: &Value) -> Option<Value> {
-    let is_rewritten = resource == "configmaps" && REWRITTEN.contains(&text(&object["metadata"]["name"]));
+    let (namespace, name) = (text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]));
+    let is_rewritten = resource == "configmaps" && (REWRITTEN.contains(&name) || register::is_one(namespace, name));
     if is_rewritten || resource == "pods" || object["type"] == "kubernetes.io/service-account-token" {
         return None;
     }
@@ -218,6 +218,13 @@ fn project(value: &Value, first: &Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_users_config_map_counts_even_with_the_name_of_a_register() {
+        let in_namespace =
+            |name| content("configmaps", &json!({"metadata": {"namespace": name, "name": "register-0"}}));
+        assert!(in_namespace(NAMESPACE).is_none() && in_namespace("shop").is_some());
+    }
 
     #[test]
     fn a_new_default_or_label_is_no_change_and_any_other_edit_is() {

@@ -10,5 +10,5 @@ use super::{Check, Parts};
 
 pub fn check() -> Box<dyn Check> {
     let members = Tasks::new(&[(Task::EtcdData, "etcd's members did not agree on their data, or had an alarm")]);
-    Box::new(Parts(vec![Box::<register::Register>::default(), Box::<watch::Watch>::default(), Box::new(members)]))
+    Box::new(Parts(vec![Box::<register::Registers>::default(), Box::<watch::Watch>::default(), Box::new(members)]))
 }

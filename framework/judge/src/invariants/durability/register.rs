@@ -1,12 +1,12 @@
 //! Acknowledged writes survive, and consistent reads never go back.
 //!
-//! Each write swaps a unique value into one register and learns the value it replaced, and each answer carries
+//! Each write swaps a unique value into a register and learns the value it replaced, and each answer carries
 //! its revision. So the order of the writes is known, and checking linearizability takes no search.
 //! A write with no answer may take effect at any time after it began, or never.
 
 use std::collections::BTreeMap;
 
-use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, Route};
+use rollcage_core::history::{Answer, ErrorKind, Fact, Probe, ProbeResult, Record, RegisterId, Route};
 use rollcage_core::time::{Millis, SECOND, clock};
 
 use crate::invariants::{Check, Conclusion, Finding};
@@ -16,15 +16,20 @@ use crate::state::RunState;
 const IN_FLIGHT: Millis = 15 * SECOND;
 
 #[derive(Default)]
-pub struct Register {
-    /// Every state that a client was shown, by revision and value.
-    shown: BTreeMap<(u64, u64, u64), Sighting>,
-    /// When each write began, by its value. Absent for one that was never sent.
-    writes: BTreeMap<u64, Option<Millis>>,
+pub struct Registers {
+    each: BTreeMap<RegisterId, Register>,
     /// Answers that are wrong by themselves.
     wrong: Vec<Finding>,
     acknowledged_writes: usize,
     last_answered_start: Millis,
+}
+
+#[derive(Default)]
+struct Register {
+    /// Every state that a client was shown, by revision and value.
+    shown: BTreeMap<(u64, u64, u64), Sighting>,
+    /// When each write began, by its value. Absent for one that was never sent.
+    writes: BTreeMap<u64, Option<Millis>>,
 }
 
 struct Sighting {
@@ -35,11 +40,12 @@ struct Sighting {
     until: (Millis, Route),
 }
 
-impl Check for Register {
+impl Check for Registers {
     fn observe(&mut self, &Record { at, ref fact }: &Record, run: &RunState) {
         let Fact::Probe(probe) = fact else { return };
         let was_sent = probe.result != ProbeResult::Failed(ErrorKind::Unreachable);
-        self.writes.extend(probe.write.map(|value| (value, was_sent.then_some(probe.start))));
+        let register = self.each.entry(probe.register).or_default();
+        register.writes.extend(probe.write.map(|value| (value, was_sent.then_some(probe.start))));
         let wrong = match (probe.result, probe.write) {
             (ProbeResult::Ok(answer), Some(value)) if answer.value != value => {
                 Some(format!("write {value} was acknowledged, but the register held {}", answer.value))
@@ -50,14 +56,18 @@ impl Check for Register {
         let evidence = || vec![format!("the request began at {}, on {}", clock(probe.start), probe.route)];
         self.wrong.extend(wrong.map(|message| Finding { at, message, evidence: evidence() }));
         if let Some(answer) = probe.answer() {
-            self.note_sighting(probe, *answer, at);
+            register.note_sighting(probe, *answer, at);
+            self.last_answered_start = self.last_answered_start.max(probe.start);
             self.acknowledged_writes += usize::from(probe.write.is_some() && run.is_under_test());
         }
     }
 
     fn conclude(&self, run: &RunState) -> Conclusion {
         let claimed = run.attempts.last().and_then(|attempt| attempt.claim.as_ref()).map(|(at, _)| *at);
-        let anomalies = [self.wrong.clone(), self.reversals(), self.broken_links(run.now)].concat();
+        let mut anomalies = self.wrong.clone();
+        for register in self.each.values() {
+            anomalies.extend(register.reversals().into_iter().chain(register.broken_links(run.now)));
+        }
         match anomalies.iter().min_by_key(|finding| finding.at).cloned() {
             Some(_) if !run.started_healthy() => Conclusion::skipped("the cluster did not start healthy"),
             Some(mut finding) => {
@@ -76,7 +86,6 @@ impl Check for Register {
 
 impl Register {
     fn note_sighting(&mut self, probe: &Probe, answer: Answer, at: Millis) {
-        self.last_answered_start = self.last_answered_start.max(probe.start);
         let until = (probe.start, probe.route.clone());
         let key = (answer.revision, answer.value, answer.previous);
         let sighting = self.shown.entry(key).or_insert(Sighting { answer, by: at, until: until.clone() });
@@ -124,7 +133,10 @@ impl Register {
                 Some(start) => start.is_some_and(|start| start <= by),
                 None => by + IN_FLIGHT > end,
             };
-            let message = if value == 0 {
+            let message = if before.is_some_and(|before| (before.value, before.previous) == (value, previous)) {
+                // Someone else has labelled the object, or has stored it again under a new encryption key.
+                None
+            } else if value == 0 {
                 before.map(|before| format!("write {} was lost: the register's first value came back", before.value))
             } else if before.is_some_and(|before| before.revision == revision) {
                 Some(format!("writes {latest} and {value} were both seen at revision {revision}"))

@@ -1,4 +1,4 @@
-//! A watch on the register delivers every write, once and in order. Each state names the one that it replaced.
+//! A watch on the first register delivers every write, once and in order. Each state names the one that it replaced.
 
 use rollcage_core::history::{Answer, Fact, ProbeKind, Record};
 use rollcage_core::time::{Millis, SECOND, clock};
@@ -30,7 +30,7 @@ impl Check for Watch {
                 }
                 self.behind = 0;
             }
-            Fact::Probe(probe) if probe.write.is_some() && probe.answer().is_some() => {
+            Fact::Probe(probe) if probe.has_written() && probe.register.is_first() => {
                 self.behind += 1;
                 if self.behind != MOST_BEHIND || self.latest.is_none() {
                     return;
