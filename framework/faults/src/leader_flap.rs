@@ -1,13 +1,13 @@
 //! `etcdLeaderFlap`: forces elections.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use futures::FutureExt;
 use rollcage_cluster::machine::Machine;
-use rollcage_core::history::{Fact, MachineView, World};
+use rollcage_core::history::{Fact, MachineName, World};
 use rollcage_core::scenario::{FlapMode, LeaderFlap};
 
 use crate::fault::Fault;
@@ -22,30 +22,43 @@ const ELECTION_LIMIT: Duration = Duration::from_secs(15);
 
 pub struct LeaderFlapFault {
     spec: LeaderFlap,
-    /// The term when the latest pulse began.
-    term: AtomicU64,
+    pulse: Mutex<Option<Pulse>>,
+}
+
+struct Pulse {
+    /// When it began.
+    term: u64,
+    /// The leader that it has taken away. A transfer takes none.
+    victim: Option<MachineName>,
+}
+
+impl Pulse {
+    /// What it has been seen to do.
+    fn effect(&self, world: &World) -> Option<String> {
+        if world.term() > self.term {
+            return Some(format!("the Raft term rose from {} to {}", self.term, world.term()));
+        }
+        // Too few voters can hold no election, and may take the same leader back in the same term.
+        let victim = self.victim.as_ref()?;
+        let others = world.voters().filter_map(|voter| world.owner_of(voter.id)).filter(|view| view.name != *victim);
+        let left: Vec<_> = others.filter_map(|view| Some((&view.name, view.etcd.as_ref()?.leader))).collect();
+        let (name, _) = left.iter().find(|(_, leader)| leader.is_none())?;
+        (2 * left.len() <= world.voters().count()).then(|| format!("{name} had no leader"))
+    }
 }
 
 impl LeaderFlapFault {
     pub fn new(spec: LeaderFlap) -> Self {
-        Self { spec, term: AtomicU64::new(u64::MAX) }
+        Self { spec, pulse: Mutex::default() }
     }
 
-    fn note_term(&self, injector: &Injector) {
-        self.term.store(injector.cluster.recorder.world(World::term), Ordering::Relaxed);
+    fn begin_pulse(&self, injector: &Injector, victim: Option<MachineName>) {
+        let term = injector.cluster.recorder.world(World::term);
+        *self.pulse.lock().expect("no holder panics") = Some(Pulse { term, victim });
     }
 
-    /// What the latest pulse has been seen to do.
     fn effect(&self, world: &World) -> Option<String> {
-        let before = self.term.load(Ordering::Relaxed);
-        if world.term() > before {
-            return Some(format!("the Raft term rose from {before} to {}", world.term()));
-        }
-        // One voter of two can hold no election, and may take the same leader back in the same term.
-        let leaderless = |view: &&MachineView| view.etcd.as_ref().is_some_and(|status| status.leader.is_none());
-        let left = world.voters().filter_map(|voter| world.owner_of(voter.id)).find(leaderless)?;
-        let counts = before != u64::MAX && self.spec.mode != FlapMode::Transfer && world.voters().count() == 2;
-        counts.then(|| format!("{} had no leader", left.name))
+        self.pulse.lock().expect("no holder panics").as_ref()?.effect(world)
     }
 }
 
@@ -63,7 +76,7 @@ impl Fault for LeaderFlapFault {
                 Some(machine.name.clone())
             };
             let successor = successor.context("no other voter can take the lead")?;
-            self.note_term(injector);
+            self.begin_pulse(injector, None);
             return injector.strike(machine, move_leader(injector, &successor), Vec::new()).await;
         }
 
@@ -84,7 +97,7 @@ impl Fault for LeaderFlapFault {
             if !leads {
                 move_leader(injector, &machine.name).await?;
             }
-            self.note_term(injector);
+            self.begin_pulse(injector, Some(machine.name.clone()));
             act.await
         };
         undo.push(Undo::await_etcd(&machine.name));
@@ -102,7 +115,7 @@ impl Fault for LeaderFlapFault {
     }
 
     fn forget_pulse(&self) {
-        self.term.store(u64::MAX, Ordering::Relaxed);
+        *self.pulse.lock().expect("no holder panics") = None;
     }
 
     fn proof(&self, _: &Injector, _: &Fact, world: &World) -> Option<String> {
@@ -123,4 +136,40 @@ async fn move_leader(injector: &Injector, to: &str) -> Result<()> {
     // The rollout may move it on at once, which is no failure of the fault.
     recorder.wait_for(Duration::from_secs(1), leads).await;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use rollcage_core::history::{EtcdStatus, Member, MemberId};
+
+    use super::*;
+
+    /// What a pulse on cp1 in term 2 is proved by, when the other voters report these terms and no leader, or nothing.
+    fn proof(others: &[Option<u64>]) -> Option<String> {
+        let (mut world, mut members) = (World::default(), Vec::new());
+        for (number, term) in (1..).zip([&[None], others].concat()) {
+            let (id, machine) = (MemberId(number), MachineName::from(format!("cp{number}")));
+            world.apply(&Fact::MachineCreated {
+                machine: machine.clone(),
+                address: Ipv4Addr::LOCALHOST,
+                programs: Default::default(),
+            });
+            members.push(Member { id, name: machine.to_string(), address: None, learner: false });
+            let status = term.map(|term| EtcdStatus { id, leader: None, term, version: None });
+            world.apply(&Fact::Etcd { machine, status });
+        }
+        world.apply(&Fact::Members(members));
+        Pulse { term: 2, victim: Some("cp1".into()) }.effect(&world)
+    }
+
+    #[test]
+    fn an_election_is_the_only_proof_unless_too_few_are_left_to_hold_one() {
+        assert_eq!(proof(&[Some(2), Some(3)]).unwrap(), "the Raft term rose from 2 to 3");
+        assert_eq!(proof(&[Some(2), Some(2)]), None);
+        assert_eq!(proof(&[Some(2)]).unwrap(), "cp2 had no leader");
+        assert_eq!(proof(&[None, Some(2)]).unwrap(), "cp3 had no leader");
+        assert_eq!(proof(&[None, None]), None);
+    }
 }
