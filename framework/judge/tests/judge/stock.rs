@@ -103,6 +103,8 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         script.complete().violations.iter().any(|violation| violation.invariant == Preserved)
     };
     assert!(!with("kubectl -n shop delete secret db") && !with("kubectl delete secret/db"));
+    assert!(!with("kubectl delete Secret db") && !with("kubectl delete svc,secrets db"));
+    assert!(with("kubectl delete svc db") && with("kubectl delete pdb/db"));
     assert!(with("kubectl -n db delete secret other") && with("kubectl get secret db"));
 }
 

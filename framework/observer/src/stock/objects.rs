@@ -30,15 +30,16 @@ const PASSING: [&str; 10] = [
     "nodes",
 ];
 /// ConfigMaps that Kubernetes keeps writing, and those whose settings are compared one by one.
-const REWRITTEN: [&str; 7] = [
-    "kube-root-ca.crt",
-    "cluster-info",
-    "extension-apiserver-authentication",
-    "kube-apiserver-legacy-service-account-token-tracking",
-    "kubeadm-config",
-    "kubelet-config",
-    "kube-proxy",
+const REWRITTEN: [(&str, &str); 6] = [
+    ("kube-public", "cluster-info"),
+    ("kube-system", "extension-apiserver-authentication"),
+    ("kube-system", "kube-apiserver-legacy-service-account-token-tracking"),
+    ("kube-system", "kubeadm-config"),
+    ("kube-system", "kubelet-config"),
+    ("kube-system", "kube-proxy"),
 ];
+/// Kubernetes keeps this one in every namespace.
+const ROOT_CA: &str = "kube-root-ca.crt";
 const OWN_MANAGERS: [&str; 4] =
     ["kubeadm", "kube-apiserver", "kube-controller-manager", "clusterrole-aggregation-controller"];
 /// These are read for more than their digest.
@@ -179,7 +180,8 @@ pub(super) fn is_builtin(object: &Value) -> bool {
 /// All of an object that someone has chosen, or `None` if that changes by itself.
 fn content(resource: &str, object: &Value) -> Option<Value> {
     let (namespace, name) = (text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]));
-    let is_rewritten = resource == "configmaps" && (REWRITTEN.contains(&name) || register::is_one(namespace, name));
+    let is_rewritten = resource == "configmaps"
+        && (name == ROOT_CA || REWRITTEN.contains(&(namespace, name)) || register::is_one(namespace, name));
     if is_rewritten || resource == "pods" || object["type"] == "kubernetes.io/service-account-token" {
         return None;
     }
@@ -220,10 +222,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_users_config_map_counts_even_with_the_name_of_a_register() {
-        let in_namespace =
-            |name| content("configmaps", &json!({"metadata": {"namespace": name, "name": "register-0"}}));
-        assert!(in_namespace(NAMESPACE).is_none() && in_namespace("shop").is_some());
+    fn a_users_config_map_counts_even_with_the_name_of_one_that_does_not() {
+        for (home, name) in [(NAMESPACE, "register-0"), ("kube-public", "cluster-info")] {
+            let counts =
+                |place| content("configmaps", &json!({"metadata": {"namespace": place, "name": name}})).is_some();
+            assert!(counts("shop") && !counts(home), "{name}");
+        }
     }
 
     #[test]

@@ -107,15 +107,25 @@ fn objects(before: &Stock, after: &Stock, run: &RunState, attempt: &Attempt) -> 
     found
 }
 
-/// Whether the command has kubectl delete or change an object of this name, as in `kubectl delete pdb ledger`.
+/// Whether the command has kubectl delete or change an object of this kind and name, as in `kubectl delete pdb ledger`.
 fn acts_on(command: &str, object: &str) -> bool {
     let (words, name) = (Vec::from_iter(command.split_whitespace()), object.splitn(3, '/').nth(2));
     let name = name.and_then(|place| place.rsplit('/').next());
     let is_order = |order: &[&str]| {
+        let (kinds, named) = order[1].split_once('/').or(order.get(2).map(|name| (order[1], *name))).unzip();
         ["delete", "patch", "edit"].contains(&order[0])
-            && order[1].split_once('/').map(|(_, name)| name).or(order.get(2).copied()) == name
+            && named == name
+            && kinds.is_some_and(|kinds| kinds.split(',').any(|kind| stands_for(kind, resource(object))))
     };
     name.is_some() && command.contains("kubectl") && (0..words.len() - 1).any(|start| is_order(&words[start..]))
+}
+
+/// kubectl's names for a resource are its plural with letters left out, as `pdb` is. The `y` of `policy` is not in it.
+fn stands_for(kind: &str, resource: &str) -> bool {
+    let [kind, plural] = [kind, resource].map(|name| name.split('.').next().unwrap_or_default().to_lowercase());
+    let mut letters = plural.chars();
+    kind.chars().next() == plural.chars().next()
+        && kind.trim_end_matches('y').chars().all(|letter| letters.any(|next| next == letter))
 }
 
 /// One that is gone is reported as an object.
