@@ -37,6 +37,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     ("own-config", Completed, &[]),
     ("reset-and-rejoin", Completed, &[]),
     ("release-1.37-replace-none", Completed, &[]),
+    // Cluster API takes away a gate of kubeadm's that it had set.
+    ("release-1.36-cluster-api-none", Completed, &[]),
     ("slow-disk", Completed, &[]),
     ("capi-self-hosted", Completed, &[]),
     ("capi-in-place", Completed, &[]),

@@ -6,7 +6,7 @@ use rollcage_core::history::{Goal, MachineView, Software, World};
 use rollcage_core::scenario::{ClusterSpec, MachineSpec, Pool, Program, Scenario};
 
 /// The gate that Cluster API turns on by itself, unless it is told otherwise.
-const LOCAL_MODE: &str = "ControlPlaneKubeletLocalMode";
+pub const LOCAL_MODE: &str = "ControlPlaneKubeletLocalMode";
 
 #[derive(Default)]
 pub struct Shortfalls {

@@ -67,6 +67,12 @@ impl Reference {
         self.container.sh(WRITE, &[CONFIG]).await.map(drop).context("kubeadm did not write its manifests")
     }
 
+    /// The names of kubeadm's own feature gates.
+    pub async fn feature_gates(&self) -> Result<Vec<String>> {
+        let help = self.container.sh("kubeadm init --help", &[]).await?;
+        Ok(help.split_whitespace().filter_map(|word| word.strip_suffix("=true|false")).map(String::from).collect())
+    }
+
     /// The documents that kubeadm would store in the cluster.
     pub async fn documents(&self, spec: &MachineSpec) -> Result<Vec<Value>> {
         let print =

@@ -109,6 +109,17 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
 }
 
 #[test]
+fn cluster_api_may_set_its_own_gate_and_no_other() {
+    let is_broken = |driver: &str, gate: &str| {
+        let set = |stock: &mut Stock| _ = stock.cluster.insert(format!("kubeadm/featureGates/{gate}"), "#1".into());
+        let verdict = after(&[&format!("rollout.driver={driver}")], set);
+        verdict.violations.iter().any(|violation| violation.invariant == Preserved)
+    };
+    assert!(!is_broken("cluster-api", "ControlPlaneKubeletLocalMode"));
+    assert!(is_broken("cluster-api", "RootlessControlPlane") && is_broken("replace", "ControlPlaneKubeletLocalMode"));
+}
+
+#[test]
 fn a_gain_is_no_loss() {
     assert_completed(&after(&[], set("node/labels/zone", Some("a"))));
     assert_completed(&after(&[], set("encryption/new-configmaps", Some("encrypted"))));

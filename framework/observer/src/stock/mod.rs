@@ -86,7 +86,7 @@ impl Stocktaker {
         } else {
             Expected::of(&self.cluster.machines, goal, &self.digests).await?
         };
-        (stock.explained, stock.declared) = (reference::differing(&first.all, &last.all), last.declared);
+        (stock.explained, stock.declared) = (first.changes_to(&last), last.declared);
         self.first_expected = Some(first);
         Ok(())
     }

@@ -13,9 +13,11 @@ use super::settings;
 
 #[derive(Clone)]
 pub struct Expected {
-    pub all: Settings,
+    all: Settings,
     /// Those that its patches and its own settings make.
     pub declared: Settings,
+    /// The feature gates that this kubeadm knows.
+    gates: Vec<String>,
 }
 
 impl Expected {
@@ -29,8 +31,17 @@ impl Expected {
         let mut all = if undeclared(spec) != *spec { written(spec).await? } else { unpatched.clone() };
         let declared = all.clone().into_iter().filter(|(name, value)| unpatched.get(name) != Some(value)).collect();
         all.extend(settings::of_documents(reference.documents(spec).await?, digests));
+        let gates = reference.feature_gates().await?;
         reference.container.remove().await?;
-        Ok(Self { all, declared })
+        Ok(Self { all, declared, gates })
+    }
+
+    /// The settings that a rollout from this to `last` may change. kubeadm refuses a gate that it no longer knows.
+    pub fn changes_to(&self, last: &Self) -> BTreeSet<String> {
+        let names = self.all.keys().chain(last.all.keys());
+        let differing = names.filter(|name| self.all.get(*name) != last.all.get(*name)).cloned();
+        let dropped = self.gates.iter().filter(|gate| !last.gates.contains(gate));
+        differing.chain(dropped.map(|gate| format!("kubeadm/featureGates/{gate}"))).collect()
     }
 }
 
@@ -40,6 +51,20 @@ pub fn undeclared(spec: &MachineSpec) -> MachineSpec {
     MachineSpec { patches: None, controller_manager_args, scheduler_args, etcd_args, kubelet_config, ..spec.clone() }
 }
 
-pub fn differing(first: &Settings, last: &Settings) -> BTreeSet<String> {
-    first.keys().chain(last.keys()).filter(|name| first.get(*name) != last.get(*name)).cloned().collect()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_release_explains_what_it_writes_differently_and_the_gates_that_it_has_dropped() {
+        let release = |timeout: &str, gates: [&str; 2]| Expected {
+            all: [("etcd/name", "a"), ("etcd/timeout", timeout)]
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+            declared: Settings::new(),
+            gates: gates.map(String::from).into(),
+        };
+        let changes = release("1", ["Old", "Kept"]).changes_to(&release("2", ["Kept", "New"]));
+        assert_eq!(Vec::from_iter(changes), ["etcd/timeout", "kubeadm/featureGates/Old"]);
+    }
 }

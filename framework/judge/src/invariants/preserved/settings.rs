@@ -6,6 +6,7 @@ use rollcage_core::history::{MachineView, Settings, Stock};
 use rollcage_core::scenario::Program;
 
 use super::stock::Difference;
+use crate::goal::LOCAL_MODE;
 use crate::state::{Attempt, RunState};
 
 /// To gain one of these takes nothing away.
@@ -54,14 +55,18 @@ pub fn differences(before: &Stock, after: &Stock, run: &RunState, attempt: &Atte
             STORED.iter().filter_map(|(stored, running)| Some(format!("{running}{}", name.strip_prefix(stored)?)));
         written.any(|name| run.scenario.expect.allows_change(&name))
     };
-    found.retain(|difference| !is_allowed(&difference.name));
-    found.retain(|difference| {
-        !run.scenario.rollout.cluster_api.upgrade_dns || difference.name != "kubeadm/dns/imageTag"
-    });
+    found.retain(|difference| !is_allowed(&difference.name) && !is_cluster_apis_own(&difference.name, run));
     let lost_disk = run.lost_a_machine_to_faults();
     found.retain(|difference| !lost_disk || !difference.name.starts_with("volumes/"));
     found.retain(|difference| attempt.succeeded() || is_under(&difference.name, &SAFEGUARDS));
     found
+}
+
+/// What Cluster API writes in kubeadm's configuration, although kubeadm would not.
+fn is_cluster_apis_own(name: &str, run: &RunState) -> bool {
+    let rollout = &run.scenario.rollout;
+    (rollout.driver.profile().has_managers && name.strip_prefix("kubeadm/featureGates/") == Some(LOCAL_MODE))
+        || (rollout.cluster_api.upgrade_dns && name == "kubeadm/dns/imageTag")
 }
 
 impl Comparison<'_> {
