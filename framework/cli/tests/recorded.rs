@@ -76,6 +76,8 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // On 1.37. The resumed rollout refuses within half a second, which the busy host cannot explain.
     ("corrected-spec-on-a-busy-host", Unsafe, &[Recovery]),
     ("capi-corrected-spec", Unsafe, &[Recovery]),
+    // Machines of 1.35.12 join a cluster of 1.34.3, and nobody makes the role binding that `kubeadm upgrade` would.
+    ("kubelet-client-not-bound", Unsafe, &[NodeWorks]),
     ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
     ("capi-blind-rollout", Unsafe, &[BlastRadius]),
     ("blind-rollout-kube-proxy", Unsafe, &[BlastRadius, NodeWorks, Honest]),

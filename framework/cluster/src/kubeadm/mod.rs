@@ -2,6 +2,7 @@
 
 mod config;
 mod reference;
+mod rights;
 mod settings;
 mod stored;
 mod token;
@@ -10,6 +11,7 @@ pub(crate) mod v1beta3;
 
 pub use config::{API_VERSION, Join, PATCHES, Site, external_etcd, shortened_timeouts};
 pub use reference::Reference;
+pub use rights::bind_kubelet_client;
 pub use settings::{apply_kubelet_config, apply_spec, section, volume};
 pub use stored::{Update, cluster_configuration};
 pub use token::{new_token, token_secret};

@@ -36,6 +36,7 @@ impl Reconciler {
         let machines = &self.cluster.machines;
         match step {
             Step::UpdateConfig => {
+                kubeadm::bind_kubelet_client(&self.api).await?;
                 kubeadm::Update::to(&self.api, &self.goal.machine, &self.specs).await?.write(&self.api).await?
             }
             Step::CreateMachine => drop(machines.create(&self.goal.machine).await?),
