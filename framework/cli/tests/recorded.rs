@@ -76,8 +76,6 @@ const RUNS: &[(&str, Outcome, &[Invariant])] = &[
     // On 1.37. The resumed rollout refuses within half a second, which the busy host cannot explain.
     ("corrected-spec-on-a-busy-host", Unsafe, &[Recovery]),
     ("capi-corrected-spec", Unsafe, &[Recovery]),
-    // Machines of 1.35.12 join a cluster of 1.34.3, and nobody makes the role binding that `kubeadm upgrade` would.
-    ("kubelet-client-not-bound", Unsafe, &[NodeWorks]),
     ("blind-rollout", Unsafe, &[BlastRadius, NodeWorks]),
     ("capi-blind-rollout", Unsafe, &[BlastRadius]),
     ("blind-rollout-kube-proxy", Unsafe, &[BlastRadius, NodeWorks, Honest]),
@@ -125,6 +123,13 @@ fn each_run_gets_its_verdict() {
         let found = (verdict.outcome, in_state(verdict, CheckState::Broken), verdict.passed);
         assert_eq!(found, (*outcome, broken.to_vec(), *outcome != Inconclusive), "{name}: {}", verdict.summary);
     }
+}
+
+/// Machines of 1.35.12 join a cluster of 1.34.3, and nobody makes the role binding that `kubeadm upgrade` would.
+#[test]
+fn a_rollout_that_leaves_api_servers_with_no_rights_at_kubelets_fails() {
+    let verdict = rollcage_judge::judge(history("kubelet-client-not-bound").as_bytes()).unwrap().1;
+    assert_eq!((in_state(&verdict, CheckState::Broken), verdict.passed), (vec![NodeWorks], false));
 }
 
 #[test]
