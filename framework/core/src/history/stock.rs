@@ -16,6 +16,8 @@ pub type Settings = BTreeMap<String, String>;
 pub struct Stock {
     /// By `objects/RESOURCE/NAMESPACE/NAME`. A resource has an entry of its own.
     pub objects: BTreeMap<String, StoredObject>,
+    /// The singular and short names of each resource, which kubectl takes too.
+    pub aliases: BTreeMap<String, Vec<String>>,
     /// Why a resource could not be listed, by `objects/RESOURCE`.
     pub unreadable: BTreeMap<String, String>,
     /// By `workloads/RESOURCE/NAMESPACE/NAME`.

@@ -28,6 +28,7 @@ fn first() -> Stock {
             (ROLE.into(), object(true)),
         ]
         .into(),
+        aliases: [("secrets".into(), vec!["secret".into()])].into(),
         workloads: [
             (WEB.into(), Readiness { ready: 2, nodes: None }),
             (AGENT.into(), Readiness { ready: 3, nodes: Some(3) }),
@@ -102,10 +103,25 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         });
         script.complete().violations.iter().any(|violation| violation.invariant == Preserved)
     };
-    assert!(!with("kubectl -n shop delete secret db") && !with("kubectl delete secret/db"));
-    assert!(!with("kubectl delete Secret db") && !with("kubectl delete svc,secrets db"));
-    assert!(with("kubectl delete svc db") && with("kubectl delete pdb/db"));
-    assert!(with("kubectl -n db delete secret other") && with("kubectl get secret db"));
+    for asked in [
+        "kubectl -n shop delete secret db",
+        "kubectl delete -n shop --timeout 5s secret/other secret/db",
+        "/usr/bin/kubectl delete Secret other db --namespace=shop || true",
+        "true; kubectl delete svc,secrets \"db\" -n $SHOP",
+    ] {
+        assert!(!with(asked), "{asked}");
+    }
+    for other in [
+        "kubectl delete secret db",
+        "kubectl -n shop delete svc db",
+        "kubectl -n shop delete sc/db",
+        "kubectl -n shop delete secrets.example.com db",
+        "kubectl -n db delete secret shop",
+        "kubectl -n shop get secret db",
+        "kubectl -n shop delete secret other; echo db",
+    ] {
+        assert!(with(other), "{other}");
+    }
 }
 
 #[test]

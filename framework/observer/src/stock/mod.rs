@@ -127,7 +127,7 @@ impl Stocktaker {
             let marks = persist(|| volumes::at_machine(machine, &listing, journal, self.first_workloads.is_none()));
             stock.cluster.extend(marks.await.context("volumes")?);
         }
-        (stock.objects, stock.unreadable) = (listing.objects, listing.unreadable);
+        (stock.objects, stock.aliases, stock.unreadable) = (listing.objects, listing.aliases, listing.unreadable);
         Ok(())
     }
 

@@ -59,6 +59,7 @@ pub struct Inventory {
 #[derive(Default)]
 pub struct Listing {
     pub objects: BTreeMap<String, StoredObject>,
+    pub aliases: BTreeMap<String, Vec<String>>,
     pub unreadable: BTreeMap<String, String>,
     kept: BTreeMap<String, Vec<Value>>,
 }
@@ -72,7 +73,8 @@ impl Listing {
 impl Inventory {
     pub async fn list(&mut self, api: &kube::Client, digests: &Digests) -> Result<Listing> {
         let (mut listing, mut chosen) = (Listing::default(), BTreeMap::new());
-        for (resource, path) in discover(api).await? {
+        for Served { resource, path, aliases } in discover(api).await? {
+            listing.aliases.insert(resource.clone(), aliases);
             // Another version has other fields.
             if !chosen.contains_key(&resource) || self.paths.get(&resource) == Some(&path) {
                 chosen.insert(resource, path);
@@ -124,8 +126,15 @@ impl Inventory {
     }
 }
 
-/// Each resource that can be stored, with its path in each version, the preferred one first.
-async fn discover(api: &kube::Client) -> Result<Vec<(String, String)>> {
+/// One version of a resource.
+struct Served {
+    resource: String,
+    path: String,
+    aliases: Vec<String>,
+}
+
+/// Each resource that can be stored, in each version, the preferred one first.
+async fn discover(api: &kube::Client) -> Result<Vec<Served>> {
     let get = async |path: &str| persist(|| async { Ok(objects::get::<Value>(api, path).await?) }).await;
     let groups = get("/apis").await.context("discovery")?;
     let versions = items(&groups["groups"]).iter().flat_map(|group| {
@@ -139,8 +148,12 @@ async fn discover(api: &kube::Client) -> Result<Vec<(String, String)>> {
         let Ok(served) = get(&base).await else { continue };
         let is_stored =
             |resource: &&Value| ["list", "create"].iter().all(|verb| items(&resource["verbs"]).contains(&json!(verb)));
-        let names = items(&served["resources"]).iter().filter(is_stored).map(|resource| text(&resource["name"]));
-        found.extend(names.map(|name| (format!("{name}{suffix}"), format!("{base}/{name}"))));
+        for resource in items(&served["resources"]).iter().filter(is_stored) {
+            let name = text(&resource["name"]);
+            let aliases = items(&resource["shortNames"]).iter().chain([&resource["singularName"]]);
+            let aliases = aliases.map(|alias| text(alias).to_owned()).collect();
+            found.push(Served { resource: format!("{name}{suffix}"), path: format!("{base}/{name}"), aliases });
+        }
     }
     Ok(found)
 }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod keeper;
+mod kubectl;
 mod machines;
 mod settings;
 mod stock;

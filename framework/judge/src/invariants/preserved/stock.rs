@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rollcage_core::history::{Claim, Fact, ProbeKind, Record, Stock};
 use rollcage_core::time::Millis;
 
+use super::kubectl::Orders;
 use super::settings;
 use crate::invariants::{Check, Conclusion, Finding};
 use crate::state::{Attempt, RunState};
@@ -85,10 +86,8 @@ fn objects(before: &Stock, after: &Stock, run: &RunState, attempt: &Attempt) -> 
         || run.goal.initial.machine.release != run.goal.desired.machine.release;
     let lost_pods = run.lost_a_machine_to_faults();
     let mut found = Vec::new();
-    let commands = run.changed_commands(attempt);
-    for (name, object) in
-        before.objects.iter().filter(|(name, _)| !commands.iter().any(|command| acts_on(command, name)))
-    {
+    let orders = Orders::in_commands(&run.changed_commands(attempt));
+    for (name, object) in before.objects.iter().filter(|(name, _)| !orders.cover(name, before)) {
         let (resource, kind) = (resource(name), format!("objects/{}", resource(name)));
         let (summary, detail) =
             match (after.unreadable.get(name).or(after.unreadable.get(&kind)), after.objects.get(name)) {
@@ -105,27 +104,6 @@ fn objects(before: &Stock, after: &Stock, run: &RunState, attempt: &Attempt) -> 
         found.push(Difference { name: name.clone(), summary, detail });
     }
     found
-}
-
-/// Whether the command has kubectl delete or change an object of this kind and name, as in `kubectl delete pdb ledger`.
-fn acts_on(command: &str, object: &str) -> bool {
-    let (words, name) = (Vec::from_iter(command.split_whitespace()), object.splitn(3, '/').nth(2));
-    let name = name.and_then(|place| place.rsplit('/').next());
-    let is_order = |order: &[&str]| {
-        let (kinds, named) = order[1].split_once('/').or(order.get(2).map(|name| (order[1], *name))).unzip();
-        ["delete", "patch", "edit"].contains(&order[0])
-            && named == name
-            && kinds.is_some_and(|kinds| kinds.split(',').any(|kind| stands_for(kind, resource(object))))
-    };
-    name.is_some() && command.contains("kubectl") && (0..words.len() - 1).any(|start| is_order(&words[start..]))
-}
-
-/// kubectl's names for a resource are its plural with letters left out, as `pdb` is. The `y` of `policy` is not in it.
-fn stands_for(kind: &str, resource: &str) -> bool {
-    let [kind, plural] = [kind, resource].map(|name| name.split('.').next().unwrap_or_default().to_lowercase());
-    let mut letters = plural.chars();
-    kind.chars().next() == plural.chars().next()
-        && kind.trim_end_matches('y').chars().all(|letter| letters.any(|next| next == letter))
 }
 
 /// One that is gone is reported as an object.
