@@ -1,6 +1,6 @@
 //! Work for each node: a new pod, its logs, a command in it, and its way to a new Service and to the API.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::future::{OptionFuture, try_join_all};
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
@@ -96,6 +96,10 @@ async fn run_command(pods: Api<Pod>, name: &str) -> Result<()> {
     let mut process = pods.exec(name, ["/bin/busybox", "echo", "ran"], &AttachParams::default().stderr(false)).await?;
     let mut output = String::new();
     process.stdout().context("the command has no output")?.read_to_string(&mut output).await?;
-    ensure!(output == "ran\n", "the command printed {output:?}");
-    Ok(())
+    if output == "ran\n" {
+        return Ok(());
+    }
+    // A kubelet's refusal comes only once the stream is open.
+    let status = process.take_status().context("the command has no status")?.await;
+    bail!("the command printed {output:?}. {}", status.and_then(|status| status.message).unwrap_or_default())
 }
