@@ -8,14 +8,17 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
 use rollcage_cluster::Cluster;
+use rollcage_cluster::access::Connections;
+use rollcage_cluster::changes::Changes;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::scenario::TokenAction;
+use rollcage_engine::wait::Pause;
 use serde_json::json;
 
 use crate::fault::Fault;
 use crate::injector::Injector;
 
-const POLL: Duration = Duration::from_millis(200);
+const ARE_TOKENS: &str = "type=bootstrap.kubernetes.io/token";
 const LONG_AGO: &str = "2000-01-01T00:00:00Z";
 
 pub struct TokenFault(pub TokenAction);
@@ -36,9 +39,12 @@ impl Fault for TokenFault {
             injector.confirm(proof);
             return Ok(());
         }
+        let api = injector.cluster.access.api(injector.cluster.subnet.endpoint(), Connections::New)?;
+        let mut changes =
+            Changes::of(&api, [format!("/api/v1/namespaces/kube-system/secrets?fieldSelector={ARE_TOKENS}")]);
         injector.confirm_later(async move {
             loop {
-                later.unless_ended(tokio::time::sleep(POLL)).await.context("the fault has ended")?;
+                later.unless_ended(changes.pause()).await.context("the fault has ended")?;
                 later.cluster.machines.get(&name)?;
                 if let Ok(proof) = spoil(&later.cluster, action, since).await {
                     return Ok(proof);
@@ -52,7 +58,7 @@ impl Fault for TokenFault {
 /// No driver says which token is whose, so this takes the newest, if it is no older than the machine.
 async fn spoil(cluster: &Cluster, action: TokenAction, since: jiff::Timestamp) -> Result<String> {
     let secrets = Api::<Secret>::namespaced(cluster.serving_client()?, "kube-system");
-    let tokens = secrets.list_metadata(&ListParams::default().fields("type=bootstrap.kubernetes.io/token")).await?;
+    let tokens = secrets.list_metadata(&ListParams::default().fields(ARE_TOKENS)).await?;
     let dated =
         tokens.into_iter().filter_map(|token| Some((token.metadata.creation_timestamp?.0, token.metadata.name?)));
     let (_, name) = dated.max().filter(|(issued, _)| *issued >= since).context("it has no token yet")?;

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rollcage_core::history::Fact;
 use rollcage_core::scenario::Scenario;
-use rollcage_engine::wait::until_every;
 use serde_json::Value;
 
 use super::{Restorable, Snapshotted, file_of, on_each, settled};
 use crate::access::{Access, Connections};
 use crate::add_ons;
+use crate::changes::{Changes, NODES, PODS};
 use crate::explain::explain;
 use crate::machine::Machine;
 use crate::machines::MachineService;
@@ -54,10 +54,10 @@ pub(super) async fn capture(
         }
     };
     let settle = async {
-        until_every(settled::PERIOD, START_LIMIT, is_fit).await??;
+        Changes::of(&client, [PODS, NODES]).until(START_LIMIT, is_fit).await??;
         // Each run would otherwise do this, and wait for the pods that it moves.
         add_ons::spread(&client, scenario.rollout.driver.profile().has_managers).await?;
-        until_every(settled::PERIOD, START_LIMIT, is_fit).await?
+        Changes::of(&client, [PODS, NODES]).until(START_LIMIT, is_fit).await?
     };
     if let Err(error) = settle.await {
         remark(error);

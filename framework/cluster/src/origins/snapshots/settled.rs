@@ -11,7 +11,7 @@ use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
 use crate::access::{Access, Connections};
-use crate::changes::Changes;
+use crate::changes::{Changes, NODES, PODS};
 use crate::machine::Machine;
 use crate::machines::MachineService;
 use crate::objects::{self, Metadata, Object};
@@ -19,7 +19,8 @@ use crate::objects::{self, Metadata, Object};
 const LIMIT: Duration = Duration::from_secs(120);
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
 const PROBE_NOW: &str = "rollcage.io/probe-now";
-pub(super) const PERIOD: Duration = Duration::from_millis(400);
+/// Neither a server that starts nor an election in etcd tells anyone.
+const PERIOD: Duration = Duration::from_millis(400);
 
 fn control_planes(machines: &[Machine]) -> impl Iterator<Item = &Machine> {
     machines.iter().filter(|machine| machine.has(Program::ApiServer))
@@ -41,7 +42,7 @@ pub(super) async fn await_pods(access: &Access, machines: &[Machine], since: &st
         hasten_probes(&client, &pods).await?;
         check_pods(&client, &pods, machines, since).await
     };
-    until_every(PERIOD, LIMIT, all_run).await
+    Changes::of(&client, [PODS, NODES]).until(LIMIT, all_run).await
 }
 
 /// CoreDNS fails its first probe, and the next is 10 s later. A change to the pod has it probed at once.
