@@ -52,7 +52,7 @@ impl LeaderFlapFault {
         Self { spec, pulse: Mutex::default() }
     }
 
-    fn begin_pulse(&self, injector: &Injector, victim: Option<MachineName>) {
+    fn note_pulse(&self, injector: &Injector, victim: Option<MachineName>) {
         let term = injector.cluster.recorder.world(World::term);
         *self.pulse.lock().expect("no holder panics") = Some(Pulse { term, victim });
     }
@@ -76,7 +76,7 @@ impl Fault for LeaderFlapFault {
                 Some(machine.name.clone())
             };
             let successor = successor.context("no other voter can take the lead")?;
-            self.begin_pulse(injector, None);
+            self.note_pulse(injector, None);
             return injector.strike(machine, move_leader(injector, &successor), Vec::new()).await;
         }
 
@@ -97,7 +97,7 @@ impl Fault for LeaderFlapFault {
             if !leads {
                 move_leader(injector, &machine.name).await?;
             }
-            self.begin_pulse(injector, Some(machine.name.clone()));
+            self.note_pulse(injector, Some(machine.name.clone()));
             act.await
         };
         undo.push(Undo::await_etcd(&machine.name));
