@@ -1,13 +1,13 @@
 //! The server of a Runtime Extension, whose calls Rollcage answers.
 
 use anyhow::{Context, Result, ensure};
-use rollcage_engine::wait::until_every;
 use rollcage_engine::{Container, ContainerSpec, Lines};
 use serde_json::{Value, json};
 
 use super::Management;
-use super::bare::{LIMIT, POLL};
+use super::bare::LIMIT;
 use super::objects::conditions;
+use crate::changes::Changes;
 
 const ANSWER: &str = include_str!("../../scripts/extension.sh");
 const SERVE: &str = r#"
@@ -65,6 +65,8 @@ impl Management {
             ensure!(discovery.status == "True", "the managers have not found the extension: {}", discovery.message);
             Ok(())
         };
-        until_every(POLL, LIMIT, is_known).await
+        Changes::of(&self.client, ["/apis/runtime.cluster.x-k8s.io/v1beta2/extensionconfigs"])
+            .until(LIMIT, is_known)
+            .await
     }
 }

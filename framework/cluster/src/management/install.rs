@@ -12,6 +12,7 @@ use super::bare::{LIMIT, POLL};
 use super::definitions::{directed, served, stored_name};
 use super::identity::{FOLDER, OWN_NAMESPACE};
 use super::{Home, Management, PROVIDER_LABEL};
+use crate::changes::Changes;
 use crate::objects::{self, Object, text};
 
 pub(super) fn webhook_port(manager: usize) -> usize {
@@ -117,6 +118,6 @@ impl Management {
             ensure!(stored.has_condition("Established"), "{path} is not established");
             Ok(())
         };
-        until_every(POLL, LIMIT, is_established).await
+        Changes::at(&self.client, &path).until(LIMIT, is_established).await
     }
 }

@@ -1,13 +1,13 @@
 //! The managers as Deployments, with leader election and a Service for each one's webhooks.
 
 use anyhow::{Result, ensure};
-use rollcage_engine::wait::until_every;
 use serde_json::{Value, json};
 
 use super::Management;
-use super::bare::{LIMIT, POLL};
+use super::bare::LIMIT;
 use super::identity::{FOLDER, OWN_NAMESPACE};
 use super::install::{health_port, webhook_port};
+use crate::changes::Changes;
 use crate::objects::{self, items};
 
 const ACCOUNT: &str = "managers";
@@ -30,8 +30,9 @@ impl Management {
         for object in all {
             self.install_object(object).await?;
         }
+        let path = format!("/api/v1/namespaces/{OWN_NAMESPACE}/pods");
         let are_scaled = || async {
-            let pods: Value = objects::get(&self.client, &format!("/api/v1/namespaces/{OWN_NAMESPACE}/pods")).await?;
+            let pods: Value = objects::get(&self.client, &path).await?;
             let ready =
                 items(&pods["items"]).iter().filter(|pod| pod["status"]["containerStatuses"][0]["ready"] == true);
             let (ready, wanted) = (ready.count(), replicas * flags.len());
@@ -41,7 +42,7 @@ impl Management {
             );
             Ok(())
         };
-        until_every(POLL, LIMIT, are_scaled).await
+        Changes::of(&self.client, [&path]).until(LIMIT, are_scaled).await
     }
 
     fn surroundings(&self) -> Vec<Value> {

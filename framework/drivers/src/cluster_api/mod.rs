@@ -18,12 +18,13 @@ use async_trait::async_trait;
 use kube::ResourceExt;
 use kube::api::DeleteParams;
 use rollcage_cluster::Cluster;
+use rollcage_cluster::changes::Changes;
 use rollcage_cluster::machines::MachineService;
 use rollcage_cluster::management::Management;
 use rollcage_cluster::management::objects::{Kind, REQUEST_LIMIT};
 use rollcage_core::history::Claim;
 use rollcage_core::scenario::{self, ClusterSpec, Pool, Scenario};
-use rollcage_engine::wait::{until, within};
+use rollcage_engine::wait::within;
 use rollcage_recorder::DriverSwitch;
 use serde_json::Value;
 
@@ -121,7 +122,8 @@ async fn apply_all(management: &Management, objects: &[Value]) -> Result<()> {
             Ok(())
         };
         if object["kind"] == "ClusterClass" {
-            until(REQUEST_LIMIT, is_ready).await?;
+            let changes = Changes::of(&management.client, [management.api(Kind::ClusterClass).resource_url()]);
+            changes.until(REQUEST_LIMIT, is_ready).await?;
         }
     }
     Ok(())
