@@ -33,3 +33,28 @@ fn a_resumed_sweep_keeps_its_verdicts_and_runs_only_what_is_missing() {
     assert!(!third.contains("Run 1") && folder.read("out/result.json") == result, "{third}");
     assert!(sweep(&["--seed", "2"], 2).contains("cannot resume"));
 }
+
+#[test]
+#[ignore = "needs an engine: ./dev test --all"]
+fn the_next_cluster_is_begun_before_a_run_has_ended_and_used_only_after() {
+    let folder = with_scenario(SCENARIO);
+    let words = ["sweep", "s.yaml", "--out", "out", "--fault", "api-server-killed", "--batch", "1"];
+    let printed = Ran(folder.on_engine(&words).output().unwrap()).expect(0);
+    let [first, second] = [2, 3].map(|number| {
+        let name = printed.lines().find_map(|line| line.strip_prefix(&format!("Run {number}: "))).expect(&printed);
+        folder.read(&format!("out/{name}/history.jsonl"))
+    });
+    let time_of = |history: &str, fact: &str| {
+        let [header, record] = [history.lines().next(), history.lines().find(|line| line.contains(fact))]
+            .map(|line| serde_json::from_str::<serde_json::Value>(line.unwrap()).unwrap());
+        let start: jiff::Timestamp = header["startedAt"].as_str().unwrap().parse().unwrap();
+        start.as_millisecond() + record["at"].as_i64().unwrap()
+    };
+    let order = [
+        time_of(&first, r#"{"claim":"success"}"#),
+        time_of(&second, r#"{"stage":"images"}"#),
+        time_of(&first, r#"{"end":"finished"}"#),
+        time_of(&second, r#"{"stage":"health-check"}"#),
+    ];
+    assert!(order.is_sorted(), "{order:?}");
+}

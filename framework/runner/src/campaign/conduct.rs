@@ -136,6 +136,7 @@ async fn run_all(
                     repetition: planned.repetition,
                     manner: Manner::Usual,
                     campaign: campaign.id.clone(),
+                    turn: None,
                 },
                 jobs > 1,
             )

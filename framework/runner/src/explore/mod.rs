@@ -20,7 +20,7 @@ use rollcage_judge::{Status, Verdict};
 use crate::campaign::Campaign;
 use crate::failure::Failure;
 use crate::output::{OutputFolder, check_free};
-use crate::run::{Manner, Options, Place, Runner};
+use crate::run::{Manner, Options, Place, Runner, Turn};
 use crate::saved::Saved;
 use crate::selection::Selected;
 
@@ -38,8 +38,8 @@ pub struct Explorer {
     begun: Cell<usize>,
     /// Of every run that has ended.
     seconds: RefCell<Vec<f64>>,
-    /// How many may be under way at once.
-    jobs: usize,
+    /// How many may be under way at once, with one whose cluster is made ahead.
+    under_way: usize,
     runner: Runner,
     deadline: Instant,
 }
@@ -67,7 +67,7 @@ impl Explorer {
         let runner = Runner::prepare(&[&base], options).await?;
         let (runs, begun, seconds) = Default::default();
         let deadline = Instant::now() + budget.duration();
-        let explorer = Self { base, out, runs, id, begun, seconds, jobs: 1, runner, deadline };
+        let explorer = Self { base, out, runs, id, begun, seconds, under_way: 1, runner, deadline };
         explorer.take_up().map(|()| explorer)
     }
 
@@ -83,7 +83,7 @@ impl Explorer {
     }
 
     async fn run(&self, variant: &Selected) -> anyhow::Result<Verdict> {
-        let verdict = self.attempt(variant, Manner::Usual).await?;
+        let verdict = self.attempt(variant, Manner::Usual, None).await?;
         self.keep(verdict.clone(), &variant.scenario.name);
         Ok(verdict)
     }
@@ -94,15 +94,13 @@ impl Explorer {
     }
 
     /// A failure of the environment is kept, and ends the search, since every later run would share it.
-    async fn attempt(&self, variant: &Selected, manner: Manner) -> anyhow::Result<Verdict> {
+    async fn attempt(&self, variant: &Selected, manner: Manner, turn: Option<&Turn>) -> anyhow::Result<Verdict> {
         Campaign::set_aside(&self.out.path, &variant.scenario.name)?;
         self.begun.update(|begun| begun + 1);
         self.runner.options.console.note(&format!("\nRun {}: {}", self.begun.get(), variant.scenario.name));
         let folder = self.out.path.join(&*variant.scenario.name);
-        let (verdict, errors) = self
-            .runner
-            .run(variant, Place { folder: &folder, repetition: None, campaign: self.id.clone(), manner }, self.jobs > 1)
-            .await?;
+        let place = Place { folder: &folder, repetition: None, campaign: self.id.clone(), manner, turn };
+        let (verdict, errors) = self.runner.run(variant, place, self.under_way > 1).await?;
         self.runner.options.console.verdict(&verdict);
         self.seconds.borrow_mut().push(verdict.seconds);
         let failure = (verdict.status == Status::Error).then(|| anyhow!("{}", verdict.summary));

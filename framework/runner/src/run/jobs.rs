@@ -15,18 +15,26 @@ const SERVICE_MEMORY: u64 = 1 << 30;
 impl Runner {
     /// Says so if it is fewer than wanted.
     pub fn jobs(&self, wanted: usize, scenarios: &[&Scenario]) -> usize {
-        let room = Room {
-            cores: self.host.ncpu.unwrap_or(1) as usize,
-            memory: self.host.mem_total.unwrap_or_default() as u64,
-            machines: self.inotify.as_ref().map_or(usize::MAX, Inotify::most_machines),
-        };
-        let jobs = room.jobs(wanted, scenarios);
+        let jobs = self.room().jobs(wanted, scenarios);
         if jobs < wanted {
             self.options
                 .console
                 .note(&format!("The engine has room for {jobs} of these scenarios at a time, and not {wanted}."));
         }
         jobs
+    }
+
+    /// Whether one more cluster can be made while this many are at work. It needs the processor only briefly.
+    pub fn has_room_ahead(&self, jobs: usize, scenario: &Scenario) -> bool {
+        Room { cores: usize::MAX, ..self.room() }.jobs(jobs + 1, &[scenario]) > jobs
+    }
+
+    fn room(&self) -> Room {
+        Room {
+            cores: self.host.ncpu.unwrap_or(1) as usize,
+            memory: self.host.mem_total.unwrap_or_default() as u64,
+            machines: self.inotify.as_ref().map_or(usize::MAX, Inotify::most_machines),
+        }
     }
 }
 

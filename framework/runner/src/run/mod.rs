@@ -9,6 +9,7 @@ mod pause;
 mod program;
 mod setup;
 mod stages;
+mod turns;
 mod watchdog;
 mod workload;
 
@@ -50,6 +51,7 @@ use crate::shell::shell_line;
 use stages::Stages;
 
 pub use pause::PauseOn;
+pub use turns::{Turn, Turns};
 
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(120);
 
@@ -70,6 +72,8 @@ pub struct Place<'a> {
     pub repetition: Option<u32>,
     pub campaign: Option<String>,
     pub manner: Manner,
+    /// In a sweep.
+    pub turn: Option<&'a Turn>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -204,7 +208,7 @@ impl Runner {
         &self,
         snapshots: Option<Arc<Snapshots>>,
         selected: &Selected,
-        &Place { folder, repetition, ref campaign, manner }: &Place<'_>,
+        &Place { folder, repetition, ref campaign, manner, turn }: &Place<'_>,
         has_company: bool,
     ) -> Result<(Verdict, Vec<anyhow::Error>)> {
         let scenario = &selected.scenario;
@@ -223,7 +227,7 @@ impl Runner {
 
         let _log = OwnLog::open(&run.id, &folder.join(OWN_LOG))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, &self.options);
+        let mut stages = Stages::new(selected, recorder.clone(), folder, snapshots, turn, &self.options);
         let conduct = Box::pin(stages.conduct(self.engine.clone(), run.clone(), images));
         let first_break =
             matches!(manner, Manner::Brief | Manner::Batch).then(|| first_break::comes(&header, recorder.subscribe()));

@@ -24,9 +24,10 @@ impl Sweep<'_> {
                 continue;
             }
             let selected = with_faults(base, name.clone(), &trials).map_err(|cause| anyhow!(cause))?;
+            let turn = self.turns.take().await;
             let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
                 (Some(earlier), _) => earlier,
-                (None, None) => self.explorer.attempt(&selected, Manner::Batch).await?,
+                (None, None) => self.explorer.attempt(&selected, Manner::Batch, Some(&turn)).await?,
                 (None, Some(reason)) => {
                     trials.chunks(1).for_each(|alone| self.leave_out(reason, describe(alone)));
                     continue;

@@ -14,7 +14,7 @@ use rollcage_judge::Status;
 use super::trials::{self, Moment, Trial};
 use super::{Explorer, Plan, causes, course};
 use crate::layout::NO_FAULT;
-use crate::run::Manner;
+use crate::run::{Manner, Turns};
 use crate::saved::Saved;
 use crate::selection::Selected;
 
@@ -30,9 +30,10 @@ pub struct Swept {
 
 impl Explorer {
     pub async fn sweep(&mut self, plan: &Plan) -> Swept {
-        self.jobs = self.runner.jobs(plan.jobs, &[&self.base.scenario]);
-        let (uncovered, failure) = Default::default();
-        let (sweep, mut findings) = (Sweep { explorer: self, uncovered, failure }, String::new());
+        let jobs = self.runner.jobs(plan.jobs, &[&self.base.scenario]);
+        self.under_way = jobs + usize::from(self.runner.has_room_ahead(jobs, &self.base.scenario));
+        let ((uncovered, failure), turns) = (Default::default(), Turns::new(jobs));
+        let (sweep, mut findings) = (Sweep { explorer: self, turns, uncovered, failure }, String::new());
         let outcome = sweep.try_all(plan).await;
         let all = self.runs.borrow();
         for (cause, runs) in causes::group(all.iter().map(|run| &run.verdict)) {
@@ -50,6 +51,7 @@ impl Explorer {
 /// Trials that run side by side share it, on one thread.
 struct Sweep<'a> {
     explorer: &'a Explorer,
+    turns: Turns,
     uncovered: RefCell<Uncovered>,
     /// The first of the environment's.
     failure: RefCell<Option<anyhow::Error>>,
@@ -99,7 +101,7 @@ impl Sweep<'_> {
         // No run is dropped for another's failure, or its cluster would be left behind.
         let note_failure = |error| drop(self.failure.replace_with(|first| first.take().or(Some(error))));
         let numbered = async |(index, work): (usize, W)| (index, carry_out(work).await.map_err(note_failure).ok());
-        let under_way = stream::iter(work).enumerate().map(numbered).buffer_unordered(self.explorer.jobs);
+        let under_way = stream::iter(work).enumerate().map(numbered).buffer_unordered(self.explorer.under_way);
         under_way.collect::<BTreeMap<_, _>>().await.into_values().flatten().collect()
     }
 
@@ -119,9 +121,10 @@ impl Sweep<'_> {
 
     /// Puts a verdict in the report, or says why there is none. What has passed or failed is not run again.
     async fn settle(&self, selected: &Selected, manner: Manner) -> Result<Result<Status, &'static str>> {
+        let turn = self.turns.take().await;
         let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
             (Some(earlier), _) if matches!(earlier.status, Status::Passed | Status::Failed) => earlier,
-            (_, None) => self.explorer.attempt(selected, manner).await?,
+            (_, None) => self.explorer.attempt(selected, manner, Some(&turn)).await?,
             (Some(earlier), Some(_)) => earlier,
             (None, Some(reason)) => return Ok(Err(reason)),
         };

@@ -33,7 +33,7 @@ use tokio::task::JoinSet;
 use super::checks::Checks;
 use super::pause::{Pause, PauseOn};
 use super::workload::RunningWorkload;
-use super::{Options, attempt, intervention};
+use super::{Options, Turn, attempt, intervention};
 use crate::saved::judge_folder;
 use crate::selection::Selected;
 use examination::Examiner;
@@ -45,6 +45,7 @@ pub struct Stages<'a> {
     scenario: &'a Scenario,
     recorder: Recorder,
     folder: &'a Path,
+    turn: Option<&'a Turn>,
     options: &'a Options,
     has_paused_on_failure: bool,
     fixtures: &'a Dir<'a>,
@@ -62,6 +63,7 @@ impl<'a> Stages<'a> {
         recorder: Recorder,
         folder: &'a Path,
         snapshots: Option<Arc<Snapshots>>,
+        turn: Option<&'a Turn>,
         options: &'a Options,
     ) -> Self {
         let (scenario, fixtures, switch) = (&selected.scenario, selected.fixtures, DriverSwitch::new(recorder.clone()));
@@ -70,6 +72,7 @@ impl<'a> Stages<'a> {
             scenario,
             recorder,
             folder,
+            turn,
             options,
             has_paused_on_failure: false,
             fixtures,
@@ -92,6 +95,7 @@ impl<'a> Stages<'a> {
         let (cluster, registry) = self.set_up(engine, run, images).await?;
 
         super::setup::run(&cluster, scenario).await?;
+        OptionFuture::from(self.turn.map(Turn::go_on)).await;
         self.enter(Stage::HealthCheck)?;
         self.observer = Some(Observer::start(cluster.clone(), registry.clone(), scenario.rollout.driver).await?);
         let mut examiner = Examiner::new(&cluster, scenario);
@@ -278,6 +282,7 @@ impl<'a> Stages<'a> {
         if claim == Claim::Success {
             inspect_software(cluster).await;
             self.look(Checkpoint::Claimed).await?;
+            self.turn.inspect(|turn| turn.let_next_begin());
         }
         self.enter(Stage::Settle)?;
         self.await_aftermath(&claim, &goal).await;
