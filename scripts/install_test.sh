@@ -10,7 +10,8 @@ test_install() (
   run_from_empty_folder "$work/git/bin/rollcage" smoke-upgrade "$out/git"
 
   git clone --quiet "$ROOT" "$work/clone"
-  (cd "$work/clone" && cargo package --locked --workspace --exclude rollcage-fuzz --no-verify --target-dir "$work/target")
+  (cd "$work/clone" && cargo package --locked --workspace --exclude rollcage-fuzz --exclude rollcage-head-start \
+    --no-verify --target-dir "$work/target")
   cd "$work" || return
   patches=()
   for crate in target/package/*.crate; do tar --extract --file "$crate"; done
