@@ -105,6 +105,9 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
     };
     for asked in [
         "kubectl -n shop delete secret db",
+        "(kubectl -nshop delete secret db)",
+        "kubectl -n $(cat namespace) delete secret db",
+        "K=\"kubectl -n shop\"; $K delete secret db",
         "kubectl delete -n shop --timeout 5s secret/other secret/db",
         "/usr/bin/kubectl delete Secret other db --namespace=shop || true",
         "true; kubectl delete svc,secrets \"db\" -n $SHOP",
@@ -113,6 +116,7 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
     }
     for other in [
         "kubectl delete secret db",
+        "kubectl -nother delete secret db",
         "kubectl -n shop delete svc db",
         "kubectl -n shop delete sc/db",
         "kubectl -n shop delete secrets.example.com db",

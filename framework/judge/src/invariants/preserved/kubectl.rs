@@ -36,7 +36,7 @@ impl<'a> Orders<'a> {
     pub fn in_commands(commands: &[&'a str]) -> Self {
         let lines = commands.iter().flat_map(|command| {
             let mut last = ' ';
-            command.split(move |next| std::mem::replace(&mut last, next) != '\\' && ";&|()\n".contains(next))
+            command.split(move |next| std::mem::replace(&mut last, next) != '\\' && ";&|\n".contains(next))
         });
         Self(lines.filter_map(Order::of).collect())
     }
@@ -58,13 +58,17 @@ impl<'a> Orders<'a> {
 
 impl<'a> Order<'a> {
     fn of(line: &'a str) -> Option<Self> {
-        let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'', '\\']));
-        let mut words = words.skip_while(|word| !word.ends_with("kubectl")).skip(1).filter(|word| !word.is_empty());
-        let (mut namespace, mut arguments) = ("default", Vec::new());
+        let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'', '\\', ')']));
+        let mut words = words.filter(|word| !word.is_empty());
+        // A variable may stand for kubectl, with any namespace.
+        let program = words.find(|word| word.ends_with("kubectl") || word.starts_with('$'))?;
+        let mut namespace = if program.ends_with("kubectl") { "default" } else { program };
+        let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             let value = if VALUED.contains(&word) { words.next() } else { word.split_once('=').map(|flag| flag.1) };
             match word.split('=').next() {
                 Some("-n" | "--namespace") => namespace = value?.trim_matches(['"', '\'']),
+                _ if word.starts_with("-n") => namespace = &word[2..],
                 _ if word.starts_with('-') => {}
                 _ => arguments.push(word),
             }
