@@ -98,7 +98,8 @@ fn each_kind_of_loss_is_named_and_can_be_allowed() {
 #[test]
 fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
     let with = |command: &str| {
-        let mut script = changed(&[&format!("rollout.to.preKubeadmCommands=['{command}']")], |stock| {
+        let commands = format!("rollout.to.preKubeadmCommands={}", serde_json::json!([command]));
+        let mut script = changed(&[&commands], |stock| {
             stock.objects.remove(SECRET);
         });
         script.complete().violations.iter().any(|violation| violation.invariant == Preserved)
@@ -111,6 +112,10 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         "kubectl delete -n shop --timeout 5s secret/other secret/db",
         "/usr/bin/kubectl delete Secret other db --namespace=shop || true",
         "true; kubectl delete svc,secrets \"db\" -n $SHOP",
+        "kubectl -n shop patch --patch '{\"data\": null}' secret db",
+        "export NS=shop NAME=db\n${KUBECTL} -n \"$NS\" \\\n  delete secret ${NAME}",
+        "timeout 9 sh -c 'true && kubectl -n shop delete secret db'",
+        "# It's no longer needed.\nkubectl -n shop delete secret db 2>&1",
     ] {
         assert!(!with(asked), "{asked}");
     }
@@ -123,6 +128,11 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         "kubectl -n db delete secret shop",
         "kubectl -n shop get secret db",
         "kubectl -n shop delete secret other; echo db",
+        "$TOOL delete secret db",
+        "timeout $T kubectl delete secret db",
+        "K=\"kubectl -n other\"; $K delete secret db",
+        "NS=other; kubectl -n $NS delete secret db",
+        "true # kubectl -n shop delete secret db",
     ] {
         assert!(with(other), "{other}");
     }

@@ -1,6 +1,9 @@
 //! Reads from a scenario's command which objects it has kubectl delete or change.
 
+use std::collections::BTreeMap;
+
 use rollcage_core::history::Stock;
+use shlex::Shlex;
 
 const VERBS: [&str; 3] = ["delete", "patch", "edit"];
 /// The flags of those verbs whose value may be the next word.
@@ -24,21 +27,48 @@ const VALUED: [&str; 16] = [
 ];
 
 /// One call, as in `kubectl -n shop delete pdb ledger`.
-struct Order<'a> {
-    namespace: &'a str,
+struct Order {
+    namespace: String,
     /// The kind and the name of each object.
-    objects: Vec<(&'a str, &'a str)>,
+    objects: Vec<(String, String)>,
 }
 
-pub struct Orders<'a>(Vec<Order<'a>>);
+#[derive(Default)]
+pub struct Orders {
+    orders: Vec<Order>,
+    variables: BTreeMap<String, Vec<String>>,
+}
 
-impl<'a> Orders<'a> {
-    pub fn in_commands(commands: &[&'a str]) -> Self {
-        let lines = commands.iter().flat_map(|command| {
-            let mut last = ' ';
-            command.split(move |next| std::mem::replace(&mut last, next) != '\\' && ";&|\n".contains(next))
+impl Orders {
+    pub fn in_commands(commands: &[&str]) -> Self {
+        let mut orders = Self::default();
+        commands.iter().for_each(|command| orders.read(command));
+        orders
+    }
+
+    fn read(&mut self, script: &str) {
+        for line in script.replace("\\\n", " ").lines() {
+            let words = Vec::from_iter(Shlex::new(&line.replace([';', '&', '|'], " ; ")));
+            words.split(|word| word == ";").for_each(|call| self.read_call(call));
+        }
+    }
+
+    fn read_call(&mut self, words: &[String]) {
+        for word in words {
+            match word.split_once('=') {
+                Some((name, value)) if name.chars().all(|it| it.is_alphanumeric() || it == '_') => {
+                    self.variables.insert(name.into(), Shlex::new(value).collect());
+                }
+                // As after `sh -c`.
+                _ if word.contains(' ') => self.read(word),
+                _ => {}
+            }
+        }
+        let expanded = words.iter().flat_map(|word| {
+            let name = word.strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
+            name.and_then(|name| self.variables.get(name)).map_or(std::slice::from_ref(word), Vec::as_slice)
         });
-        Self(lines.filter_map(Order::of).collect())
+        self.orders.extend(Order::of(expanded.map(|word| word.trim_end_matches([')', '}', '`']))));
     }
 
     /// Whether one of them is for this object of the stock, such as `objects/secrets/shop/db`.
@@ -48,26 +78,23 @@ impl<'a> Orders<'a> {
             [_, resource, namespace, name] => (resource, Some(namespace), name),
             _ => return false,
         };
-        // Only the shell knows what a variable holds.
+        // Only the shell knows what a variable from elsewhere holds.
         let is_here =
             |order: &&Order| namespace.is_none_or(|it| it == order.namespace || order.namespace.contains('$'));
-        let mut objects = self.0.iter().filter(is_here).flat_map(|order| &order.objects);
-        objects.any(|(kind, named)| *named == name && stands_for(kind, resource, stock))
+        let mut objects = self.orders.iter().filter(is_here).flat_map(|order| &order.objects);
+        objects.any(|(kind, named)| named == name && stands_for(kind, resource, stock))
     }
 }
 
-impl<'a> Order<'a> {
-    fn of(line: &'a str) -> Option<Self> {
-        let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'', '\\', ')']));
-        let mut words = words.filter(|word| !word.is_empty());
-        // A variable may stand for kubectl, with any namespace.
-        let program = words.find(|word| word.ends_with("kubectl") || word.starts_with('$'))?;
-        let mut namespace = if program.ends_with("kubectl") { "default" } else { program };
+impl Order {
+    fn of<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Self> {
+        words.find(|word| word.to_lowercase().ends_with("kubectl"))?;
+        let mut namespace = "default";
         let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             let value = if VALUED.contains(&word) { words.next() } else { word.split_once('=').map(|flag| flag.1) };
             match word.split('=').next() {
-                Some("-n" | "--namespace") => namespace = value?.trim_matches(['"', '\'']),
+                Some("-n" | "--namespace") => namespace = value?,
                 _ if word.starts_with("-n") => namespace = &word[2..],
                 _ if word.starts_with('-') => {}
                 _ => arguments.push(word),
@@ -75,11 +102,12 @@ impl<'a> Order<'a> {
         }
         let arguments = &arguments[arguments.iter().position(|word| VERBS.contains(word))? + 1..];
         let (kinds, names) = arguments.split_first()?;
-        let objects = match kinds.contains('/') {
+        let objects: Vec<(&str, &str)> = match kinds.contains('/') {
             true => arguments.iter().filter_map(|word| word.split_once('/')).collect(),
             false => kinds.split(',').flat_map(|kind| names.iter().map(move |name| (kind, *name))).collect(),
         };
-        Some(Self { namespace, objects })
+        let objects = objects.into_iter().map(|(kind, name)| (kind.into(), name.into())).collect();
+        Some(Self { namespace: namespace.into(), objects })
     }
 }
 
