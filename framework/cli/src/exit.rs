@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
+use rollcage_engine::StopSignals;
 use rollcage_judge::{Status, Verdict};
 use rollcage_runner::Failure;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::terminal::note;
@@ -55,17 +55,12 @@ pub fn report(failure: Failure) -> Exit {
 
 /// A token that the first SIGINT, SIGTERM or SIGHUP cancels. A second one exits at once.
 pub fn watch_signals() -> anyhow::Result<CancellationToken> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut hangup = signal(SignalKind::hangup())?;
+    let mut signals = StopSignals::catch()?;
     let token = CancellationToken::new();
     let stopping = token.clone();
     tokio::spawn(async move {
         loop {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-                _ = hangup.recv() => {}
-            }
+            signals.next().await;
             if stopping.is_cancelled() {
                 note("Stopped at once. `rollcage clean` removes what is left.");
                 std::process::exit(Exit::Interrupted as i32);

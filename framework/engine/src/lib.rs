@@ -11,6 +11,7 @@ pub mod output_log;
 pub mod process_group;
 mod run;
 mod runs;
+mod signals;
 mod tls;
 mod undoing;
 pub mod wait;
@@ -21,5 +22,6 @@ pub use docker::{
 };
 pub use run::{Run, selector};
 pub use runs::Runs;
+pub use signals::StopSignals;
 pub use tls::choose_cryptography;
 pub use undoing::undo;
