@@ -24,11 +24,13 @@ impl Sweep<'_> {
                 continue;
             }
             let selected = with_faults(base, name.clone(), &trials).map_err(|cause| anyhow!(cause))?;
-            let turn = self.turns.take().await;
-            let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
-                (Some(earlier), _) => earlier,
-                (None, None) => self.explorer.attempt(&selected, Manner::Batch, Some(&turn)).await?,
-                (None, Some(reason)) => {
+            let verdict = match self.explorer.earlier(&selected.scenario) {
+                Some(earlier) => Ok(earlier),
+                None => self.run_in_turn(&selected, Manner::Batch).await?,
+            };
+            let verdict = match verdict {
+                Ok(verdict) => verdict,
+                Err(reason) => {
                     trials.chunks(1).for_each(|alone| self.leave_out(reason, describe(alone)));
                     continue;
                 }

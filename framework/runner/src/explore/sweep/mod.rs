@@ -9,7 +9,7 @@ use std::fmt::Write;
 use anyhow::{Result, anyhow};
 use futures::{StreamExt, stream};
 use rollcage_core::scenario::{Cell, Expect};
-use rollcage_judge::Status;
+use rollcage_judge::{Status, Verdict};
 
 use super::trials::{self, Moment, Trial};
 use super::{Explorer, Plan, causes, course};
@@ -121,16 +121,24 @@ impl Sweep<'_> {
 
     /// Puts a verdict in the report, or says why there is none. What has passed or failed is not run again.
     async fn settle(&self, selected: &Selected, manner: Manner) -> Result<Result<Status, &'static str>> {
-        let turn = self.turns.take().await;
-        let verdict = match (self.explorer.earlier(&selected.scenario), self.reason_to_stop()) {
-            (Some(earlier), _) if matches!(earlier.status, Status::Passed | Status::Failed) => earlier,
-            (_, None) => self.explorer.attempt(selected, manner, Some(&turn)).await?,
-            (Some(earlier), Some(_)) => earlier,
-            (None, Some(reason)) => return Ok(Err(reason)),
+        let verdict = match self.explorer.earlier(&selected.scenario) {
+            Some(earlier) if matches!(earlier.status, Status::Passed | Status::Failed) => Ok(earlier),
+            earlier => self.run_in_turn(selected, manner).await?.or_else(|reason| earlier.ok_or(reason)),
         };
-        let status = verdict.status;
-        self.explorer.keep(verdict, &selected.scenario.name);
-        Ok(Ok(status))
+        Ok(verdict.map(|verdict| {
+            let status = verdict.status;
+            self.explorer.keep(verdict, &selected.scenario.name);
+            status
+        }))
+    }
+
+    /// Or says why the sweep has stopped by the time that its turn comes.
+    async fn run_in_turn(&self, selected: &Selected, manner: Manner) -> Result<Result<Verdict, &'static str>> {
+        let turn = self.turns.take().await;
+        match self.reason_to_stop() {
+            Some(reason) => Ok(Err(reason)),
+            None => self.explorer.attempt(selected, manner, Some(&turn)).await.map(Ok),
+        }
     }
 
     /// Runs one fault or a pair, and a failure once more, whole and from a fresh start. Returns whether it has failed.
