@@ -95,15 +95,22 @@ fn each_kind_of_loss_is_named_and_can_be_allowed() {
     }
 }
 
+fn is_broken_after(command: &str, change: fn(&mut Stock)) -> bool {
+    let commands = format!("rollout.to.preKubeadmCommands={}", serde_json::json!([command]));
+    changed(&[&commands], change).complete().violations.iter().any(|violation| violation.invariant == Preserved)
+}
+
+#[test]
+fn an_object_may_change_only_if_the_scenario_has_kubectl_change_it() {
+    let with = |command| is_broken_after(command, |stock| stock.objects.get_mut(SECRET).unwrap().digest = "#2".into());
+    assert!(!with("kubectl -n shop patch --patch '{\"data\": null}' secret db"));
+    assert!(!with("kubectl -n shop label secret/db tier-"));
+    assert!(with("kubectl -n shop label secret other tier=db"));
+}
+
 #[test]
 fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
-    let with = |command: &str| {
-        let commands = format!("rollout.to.preKubeadmCommands={}", serde_json::json!([command]));
-        let mut script = changed(&[&commands], |stock| {
-            stock.objects.remove(SECRET);
-        });
-        script.complete().violations.iter().any(|violation| violation.invariant == Preserved)
-    };
+    let with = |command| is_broken_after(command, |stock| _ = stock.objects.remove(SECRET));
     for asked in [
         "kubectl -n shop delete secret db",
         "(kubectl -nshop delete secret db)",
@@ -112,7 +119,6 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         "kubectl delete -n shop --timeout 5s secret/other secret/db",
         "/usr/bin/kubectl delete Secret other db --namespace=shop || true",
         "true; kubectl delete svc,secrets \"db\" -n $SHOP",
-        "kubectl -n shop patch --patch '{\"data\": null}' secret db",
         "export NS=shop NAME=db\n${KUBECTL} -n \"$NS\" \\\n  delete secret ${NAME}",
         "timeout 9 sh -c 'true && kubectl -n shop delete secret db'",
         "# It's no longer needed.\nkubectl -n shop delete secret db 2>&1",
@@ -128,6 +134,8 @@ fn an_object_may_go_only_if_the_scenario_has_kubectl_delete_it() {
         "kubectl -n db delete secret shop",
         "kubectl -n shop get secret db",
         "kubectl -n shop delete secret other; echo db",
+        "kubectl -n shop patch secret db -p '{}'",
+        "kubectl -n shop delete secret db --dry-run=server",
         "$TOOL delete secret db",
         "timeout $T kubectl delete secret db",
         "K=\"kubectl -n other\"; $K delete secret db",

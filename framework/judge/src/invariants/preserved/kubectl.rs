@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rollcage_core::history::Stock;
 use shlex::Shlex;
 
-const VERBS: [&str; 3] = ["delete", "patch", "edit"];
+const VERBS: [&str; 6] = ["delete", "patch", "edit", "label", "annotate", "scale"];
 /// The flags of those verbs whose value may be the next word.
 const VALUED: [&str; 16] = [
     "-n",
@@ -28,6 +28,7 @@ const VALUED: [&str; 16] = [
 
 /// One call, as in `kubectl -n shop delete pdb ledger`.
 struct Order {
+    deletes: bool,
     namespace: String,
     /// The kind and the name of each object.
     objects: Vec<(String, String)>,
@@ -72,7 +73,7 @@ impl Orders {
     }
 
     /// Whether one of them is for this object of the stock, such as `objects/secrets/shop/db`.
-    pub fn cover(&self, object: &str, stock: &Stock) -> bool {
+    pub fn cover(&self, object: &str, is_gone: bool, stock: &Stock) -> bool {
         let (resource, namespace, name) = match Vec::from_iter(object.split('/'))[..] {
             [_, resource, name] => (resource, None, name),
             [_, resource, namespace, name] => (resource, Some(namespace), name),
@@ -81,7 +82,8 @@ impl Orders {
         // Only the shell knows what a variable from elsewhere holds.
         let is_here =
             |order: &&Order| namespace.is_none_or(|it| it == order.namespace || order.namespace.contains('$'));
-        let mut objects = self.orders.iter().filter(is_here).flat_map(|order| &order.objects);
+        let orders = self.orders.iter().filter(is_here).filter(|order| order.deletes || !is_gone);
+        let mut objects = orders.flat_map(|order| &order.objects);
         objects.any(|(kind, named)| named == name && stands_for(kind, resource, stock))
     }
 }
@@ -95,19 +97,20 @@ impl Order {
             let value = if VALUED.contains(&word) { words.next() } else { word.split_once('=').map(|flag| flag.1) };
             match word.split('=').next() {
                 Some("-n" | "--namespace") => namespace = value?,
+                Some("--dry-run") if value != Some("none") => return None,
                 _ if word.starts_with("-n") => namespace = &word[2..],
                 _ if word.starts_with('-') => {}
                 _ => arguments.push(word),
             }
         }
-        let arguments = &arguments[arguments.iter().position(|word| VERBS.contains(word))? + 1..];
+        let (verb, arguments) = arguments[arguments.iter().position(|word| VERBS.contains(word))?..].split_first()?;
         let (kinds, names) = arguments.split_first()?;
         let objects: Vec<(&str, &str)> = match kinds.contains('/') {
             true => arguments.iter().filter_map(|word| word.split_once('/')).collect(),
             false => kinds.split(',').flat_map(|kind| names.iter().map(move |name| (kind, *name))).collect(),
         };
         let objects = objects.into_iter().map(|(kind, name)| (kind.into(), name.into())).collect();
-        Some(Self { namespace: namespace.into(), objects })
+        Some(Self { deletes: *verb == "delete", namespace: namespace.into(), objects })
     }
 }
 

@@ -87,7 +87,8 @@ fn objects(before: &Stock, after: &Stock, run: &RunState, attempt: &Attempt) -> 
     let lost_pods = run.lost_a_machine_to_faults();
     let mut found = Vec::new();
     let orders = Orders::in_commands(&run.changed_commands(attempt));
-    for (name, object) in before.objects.iter().filter(|(name, _)| !orders.cover(name, before)) {
+    let is_asked = |name: &String| orders.cover(name, !after.objects.contains_key(name), before);
+    for (name, object) in before.objects.iter().filter(|(name, _)| !is_asked(name)) {
         let (resource, kind) = (resource(name), format!("objects/{}", resource(name)));
         let (summary, detail) =
             match (after.unreadable.get(name).or(after.unreadable.get(&kind)), after.objects.get(name)) {
