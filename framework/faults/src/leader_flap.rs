@@ -9,6 +9,7 @@ use futures::FutureExt;
 use rollcage_cluster::machine::Machine;
 use rollcage_core::history::{Fact, MachineName, World};
 use rollcage_core::scenario::{FlapMode, LeaderFlap};
+use rollcage_engine::wait::within;
 
 use crate::fault::Fault;
 use crate::firewall::Packets;
@@ -66,6 +67,10 @@ impl LeaderFlapFault {
 impl Fault for LeaderFlapFault {
     async fn arm(&self, injector: &Injector, machine: &Machine) -> Result<()> {
         let recorder = &injector.cluster.recorder;
+        // An election that the observer has yet to see would pass for this pulse's work.
+        if term_at(injector, machine).await.is_ok_and(|term| term > recorder.world(World::term)) {
+            injector.cluster.holds.fresh_look.wait().await;
+        }
         let leads = recorder.world(|world| world.leader().is_some_and(|leader| leader.name == machine.name));
         if self.spec.mode == FlapMode::Transfer {
             let newest_follower = |world: &World| targets::followers(world).next_back().map(|view| view.name.clone());
@@ -121,6 +126,11 @@ impl Fault for LeaderFlapFault {
     fn proof(&self, _: &Injector, _: &Fact, world: &World) -> Option<String> {
         self.effect(world)
     }
+}
+
+async fn term_at(injector: &Injector, machine: &Machine) -> Result<u64> {
+    let ask = async { anyhow::Ok(injector.cluster.access.etcd(machine.address).await?.status().await?.raft_term()) };
+    within(Duration::from_secs(1), ask).await
 }
 
 /// Returns once the observer has seen the new leader.
