@@ -36,6 +36,7 @@ use rollcage_recorder::Barrier;
 use tokio::task::{AbortHandle, JoinSet};
 
 pub use inspect::{inspect_lease, inspect_pod_network, inspect_software};
+pub use probes::read_registers;
 pub use stock::{Stocktaker, await_workloads};
 pub use work::FreshWork;
 

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures::future::try_join_all;
 use rollcage_cluster::Cluster;
 use rollcage_cluster::access::Connections;
+use rollcage_cluster::machine::Machine;
 use rollcage_core::history::{Fact, Probe, RegisterId, Route};
 use rollcage_core::scenario::Program;
 use rollcage_core::time::Millis;
+use rollcage_recorder::Recorder;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
 
@@ -55,20 +58,40 @@ pub async fn start(tasks: &mut JoinSet<()>, cluster: &Arc<Cluster>) -> Result<()
     Ok(())
 }
 
+/// Has every API server show every register, so that a run cannot end before a lost write is read.
+pub async fn read_registers(cluster: &Cluster) -> Result<()> {
+    let read_at = async |machine: Machine| {
+        let client = cluster.access.api(machine.address, Connections::Reused)?;
+        for id in register::all() {
+            let read = (Route::Server(machine.name.clone()), client.clone(), Request::read(id));
+            if !send(cluster.recorder.clone(), read, 0).await {
+                break;
+            }
+        }
+        Ok(())
+    };
+    try_join_all(cluster.machines.with(Program::ApiServer).into_iter().map(read_at)).await.map(drop)
+}
+
 async fn repeat(cluster: Arc<Cluster>, period: Duration, mut requests: impl FnMut(&Cluster) -> Vec<Due>) {
     let (mut schedule, mut in_flight) = (interval(period), JoinSet::new());
     schedule.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         let late = schedule.tick().await.elapsed().as_millis() as Millis;
         while in_flight.try_join_next().is_some() {}
-        for (route, client, request) in requests(&cluster) {
-            let recorder = cluster.recorder.clone();
-            in_flight.spawn(async move {
-                let start = recorder.now();
-                let result = register::probe(&client, &request).await;
-                let Request { register, write, .. } = request;
-                recorder.record(Fact::Probe(Probe { route, start, late, register, write, result }));
-            });
+        for due in requests(&cluster) {
+            in_flight.spawn(send(cluster.recorder.clone(), due, late));
         }
     }
+}
+
+/// Returns whether it was answered.
+async fn send(recorder: Recorder, (route, client, request): Due, late: Millis) -> bool {
+    let start = recorder.now();
+    let result = register::probe(&client, &request).await;
+    let Request { register, write, .. } = request;
+    let probe = Probe { route, start, late, register, write, result };
+    let was_answered = !probe.has_failed();
+    recorder.record(Fact::Probe(probe));
+    was_answered
 }

@@ -1,7 +1,7 @@
 //! Changes the cluster behind the observer's back.
 
 use rollcage_cluster::Cluster;
-use rollcage_core::history::{Fact, MachineView, Occurrence, World};
+use rollcage_core::history::{Fact, MachineView, Occurrence, Probe, ProbeResult, Route, World};
 use rollcage_core::scenario::{Event, Program};
 use rollcage_engine::wait::within;
 use testcontainers::runners::AsyncRunner;
@@ -69,6 +69,18 @@ async fn another_program_has_a_components_name(observed: &Observed) {
     assert_eq!(versions["kube-proxy"].to_string(), "1.33.4");
 }
 
+async fn the_last_register_is_tampered_with(observed: &Observed) {
+    let patch = r#"-n rollcage patch configmap register-11 -p '{"data": {"value": "987654321"}}'"#;
+    observed.sh("cp1", &format!("{KUBECTL} {patch}")).await;
+    let mut records = observed.cluster.recorder.subscribe();
+    rollcage_observer::read_registers(&observed.cluster).await.unwrap();
+    let shows_it = |fact: &Fact| {
+        matches!(fact, Fact::Probe(Probe { route: Route::Server(_), result: ProbeResult::Ok(answer), .. })
+            if answer.value == 987654321)
+    };
+    assert!(std::iter::from_fn(|| records.try_recv().ok()).any(|record| shows_it(&record.fact)));
+}
+
 async fn a_node_is_cordoned(observed: &Observed) {
     for (verb, is_cordoned) in [("cordon", true), ("uncordon", false)] {
         observed.sh("cp1", &format!("{KUBECTL} {verb} cp1")).await;
@@ -121,6 +133,7 @@ async fn the_observer_sees_what_nobody_tells_it() {
     on_a_cluster(with_fault(""), |observed| async move {
         pulls_have_left_no_copy_of_a_layer(&observed).await;
         the_lead_moves(&observed).await;
+        the_last_register_is_tampered_with(&observed).await;
         a_node_is_cordoned(&observed).await;
         another_program_has_a_components_name(&observed).await;
         a_component_restarts(&observed).await;

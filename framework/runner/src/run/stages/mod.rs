@@ -148,6 +148,7 @@ impl<'a> Stages<'a> {
         if let Some(workload) = workload {
             workload.finish().await?;
         }
+        rollcage_observer::read_registers(&cluster).await?;
         self.look(Checkpoint::Final).await?;
         self.pause_on_failure(&cluster, false).await?;
         if never_exits && recovery == Some(Claim::Stall) {
